@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// progress is a bar on standard error when that is a terminal, and silent
+// otherwise. It is safe for concurrent use.
+type progress struct {
+	bar *progressbar.ProgressBar
+}
+
+// newProgress starts a bar towards total, or a spinner if total is not positive.
+func newProgress(cmd *cobra.Command, total int64, label string) *progress {
+	stderr, ok := cmd.ErrOrStderr().(*os.File)
+	if !ok || !term.IsTerminal(int(stderr.Fd())) {
+		return &progress{}
+	}
+	if total <= 0 {
+		total = -1
+	}
+	return &progress{progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(stderr),
+		progressbar.OptionSetDescription(label),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetWidth(24),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionClearOnFinish(),
+	)}
+}
+
+// Add advances the bar by n. A bar that cannot be drawn never fails the work.
+func (p *progress) Add(n int) {
+	if p.bar != nil {
+		_ = p.bar.Add(n)
+	}
+}
+
+// Finish wipes the bar off the terminal. It may be called more than once.
+func (p *progress) Finish() {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+}
