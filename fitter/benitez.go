@@ -1,0 +1,46 @@
+package fitter
+
+import "math"
+
+// hdfn holds the fit of Benítez (2000, ApJ 536, 571) to the Hubble Deep Field North, for early
+// types, spirals and irregulars. The irregulars' share is what the others leave.
+var hdfn = [...]struct{ alpha, z0, zSlope, share, decay float64 }{
+	{2.465, 0.431, 0.0913, 0.35, 0.450},
+	{1.806, 0.390, 0.0636, 0.50, 0.147},
+	{0.906, 0.0626, 0.123, 0, 0},
+}
+
+// PriorClass gives the class of a spectral type in [PublishedPrior]:
+// 0 for E, 1 for the spirals Sbc and Scd, and 2 for Im and starburst.
+func PriorClass(sedType string) int {
+	switch sedType {
+	case "E":
+		return 0
+	case "Sbc", "Scd":
+		return 1
+	}
+	return 2
+}
+
+// PublishedPrior gives the density p(z, class | m) of Benítez (2000) for the class of a spectral
+// type, at an AB magnitude in I that is held within 20 to 32:
+//
+//	p ∝ share(m) · z^α · exp(−(z/z_m)^α),  z_m = z₀ + k·(m − 20)
+//
+// Summed over the three classes it integrates to 1 in z. Templates of one class must divide its density.
+func PublishedPrior(z float64, sedType string, magI float64) float64 {
+	if z <= 0 {
+		return 0
+	}
+	dm := min(max(magI, 20), 32) - 20
+	shareOf := func(class int) float64 { return hdfn[class].share * math.Exp(-hdfn[class].decay*dm) }
+	class := PriorClass(sedType)
+	share := shareOf(class)
+	if class == 2 {
+		share = 1 - shareOf(0) - shareOf(1)
+	}
+	c := hdfn[class]
+	zm := c.z0 + c.zSlope*dm
+	x := math.Pow(z/zm, c.alpha)
+	return share * x * math.Exp(-x) * c.alpha / (zm * math.Gamma(1+1/c.alpha))
+}
