@@ -86,11 +86,13 @@ func (s SED) Mix(other SED, share float64) SED {
 // Types lists the spectral types from red to blue.
 func Types() []string { return []string{"E", "Sbc", "Scd", "Im", "starburst"} }
 
-// Type returns the class nearest in rest-frame B−I: E, Sbc, Scd or Im, as the CWW templates
-// define them, or starburst, which is a population 25 million years old.
-func (s SED) Type() string {
-	c := classes()
-	colour, best := c.colour(s.cells), 0
+// Type returns the class that is nearest to the SED in rest-frame B−I.
+func (s SED) Type() string { return TypeOfColour(classes().colour(s.cells)) }
+
+// TypeOfColour returns the class nearest to a rest-frame B−I (AB, Bessell): E, Sbc, Scd or Im, as
+// the CWW templates define them, or starburst, which is a population 25 million years old.
+func TypeOfColour(colour float64) string {
+	c, best := classes(), 0
 	for t, anchor := range c.anchors {
 		if math.Abs(anchor-colour) < math.Abs(c.anchors[best]-colour) {
 			best = t
