@@ -1,0 +1,160 @@
+package kernel
+
+import "unsafe"
+
+// The functions of this file work on planes: a Vec for each point of a grid.
+
+// LogFloor is log₂ of the least relative probability. It keeps every density
+// positive, and products of two of them clear of subnormal numbers.
+const LogFloor = -60
+
+const mixtureBlock = 6
+
+// Pad is the capacity that a plane of n points needs.
+func Pad(n int) int { return (n + mixtureBlock - 1) / mixtureBlock * mixtureBlock }
+
+// NewPlane makes a plane of n points, with the capacity that the kernels need.
+func NewPlane(n int) []Vec { return make([]Vec, n, Pad(n)) }
+
+// Argmax finds each row's highest value, and the first point that has it.
+func Argmax(best, index *Vec, values []Vec) { argmaxKernel(best, index, &values[0], len(values)) }
+
+// Weigh sets dst[z] = factor[z]·2^(power·(level[z] − peak)), and total to their sum.
+func Weigh(dst []Vec, total *Vec, factor, level []Vec, peak, power *Vec) {
+	n := len(dst)
+	weighKernel(&dst[0], total, &factor[:n][0], &level[:n][0], peak, power, n)
+}
+
+// Mix sets dst[z] = a[z]·wa + b[z]·wb.
+func Mix(dst, a, b []Vec, wa, wb *Vec) {
+	n := len(dst)
+	mixKernel(&dst[0], &a[:n][0], &b[:n][0], wa, wb, n)
+}
+
+// Mixture sets dst[z] = Σ 2^(height − (rate·(z − centre))²), and total to the sum
+// over the padded plane. parts holds rate, centre and height for each Gaussian.
+func Mixture(dst []Vec, total *Vec, parts []Vec) {
+	n := Pad(len(dst))
+	mixtureKernel(&dst[:n][0], total, &parts[0], len(parts)/3, n/mixtureBlock)
+}
+
+// Cumulate integrates p by trapezoids of unit width into cdf. It also gives
+// Σ p[z]·arm[z], and the total variation Σ|p[z] − p[z−1]|.
+func Cumulate(cdf []Vec, moment, variation *Vec, p []Vec, arm []float32) {
+	n := len(p)
+	cumulateKernel(&cdf[:n][0], moment, variation, &p[0], &arm[:n][0], n)
+}
+
+// Gather sets dst = values[⌊index⌋], with each row's index limited to the plane.
+func Gather(dst *Vec, values []Vec, index *Vec) { gatherKernel(dst, &values[0], index, len(values)-1) }
+
+// Search finds the last point of an ascending plane that is below target, or else 0.
+func Search(dst *Vec, values []Vec, target *Vec) { searchKernel(dst, &values[0], target, len(values)) }
+
+// Sort orders each row's values. It is meant for the few members of a committee.
+func Sort(values []Vec) {
+	if len(values) > 1 {
+		sortKernel(&values[0], len(values))
+	}
+}
+
+func probability(x float32) float32 {
+	if x > LogFloor {
+		return exp2(x)
+	}
+	return 1.0 / (1 << -LogFloor)
+}
+
+func argmaxGo(best, index, values *Vec, n int) {
+	*best, *index = *values, Vec{}
+	plane := unsafe.Slice(values, n)
+	for z := range plane {
+		for i, x := range &plane[z] {
+			if x > best[i] {
+				best[i], index[i] = x, float32(z)
+			}
+		}
+	}
+}
+
+func weighGo(dst, total, factor, level, peak, power *Vec, n int) {
+	out, factors, levels := unsafe.Slice(dst, n), unsafe.Slice(factor, n), unsafe.Slice(level, n)
+	*total = Vec{}
+	for z := range out {
+		for i := range total {
+			out[z][i] = factors[z][i] * probability(power[i]*(levels[z][i]-peak[i]))
+			total[i] += out[z][i]
+		}
+	}
+}
+
+func mixGo(dst, a, b, wa, wb *Vec, n int) {
+	out, as, bs := unsafe.Slice(dst, n), unsafe.Slice(a, n), unsafe.Slice(b, n)
+	for z := range out {
+		for i := range Lanes {
+			out[z][i] = as[z][i]*wa[i] + bs[z][i]*wb[i]
+		}
+	}
+}
+
+func mixtureGo(dst, total, parts *Vec, count, blocks int) {
+	out, part := unsafe.Slice(dst, blocks*mixtureBlock), unsafe.Slice(parts, 3*count)
+	*total = Vec{}
+	for z := range out {
+		sum := &out[z]
+		*sum = Vec{}
+		for k := 0; k < len(part); k += 3 {
+			rate, centre, height := &part[k], &part[k+1], &part[k+2]
+			for i := range sum {
+				d := rate[i] * (float32(z) - centre[i])
+				sum[i] += probability(height[i] - d*d)
+			}
+		}
+		addGo(total, total, sum)
+	}
+}
+
+func cumulateGo(cdf, moment, variation, p *Vec, arm *float32, n int) {
+	out, plane := unsafe.Slice(cdf, n), unsafe.Slice(p, n)
+	*cdf, *variation = Vec{}, Vec{}
+	affineGo(moment, p, *arm, 0)
+	for z, length := range unsafe.Slice(arm, n)[1:] {
+		for i, x := range &plane[z+1] {
+			before := plane[z][i]
+			out[z+1][i] = out[z][i] + (before+x)/2
+			moment[i] += x * length
+			variation[i] += max(x-before, before-x)
+		}
+	}
+}
+
+func gatherGo(dst, values, index *Vec, last int) {
+	plane := unsafe.Slice(values, last+1)
+	for i, at := range index {
+		dst[i] = plane[int(clamp(at, 0, float32(last)))][i]
+	}
+}
+
+func searchGo(dst, values, target *Vec, n int) {
+	plane := unsafe.Slice(values, n)
+	for i, want := range target {
+		low := 0
+		for left := n; left > 1; left -= left / 2 {
+			if plane[low+left/2][i] < want {
+				low += left / 2
+			}
+		}
+		dst[i] = float32(low)
+	}
+}
+
+func sortGo(values *Vec, n int) {
+	plane := unsafe.Slice(values, n)
+	for ; n > 1; n-- {
+		for z := range n - 1 {
+			for i, next := range &plane[z+1] {
+				plane[z][i], plane[z+1][i] = min(plane[z][i], next), max(plane[z][i], next)
+			}
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package kernel
+
+import (
+	"math"
+	"unsafe"
+)
+
+const (
+	fitBlock = 3 // redshifts scored together
+
+	// Knots is the number of magnitudes at which a prior is tabulated.
+	Knots = 8
+)
+
+// A Grid is model photometry and a prior, packed for [Grid.Fit].
+type Grid struct {
+	bands, templates, blocks int
+
+	flux  []float32 // [block][template][band after the first][t, t²][fitBlock]
+	prior []float32 // [block][template][fitBlock][value, rise][Knots], or nil
+}
+
+// NewGrid packs flux(template, z, band), which must be positive, for two or more
+// bands. Only colours matter, so the first band's flux is divided out.
+// logPrior gives log₂ of the prior at each knot, and may be nil.
+func NewGrid(templates, redshifts, bands int, flux, logPrior func(template, z, i int) float32) *Grid {
+	g := &Grid{bands: bands, templates: templates, blocks: (redshifts + fitBlock - 1) / fitBlock}
+	g.flux = make([]float32, g.blocks*templates*(bands-1)*2*fitBlock)
+	if logPrior != nil {
+		g.prior = make([]float32, g.blocks*templates*fitBlock*2*Knots)
+	}
+	for slot := range g.blocks * fitBlock {
+		z, place := min(slot, redshifts-1), slot%fitBlock
+		for t := range templates {
+			cell, first := slot/fitBlock*templates+t, flux(t, z, 0)
+			for b := 1; b < bands; b++ {
+				at, ratio := (cell*(bands-1)+b-1)*2*fitBlock+place, flux(t, z, b)/first
+				g.flux[at], g.flux[at+fitBlock] = ratio, ratio*ratio
+			}
+			if logPrior == nil {
+				continue
+			}
+			table := g.prior[(cell*fitBlock+place)*2*Knots:]
+			for k := range Knots {
+				table[k] = logPrior(t, z, k)
+			}
+			for k := range Knots - 1 {
+				table[Knots+k] = table[k+1] - table[k]
+			}
+		}
+	}
+	return g
+}
+
+// Rows is the photometry that [Grid.Fit] reads, with its working memory.
+type Rows struct {
+	vecs, scores []Vec
+}
+
+// NewRows makes room for one tile of rows.
+func (g *Grid) NewRows() *Rows {
+	return &Rows{vecs: make([]Vec, 3+3*g.bands), scores: make([]Vec, g.templates*fitBlock)}
+}
+
+// Bright is 1 for the rows that need the slower, accurate score, and else 0.
+func (r *Rows) Bright() *Vec { return &r.vecs[0] }
+
+// Knot is the whole part of each row's place among the prior's knots, and the fraction.
+func (r *Rows) Knot() (whole, fraction *Vec) { return &r.vecs[1], &r.vecs[2] }
+
+// Band holds w·f, w and f for one band. The first band's w must be positive.
+func (r *Rows) Band(b int) (weightedFlux, weight, flux *Vec) {
+	band := r.vecs[3+3*b:]
+	return &band[0], &band[1], &band[2]
+}
+
+// Fit scores every cell as −Σw(f − αt)² + log₂ prior, with α ≥ 0 the best scale.
+// The scores of a row that is not bright are all higher by Σwf².
+//
+// For each redshift it stores the highest score in level, the template that has
+// it in which and, unless sum is nil, Σ 2^(score − level) over the templates.
+// Each needs a capacity of Pad(redshifts).
+func (g *Grid) Fit(level, which, sum []Vec, rows *Rows) {
+	n := g.blocks * fitBlock
+	var sums *Vec
+	if sum != nil {
+		sums = &sum[:n][0]
+	}
+	careful := 0
+	if *rows.Bright() != zeros {
+		careful = 1
+	}
+	fitKernel(&level[:n][0], &which[:n][0], sums, &rows.scores[0], &rows.vecs[0],
+		&g.flux[0], unsafe.SliceData(g.prior), g.blocks, g.templates, g.bands-1, careful)
+}
+
+func fitGo(level, which, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, _ int) {
+	n, cellSize := blocks*fitBlock, others*2*fitBlock
+	levels, whiches, score := unsafe.Slice(level, n), unsafe.Slice(which, n), unsafe.Slice(scores, templates)
+	r := Rows{vecs: unsafe.Slice(rows, 6+3*others)}
+	knot, fraction := r.Knot()
+	for z := range n {
+		best, place := &levels[z], z%fitBlock
+		Fill(best, -math.MaxFloat32)
+		for t := range score {
+			cell, s := z/fitBlock*templates+t, &score[t]
+			r.score(s, unsafe.Slice(flux, blocks*templates*cellSize)[cell*cellSize+place:], others)
+			if prior != nil {
+				table := (*[2 * Knots]float32)(unsafe.Slice(prior, n*templates*2*Knots)[(cell*fitBlock+place)*2*Knots:])
+				for i := range s {
+					k := uint(int32(knot[i])) % Knots
+					s[i] += table[k] + fraction[i]*table[Knots+k]
+				}
+			}
+			for i, x := range s {
+				if x > best[i] {
+					best[i], whiches[z][i] = x, float32(t)
+				}
+			}
+		}
+		if sum != nil {
+			total := &unsafe.Slice(sum, n)[z]
+			*total = Vec{}
+			for t := range score {
+				for i, x := range &score[t] {
+					total[i] += probability(x - best[i])
+				}
+			}
+		}
+	}
+}
+
+// score is the fit of one cell, whose model fluxes are every 2·fitBlock-th of model.
+func (r *Rows) score(dst *Vec, model []float32, others int) {
+	weightedFlux, weight, _ := r.Band(0)
+	cross, norm := *weightedFlux, *weight
+	for b := range others {
+		weightedFlux, weight, _ = r.Band(b + 1)
+		t, squared := model[b*2*fitBlock], model[(b*2+1)*fitBlock]
+		for i := range cross {
+			cross[i] += weightedFlux[i] * t
+			norm[i] += weight[i] * squared
+		}
+	}
+	for i, bright := range r.Bright() {
+		var scale float32
+		if cross[i] > 0 {
+			scale = cross[i] / norm[i]
+		}
+		dst[i] = scale * cross[i]
+		if bright == 0 {
+			continue
+		}
+		dst[i] = 0
+		for b := range others + 1 {
+			_, w, f := r.Band(b)
+			residual := f[i] - scale
+			if b > 0 {
+				residual = f[i] - scale*model[(b-1)*2*fitBlock]
+			}
+			dst[i] -= w[i] * residual * residual
+		}
+	}
+}
