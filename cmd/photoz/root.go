@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/photoz/photoz/config"
+	"github.com/photoz/photoz/internal/kernel"
 )
 
 // version is set by the linker for a release.
@@ -55,6 +56,9 @@ beats the file.`,
 		if flags[cmd.Name()] == nil { // help and completion have no settings
 			return nil
 		}
+		if err := kernel.Err(); err != nil {
+			return err
+		}
 		return config.Apply(cmd.Name(), config.Sources{Commands: flags, Environ: os.Environ(), File: *file})
 	}
 	return root
@@ -65,7 +69,7 @@ func versionText() string {
 	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
 		name = info.Main.Version
 	}
-	return fmt.Sprintf("%s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s, %s/%s, %s kernels)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Path())
 }
 
 // watchStart returns a flag that is set once a command begins its work. An
