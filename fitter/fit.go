@@ -1,0 +1,229 @@
+package fitter
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/photoz/photoz/internal/kernel"
+)
+
+// A Vec holds one quantity for each of 64 rows.
+type Vec = kernel.Vec
+
+// A Setup is all that a fit depends on.
+type Setup struct {
+	Grid *Grid
+	// Floor is an error for each band, as a fraction of its flux, that is added
+	// in quadrature for what the templates cannot know. Nil means none.
+	Floor []float32
+	// Prior is nil for plain χ².
+	Prior *Prior
+}
+
+// A Fitter fits the templates of a Setup.
+type Fitter struct {
+	Setup
+	packed *kernel.Grid
+	order  []int     // of the bands in the kernel
+	colour []float32 // Grid.Flux over each cell's brightest band
+}
+
+const (
+	// faintest bounds a cell's colours, so that its squares stay within float32.
+	faintest = 1e-6
+	// bitsPerChi2 turns χ² into −log₂ likelihood.
+	bitsPerChi2 = math.Log2E / 2
+	// brightScore is the Σf²/σ², in bits, above which its float32 rounding
+	// error would pass 0.03, so that χ² is summed from the residuals instead.
+	brightScore = 1 << 16
+)
+
+// New prepares a fitter. It keeps the Setup, which must not change afterwards.
+func New(s Setup) (*Fitter, error) {
+	if err := s.validate(); err != nil {
+		return nil, err
+	}
+	g := s.Grid
+	f := &Fitter{Setup: s, colour: slices.Clone(g.Flux)}
+	// The kernel divides each cell by its first band, so that is the one that never drops out.
+	dimmest := slices.Repeat([]float32{1}, g.Bands)
+	for cell := range slices.Chunk(f.colour, g.Bands) {
+		brightest := max(slices.Max(cell), math.SmallestNonzeroFloat32)
+		for b := range cell {
+			cell[b] = max(cell[b]/brightest, faintest)
+			dimmest[b] = min(dimmest[b], cell[b])
+		}
+	}
+	for b := range g.Bands {
+		f.order = append(f.order, b)
+	}
+	first := slices.Index(dimmest, slices.Max(dimmest))
+	f.order[0], f.order[first] = first, 0
+
+	n := g.Redshifts.N
+	var prior func(t, z, knot int) float32
+	if s.Prior != nil {
+		prior = func(t, z, knot int) float32 { return s.Prior.Log2[(t*n+z)*kernel.Knots+knot] }
+	}
+	f.packed = kernel.NewGrid(len(g.Templates), n, g.Bands, func(t, z, b int) float32 {
+		return f.colour[(t*n+z)*g.Bands+f.order[b]]
+	}, prior)
+	return f, nil
+}
+
+func (s Setup) validate() error {
+	g := s.Grid
+	if g == nil || g.Bands < 2 || len(g.Templates) == 0 || g.Redshifts.N < 3 {
+		return errors.New("a fit needs a grid of at least two bands, one template and three redshifts")
+	}
+	cells := len(g.Templates) * g.Redshifts.N
+	if len(g.Flux) != cells*g.Bands || s.Floor != nil && len(s.Floor) != g.Bands ||
+		s.Prior != nil && (len(s.Prior.Log2) != cells*kernel.Knots || !(s.Prior.Step > 0)) {
+		return errors.New("the fluxes, error floors or prior do not have the grid's shape")
+	}
+	if slices.ContainsFunc(g.Flux, func(x float32) bool { return !(x >= 0 && x <= math.MaxFloat32) }) {
+		return errors.New("a template's flux is negative or not finite")
+	}
+	return nil
+}
+
+// A Result is the fit of 64 rows, and the working memory for it.
+type Result struct {
+	// Z is the redshift of the best cell, refined between grid points.
+	// Template and Chi2 are that cell's, and Model its flux in each band.
+	Z, Chi2  Vec
+	Template [kernel.Lanes]int32
+	Model    []Vec
+
+	// After [Fitter.FitPDF], the probability at grid point z, summed over the
+	// templates, is in proportion to Sum[z]·2^(Level[z] − Peak).
+	Level, Sum []Vec
+	Peak       Vec
+
+	unit  Vec // of flux in rows
+	which []Vec
+	rows  *kernel.Rows
+}
+
+// NewResult makes one goroutine's Result.
+func (f *Fitter) NewResult() *Result {
+	n := f.Grid.Redshifts.N
+	return &Result{
+		Model: make([]Vec, f.Grid.Bands), Level: kernel.NewPlane(n), Sum: kernel.NewPlane(n),
+		which: kernel.NewPlane(n), rows: f.packed.NewRows(),
+	}
+}
+
+// Fit finds the best cell for each row. flux and err have a Vec for each band, in
+// any one unit of f_ν; an error of +Inf means not observed. magnitude is what the
+// prior is conditioned on, and may be nil without one.
+func (f *Fitter) Fit(r *Result, flux, err []Vec, magnitude *Vec) { f.fit(r, nil, flux, err, magnitude) }
+
+// FitPDF is [Fitter.Fit] that also keeps what [Result.PDF] needs.
+func (f *Fitter) FitPDF(r *Result, flux, err []Vec, magnitude *Vec) {
+	f.fit(r, r.Sum, flux, err, magnitude)
+}
+
+// PDF sets dst, which has a Vec for each redshift, to the probability of each grid point.
+func (r *Result) PDF(dst []Vec) {
+	var one, total, none Vec
+	kernel.Fill(&one, 1)
+	kernel.Weigh(dst, &total, r.Sum, r.Level, &r.Peak, &one)
+	kernel.Div(&total, &one, &total)
+	kernel.Mix(dst, dst, dst, &total, &none)
+}
+
+func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
+	f.weigh(r, flux, err)
+	if f.Prior != nil {
+		whole, fraction := r.rows.Knot()
+		for i, m := range magnitude {
+			knot, part := f.Prior.place(m)
+			whole[i], fraction[i] = float32(knot), part
+		}
+	}
+	f.packed.Fit(r.Level, r.which, sum, r.rows)
+
+	var index, template Vec
+	kernel.Argmax(&r.Peak, &index, r.Level)
+	kernel.Gather(&template, r.which, &index)
+	bands, n := f.Grid.Bands, f.Grid.Redshifts.N
+	for i := range template {
+		t := int(template[i])
+		r.Template[i] = int32(t)
+		for b, value := range f.colour[(t*n+int(index[i]))*bands:][:bands] {
+			r.Model[b][i] = value
+		}
+	}
+	f.misfit(r)
+	kernel.Summit(&r.Z, r.Level, &index)
+	f.Grid.Redshifts.Convert(&r.Z, &r.Z)
+}
+
+// weigh rescales each row so that its fluxes are at most 1, whatever their unit.
+func (f *Fitter) weigh(r *Result, flux, err []Vec) {
+	var t, score, bits Vec
+	r.unit = err[0]
+	for b := range f.order {
+		kernel.Min(&r.unit, &r.unit, &err[b])
+	}
+	for b := range f.order {
+		kernel.Affine(&t, &flux[b], -1, 0)
+		kernel.Max(&t, &t, &flux[b])
+		kernel.Max(&r.unit, &r.unit, &t)
+	}
+	kernel.Clamp(&r.unit, &r.unit, 0x1p-126, math.MaxFloat32)
+	kernel.Fill(&bits, bitsPerChi2)
+	for slot, b := range f.order {
+		weightedFlux, weight, scaled := r.rows.Band(slot)
+		kernel.Div(scaled, &flux[b], &r.unit)
+		kernel.Div(weight, &err[b], &r.unit)
+		kernel.Mul(weight, weight, weight)
+		if f.Floor != nil {
+			kernel.Affine(&t, scaled, f.Floor[b], 0)
+			kernel.MulAdd(weight, &t, &t, weight)
+		}
+		most := float32(math.Inf(1))
+		if slot == 0 {
+			most = 1e20 // so that Σt²/σ² is never zero
+		}
+		kernel.Clamp(weight, weight, 1e-12, most)
+		kernel.Div(weight, &bits, weight)
+		kernel.Mul(weightedFlux, weight, scaled)
+		kernel.MulAdd(&score, weightedFlux, scaled, &score)
+	}
+	kernel.Below(&t, &score, brightScore)
+	kernel.Affine(r.rows.Bright(), &t, -1, 1)
+}
+
+// misfit scales r.Model to the fluxes, and sums χ² from the residuals.
+func (f *Fitter) misfit(r *Result) {
+	var scale, norm, t, u Vec
+	for slot, b := range f.order {
+		weightedFlux, weight, _ := r.rows.Band(slot)
+		kernel.MulAdd(&scale, weightedFlux, &r.Model[b], &scale)
+		kernel.Mul(&t, weight, &r.Model[b])
+		kernel.MulAdd(&norm, &t, &r.Model[b], &norm)
+	}
+	kernel.Div(&scale, &scale, &norm)
+	kernel.Clamp(&scale, &scale, 0, math.MaxFloat32)
+	r.Chi2 = Vec{}
+	for slot, b := range f.order {
+		_, weight, flux := r.rows.Band(slot)
+		model := &r.Model[b]
+		kernel.Mul(model, model, &scale)
+		kernel.Sub(&t, flux, model)
+		kernel.Mul(&u, &t, weight)
+		kernel.MulAdd(&r.Chi2, &u, &t, &r.Chi2)
+		kernel.Mul(model, model, &r.unit)
+	}
+	kernel.Affine(&r.Chi2, &r.Chi2, 1/bitsPerChi2, 0)
+}
+
+// Convert turns places on the grid, which may be fractional, into redshifts.
+func (r Redshifts) Convert(z, place *Vec) {
+	kernel.Affine(z, place, float32(r.Step*math.Log2E), 0)
+	kernel.Exp2(z, z)
+	kernel.Affine(z, z, 1, -1)
+}

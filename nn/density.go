@@ -1,0 +1,204 @@
+package nn
+
+import (
+	"errors"
+	"math"
+
+	"github.com/photoz/photoz/internal/kernel"
+)
+
+// Heads say what a density network's outputs mean: for each Gaussian a logit,
+// then for each a mean, then a log width; then the logits of each set of classes.
+type Heads struct {
+	Gaussians int
+	Classes   []int
+	// The networks see the target as (target − Centre)/Spread.
+	Centre, Spread float32
+	// MinSigma is added to every width, in the target's units.
+	MinSigma float32
+}
+
+// Outputs is the width of the last layer.
+func (h Heads) Outputs() int { return h.classStart(len(h.Classes)) }
+
+func (h Heads) classStart(set int) int {
+	n := 3 * h.Gaussians
+	for _, classes := range h.Classes[:set] {
+		n += classes
+	}
+	return n
+}
+
+// A Density is a committee of mixture-density networks. Its answer is the
+// average of its members' distributions.
+type Density struct {
+	Heads   Heads
+	Members Committee
+}
+
+// Validate reports whether a committee that came from outside can be evaluated.
+func (d *Density) Validate() error {
+	if err := d.Members.Validate(); err != nil {
+		return err
+	}
+	h := d.Heads
+	sound := h.Gaussians > 0 && h.Gaussians < MaxWidth && h.Spread > 0 && h.MinSigma > 0
+	for _, classes := range h.Classes {
+		sound = sound && classes > 0 && classes < MaxWidth
+	}
+	if !sound || h.Outputs() != d.Members[0].Widths.Outputs() {
+		return errors.New("the density networks' heads do not fit their outputs")
+	}
+	return nil
+}
+
+// A Mixture is a density committee's answer for 64 rows.
+type Mixture struct {
+	// Weight, Mean and Sigma describe the Gaussians, member by member.
+	// Each member's weights add up to 1.
+	Weight, Mean, Sigma []Vec
+	// Classes holds the probabilities in each set of classes.
+	Classes [][]Vec
+}
+
+// NewMixture makes room for the committee's answer.
+func (d *Density) NewMixture() *Mixture {
+	n := len(d.Members) * d.Heads.Gaussians
+	m := &Mixture{Weight: make([]Vec, n), Mean: make([]Vec, n), Sigma: make([]Vec, n)}
+	for _, classes := range d.Heads.Classes {
+		m.Classes = append(m.Classes, make([]Vec, classes))
+	}
+	return m
+}
+
+// Predict overwrites m with the committee's answer for the inputs.
+func (d *Density) Predict(m *Mixture, in []Vec, s *Scratch) {
+	h, share := d.Heads, 1/float32(len(d.Members))
+	out := grow(&s.outputs, h.Outputs())
+	var norm Vec
+	for _, classes := range m.Classes {
+		clear(classes)
+	}
+	for member := range d.Members {
+		d.Members[member].Forward(out, in, s)
+		first := member * h.Gaussians
+		softmax(m.Weight[first:], &norm, out[:h.Gaussians])
+		for k := range h.Gaussians {
+			kernel.Affine(&m.Mean[first+k], &out[h.Gaussians+k], h.Spread, h.Centre)
+			sigma := &m.Sigma[first+k]
+			width(sigma, &out[2*h.Gaussians+k])
+			kernel.Affine(sigma, sigma, h.Spread, h.MinSigma)
+		}
+		for set, classes := range m.Classes {
+			logits := out[h.classStart(set):][:len(classes)]
+			softmax(logits, &norm, logits)
+			for c := range classes {
+				kernel.Combine(&classes[c], &classes[c], &logits[c], 1, share)
+			}
+		}
+	}
+}
+
+// width turns a network's output into a Gaussian's width, short of MinSigma.
+func width(dst, output *Vec) {
+	kernel.Clamp(dst, output, -20, 4)
+	kernel.Exp2(dst, dst)
+}
+
+// softmax sets p ∝ 2^logits, and norm to log₂ of their sum. p may be logits.
+func softmax(p []Vec, norm *Vec, logits []Vec) {
+	var sum Vec
+	*norm = logits[0]
+	for k := range logits[1:] {
+		kernel.Max(norm, norm, &logits[k+1])
+	}
+	for k := range logits {
+		kernel.Sub(&p[k], &logits[k], norm)
+		kernel.Clamp(&p[k], &p[k], kernel.LogFloor/2, 0)
+		kernel.Exp2(&p[k], &p[k])
+		kernel.Add(&sum, &sum, &p[k])
+	}
+	for k := range logits {
+		kernel.Div(&p[k], &p[k], &sum)
+	}
+	kernel.Log2(&sum, &sum)
+	kernel.Add(norm, norm, &sum)
+}
+
+// A Batch is 64 examples for a density network.
+type Batch struct {
+	Inputs []Vec
+	// Targets holds one value for each row or, when a committee is being
+	// distilled, several draws from the row's distribution.
+	Targets []Vec
+	Weight  *Vec
+	// Classes holds, for each set, the true class's probabilities times the
+	// importance of that set. A row of zeros has no label.
+	Classes [][]Vec
+}
+
+// likelihood is the loss of a density network, in bits.
+type likelihood struct {
+	heads                           Heads
+	share, rate, free, pull, belief []Vec
+}
+
+func newLikelihood(h Heads) *likelihood {
+	vecs := func() []Vec { return make([]Vec, h.Gaussians) }
+	return &likelihood{h, vecs(), vecs(), vecs(), vecs(), vecs()}
+}
+
+// gradient sets delta to the derivative of the weighted loss by each output.
+func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
+	h, n := l.heads, l.heads.Gaussians
+	logits, means, widths := out[:n], out[n:2*n], out[2*n:3*n]
+	var t, y, one Vec
+	kernel.Fill(&one, 1)
+	softmax(delta, &t, logits)
+	clear(delta[n : 3*n])
+	for k := range n {
+		width(&l.free[k], &widths[k])
+		kernel.Affine(&t, &l.free[k], 1, h.MinSigma/h.Spread)
+		kernel.Div(&l.rate[k], &one, &t)
+		kernel.Mul(&l.free[k], &l.free[k], &l.rate[k])
+		kernel.Log2(&t, &t)
+		kernel.Sub(&l.share[k], &logits[k], &t)
+	}
+	each := 1 / float32(len(b.Targets))
+	for draw := range b.Targets {
+		kernel.Affine(&y, &b.Targets[draw], 1/h.Spread, -h.Centre/h.Spread)
+		for k := range n {
+			kernel.Sub(&t, &y, &means[k])
+			kernel.Mul(&l.pull[k], &t, &l.rate[k])
+			kernel.Mul(&t, &l.pull[k], &l.pull[k])
+			kernel.Combine(&l.belief[k], &l.share[k], &t, 1, -math.Log2E/2)
+		}
+		softmax(l.belief, &t, l.belief)
+		for k := range n {
+			belief, pull := &l.belief[k], &l.pull[k]
+			kernel.Combine(&delta[k], &delta[k], belief, 1, -each)
+			kernel.Mul(&y, belief, pull)
+			kernel.Mul(&t, &y, &l.rate[k])
+			kernel.Combine(&delta[n+k], &delta[n+k], &t, 1, -math.Log2E*each)
+			kernel.Mul(&t, &y, pull)
+			kernel.Sub(&t, belief, &t)
+			kernel.Mul(&t, &t, &l.free[k])
+			kernel.Combine(&delta[2*n+k], &delta[2*n+k], &t, 1, each)
+		}
+	}
+	for set, truth := range b.Classes {
+		d := delta[h.classStart(set):]
+		softmax(d, &t, out[h.classStart(set):][:len(truth)])
+		t = Vec{}
+		for c := range truth {
+			kernel.Add(&t, &t, &truth[c])
+		}
+		for c := range truth {
+			kernel.Mul(&d[c], &d[c], &t)
+			kernel.Sub(&d[c], &d[c], &truth[c])
+		}
+	}
+	for o := range delta {
+		kernel.Mul(&delta[o], &delta[o], b.Weight)
+	}
+}
