@@ -1,0 +1,238 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/photoz/photoz/internal/kernel"
+)
+
+// The native input columns beside the photometry.
+const (
+	ColumnID      = "id"
+	ColumnZSpec   = "z_spec"
+	ColumnWeight  = "weight"
+	ColumnSEDTrue = "sed_true"
+	ColumnClass   = "class"
+)
+
+// MagColumn is the native name of a band's magnitude.
+func MagColumn(band string) string { return expand(native.pattern, band) }
+
+// MagErrColumn is the native name of a band's magnitude error.
+func MagErrColumn(band string) string { return "mag_err_" + band }
+
+var (
+	redshiftSpellings = []string{"zspec", "spec_z", "specz", "redshift", "z_true", "ztrue", "true_z", "true_redshift", "redshift_true"}
+	spectralTypes     = []string{"E", "Sbc", "Scd", "Im", "starburst"}
+)
+
+// ErrNoRedshift is wrapped by the error for a catalogue in which nothing looks
+// like a known redshift.
+var ErrNoRedshift = errors.New("there is no redshift column")
+
+// Labels are what training knows of each row. A slice is nil if the catalogue
+// has no such column.
+type Labels struct {
+	// Z and Weight are NaN where unusable: null, a sentinel, a negative weight.
+	Z, Weight []float64
+	// Type and Class are "" where unknown. See [IsStar].
+	Type, Class []string
+}
+
+// IsStar reports whether a value of the class column means a star.
+func IsStar(class string) bool { return fold(class) == "star" }
+
+// UsableRedshift reports whether z is data. A star's may be slightly negative;
+// −1, −99, 9.99 and 99 are sentinels.
+func UsableRedshift(z float64) bool { return z > -0.1 && z < 9.89 }
+
+// FindRedshift returns the column that holds the known redshift: named if that
+// is not "", or else z_spec, the one in [MetaRedshiftColumn], a customary name,
+// or z where the other columns show that it is not a band.
+func FindRedshift(s *arrow.Schema, named string) (string, error) {
+	c := indexColumns(s)
+	z, err := c.findRedshift(named)
+	if err != nil {
+		return "", err
+	}
+	if z.element >= 0 {
+		return z.name, nil
+	}
+	return s.Field(z.column).Name, nil
+}
+
+// ReadRedshifts returns the redshifts in the column that [FindRedshift] finds,
+// with NaN for those that are not usable.
+func ReadRedshifts(batch arrow.RecordBatch, named string) ([]float64, error) {
+	z, err := indexColumns(batch.Schema()).findRedshift(named)
+	if err != nil {
+		return nil, err
+	}
+	return readLabel(batch, z, UsableRedshift), nil
+}
+
+func (c *columns) findRedshift(named string) (z source, err error) {
+	if named != "" {
+		z, err = c.require("--z-column", named)
+	} else {
+		z, err = c.guessRedshift()
+	}
+	return z, cmp.Or(err, c.checkNumeric(z))
+}
+
+func (c *columns) guessRedshift() (source, error) {
+	recorded, _ := c.schema.Metadata().GetValue(MetaRedshiftColumn)
+	for _, name := range []string{recorded, ColumnZSpec} {
+		if z, err := c.find(name); name != "" && (err != nil || z.found()) {
+			return z, err
+		}
+	}
+	var candidates []int
+	for _, name := range redshiftSpellings {
+		candidates = append(candidates, c.like(name)...)
+	}
+	// Beside a column r or i, a z in the same letter case is a band too.
+	siblings := slices.Concat(c.like("r"), c.like("i"))
+	isBand := func(z string) bool {
+		return len(siblings) > 0 && (len(c.like("z")) == 1 || (z == "z") == (c.names[siblings[0]] == fold(c.names[siblings[0]])))
+	}
+	candidates = append(candidates, c.where(c.like("z"), func(z string) bool { return !isBand(z) })...)
+	switch {
+	case len(candidates) == 1:
+		return c.one("", candidates)
+	case len(candidates) > 1:
+		choices := make([]string, len(candidates))
+		for i, column := range candidates {
+			choices[i] = "--z-column " + c.names[column]
+		}
+		return source{}, fmt.Errorf("%d columns could be the redshift: choose one with %s", len(choices), strings.Join(choices, " or "))
+	case len(c.like("z")) > 0:
+		z := c.names[c.like("z")[0]]
+		return source{}, fmt.Errorf("%w: %q is taken for a band, beside %q; name the redshift with --z-column", ErrNoRedshift, z, c.names[siblings[0]])
+	}
+	return source{}, fmt.Errorf("%w such as %s%s: name it with --z-column", ErrNoRedshift, ColumnZSpec, c.hint(ColumnZSpec))
+}
+
+// RedshiftColumn returns the name to record as [MetaRedshiftColumn] in the
+// output for this input: that of the flag or of training, if the input has it.
+func RedshiftColumn(s *arrow.Schema, l Layout, o Options) string {
+	c := indexColumns(s)
+	if z, _ := c.find(c.namedRedshift(l, o)); z.found() {
+		return z.name
+	}
+	return ""
+}
+
+func (c *columns) namedRedshift(l Layout, o Options) string {
+	if trained := l.Training.ZColumn; o.ZColumn == "" && len(c.like(trained)) > 0 && len(c.like(ColumnZSpec)) == 0 {
+		return trained
+	}
+	return o.ZColumn
+}
+
+type labelSources struct{ z, weight, sedType, class source }
+
+func findLabels(s *arrow.Schema, l Layout, o Options) (labelSources, error) {
+	c := indexColumns(s)
+	optional := func(flag, named, usual string) (source, error) {
+		if named != "" {
+			return c.require(flag, named)
+		}
+		return c.find(usual)
+	}
+	z, zErr := c.findRedshift(c.namedRedshift(l, o))
+	weight, weightErr := optional("--weight-column", o.WeightColumn, ColumnWeight)
+	sedType, typeErr := optional("--type-column", o.TypeColumn, ColumnSEDTrue)
+	class, classErr := optional("--class-column", o.ClassColumn, ColumnClass)
+	if err := cmp.Or(zErr, weightErr, typeErr, classErr, c.checkNumeric(weight)); err != nil {
+		return labelSources{}, err
+	}
+	for _, extra := range l.Extras {
+		if input, _ := c.find(extra); input == z {
+			return labelSources{}, fmt.Errorf("column %q is the redshift to be learnt, so it cannot be an extra input", z.name)
+		}
+	}
+	return labelSources{z, weight, sedType, class}, nil
+}
+
+// LabelColumns lists the columns that [ReadLabels] uses.
+func LabelColumns(s *arrow.Schema, l Layout, o Options) ([]string, error) {
+	found, err := findLabels(s, l, o)
+	return columnNames(s, []source{found.z, found.weight, found.sedType, found.class}), err
+}
+
+// ReadLabels copies a batch's labels. A batch with no redshift column gives an
+// error that wraps [ErrNoRedshift].
+func ReadLabels(batch arrow.RecordBatch, l Layout, o Options) (Labels, error) {
+	found, err := findLabels(batch.Schema(), l, o)
+	if err != nil {
+		return Labels{}, err
+	}
+	labels := Labels{
+		Z:      readLabel(batch, found.z, UsableRedshift),
+		Weight: readLabel(batch, found.weight, func(w float64) bool { return w >= 0 && w < math.MaxFloat32 }),
+		Type:   readText(batch, found.sedType),
+		Class:  readText(batch, found.class),
+	}
+	for row, text := range labels.Type {
+		if i := slices.IndexFunc(spectralTypes, func(t string) bool { return strings.EqualFold(t, text) }); i >= 0 {
+			labels.Type[row] = spectralTypes[i]
+		}
+	}
+	return labels, nil
+}
+
+func readLabel(batch arrow.RecordBatch, s source, usable func(float64) bool) []float64 {
+	if !s.found() {
+		return nil
+	}
+	values := make([]float64, batch.NumRows())
+	for start := 0; start < len(values); start += kernel.Lanes {
+		readWide(batch, s, start, values[start:min(start+kernel.Lanes, len(values))])
+	}
+	for row, v := range values {
+		if !usable(v) {
+			values[row] = null
+		}
+	}
+	return values
+}
+
+func readText(batch arrow.RecordBatch, s source) []string {
+	if !s.found() {
+		return nil
+	}
+	texts := make([]string, batch.NumRows())
+	// Arrow's strings point into the batch's buffers, so each distinct one is copied.
+	copies := map[string]string{}
+	for row := range texts {
+		text := strings.TrimSpace(textAt(batch.Column(s.column), row))
+		if _, ok := copies[text]; !ok {
+			kept := strings.Clone(text)
+			copies[kept] = kept
+		}
+		texts[row] = copies[text]
+	}
+	return texts
+}
+
+func textAt(a arrow.Array, row int) string {
+	if a.IsNull(row) || a.DataType().ID() == arrow.NULL {
+		return ""
+	}
+	switch a := a.(type) {
+	case *array.Dictionary:
+		return textAt(entriesOf(a), a.GetValueIndex(row))
+	case interface{ Value(int) []byte }:
+		return string(a.Value(row))
+	}
+	return a.ValueStr(row)
+}
