@@ -1,0 +1,273 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+)
+
+// number is a type whose bytes are the same in Arrow, on the little-endian machines that we build for, and in Parquet.
+type number interface {
+	int32 | int64 | uint32 | uint64 | float32 | float64
+}
+
+// newChunk returns nil for a column that is left to the library.
+func newChunk(f arrow.Field) *chunk {
+	var e encoder
+	switch t := f.Type.(type) {
+	case *arrow.Int32Type:
+		e = &numbers[int32]{}
+	case *arrow.Int64Type:
+		e = &numbers[int64]{}
+	case *arrow.Uint32Type:
+		e = &numbers[uint32]{}
+	case *arrow.Uint64Type:
+		e = &numbers[uint64]{}
+	case *arrow.Float32Type:
+		e = &numbers[float32]{}
+	case *arrow.Float64Type:
+		e = &numbers[float64]{}
+	case *arrow.StringType:
+		e = texts[int32]{}
+	case *arrow.LargeStringType:
+		e = texts[int64]{}
+	case *arrow.ListType:
+		if !arrow.IsFloating(t.Elem().ID()) || t.Elem().ID() == arrow.FLOAT16 {
+			return nil
+		}
+		e = lists{width: t.Elem().(arrow.FixedWidthDataType).Bytes(), empty: level(f.Nullable), optional: level(t.ElemField().Nullable)}
+	default:
+		return nil
+	}
+	return &chunk{encoder: e}
+}
+
+func level(nullable bool) byte {
+	if nullable {
+		return 1
+	}
+	return 0
+}
+
+// stretch is consecutive rows that are all valid or all null.
+type stretch struct {
+	start, end int
+	valid      bool
+}
+
+func stretches(a arrow.Array, start, end int) iter.Seq[stretch] {
+	bits, offset := a.NullBitmapBytes(), a.Data().Offset()
+	whole := a.NullN() == 0
+	return func(yield func(stretch) bool) {
+		for start < end {
+			s := stretch{start, end, true}
+			if !whole {
+				s.valid = bitutil.BitIsSet(bits, offset+start)
+				s.end = runEnd(bits, offset+start, offset+end, s.valid) - offset
+			}
+			if start = s.end; !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// runEnd returns the first bit from i on that is not set as stated, or end.
+func runEnd(bits []byte, i, end int, set bool) int {
+	same := -level(set)
+	for i < end {
+		switch {
+		case i%8 == 0 && bits[i/8] == same:
+			i += 8
+		case bitutil.BitIsSet(bits, i) == set:
+			i++
+		default:
+			return i
+		}
+	}
+	return end
+}
+
+// mark records a stretch of a column that is not nested.
+func (c *chunk) mark(p *page, s stretch) {
+	p.definition.add(level(s.valid), s.end-s.start)
+	p.slots += s.end - s.start
+	if !s.valid {
+		c.nulls += int64(s.end - s.start)
+	}
+}
+
+type numbers[T number] struct {
+	least, greatest T
+	seen, nan       bool
+}
+
+func (e *numbers[T]) add(c *chunk, column arrow.Array, start, end int) {
+	p, all := c.page(false), arrow.GetValues[T](column.Data(), 1)
+	for s := range stretches(column, start, end) {
+		if c.mark(p, s); s.valid {
+			p.values = append(p.values, arrow.GetBytes(all[s.start:s.end])...)
+			e.observe(all[s.start:s.end])
+		}
+	}
+}
+
+func (e *numbers[T]) observe(values []T) {
+	if !e.seen {
+		e.least, e.greatest, e.seen = values[0], values[0], true
+	}
+	least, greatest := e.least, e.greatest
+	for _, v := range values {
+		switch {
+		case v >= least && v <= greatest:
+		case v < least:
+			least = v
+		case v > greatest:
+			greatest = v
+		default:
+			e.nan = true // readers disagree on where NaN sorts, so such a chunk has no bounds
+			return
+		}
+	}
+	e.least, e.greatest = least, greatest
+}
+
+func (e *numbers[T]) bounds() (least, greatest []byte) {
+	found := *e
+	*e = numbers[T]{}
+	if !found.seen || found.nan {
+		return nil, nil
+	}
+	// The format wants a zero bound to cover both signs.
+	if found.least == 0 {
+		found.least = T(math.Copysign(0, -1))
+	}
+	if found.greatest == 0 {
+		found.greatest = 0
+	}
+	return arrow.GetBytes([]T{found.least}), arrow.GetBytes([]T{found.greatest})
+}
+
+type unbounded struct{}
+
+func (unbounded) bounds() (least, greatest []byte) { return nil, nil }
+
+// dictionary holds the first 256 distinct strings of a chunk. The rows after those are stored in full.
+type dictionary struct {
+	index   map[string]byte
+	encoded []byte
+	full    bool
+}
+
+func appendText(dst, text []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
+}
+
+// insert adds a string that is not there yet, if there is room.
+func (d *dictionary) insert(text []byte) (index byte, ok bool) {
+	if d.full = len(d.index) > math.MaxUint8; d.full {
+		return 0, false
+	}
+	if d.index == nil {
+		d.index = map[string]byte{}
+	}
+	index = byte(len(d.index))
+	d.index[strings.Clone(string(text))] = index
+	d.encoded = appendText(d.encoded, text)
+	return index, true
+}
+
+type texts[O int32 | int64] struct{ unbounded }
+
+func (texts[O]) add(c *chunk, column arrow.Array, start, end int) {
+	offsets := arrow.GetOffsets[O](column.Data(), 1)
+	var data []byte
+	if buffer := column.Data().Buffers()[2]; buffer != nil {
+		data = buffer.Bytes()
+	}
+	for s := range stretches(column, start, end) {
+		p := c.page(!c.words.full)
+		if s.valid && p.indexed {
+			done := appendIndices(p, &c.words, offsets[s.start:s.end+1], data)
+			c.mark(p, stretch{s.start, s.start + done, true})
+			if s.start += done; s.start == s.end {
+				continue
+			}
+			p = c.page(false)
+		}
+		c.mark(p, s)
+		for i := s.start; s.valid && i < s.end; i++ {
+			p.values = appendText(p.values, data[offsets[i]:offsets[i+1]])
+		}
+	}
+}
+
+// appendIndices returns how many strings it added before the dictionary was full.
+func appendIndices[O int32 | int64](p *page, d *dictionary, offsets []O, data []byte) int {
+	for i := range len(offsets) - 1 {
+		text := data[offsets[i]:offsets[i+1]]
+		index, ok := d.index[string(text)]
+		if !ok {
+			if index, ok = d.insert(text); !ok {
+				return i
+			}
+		}
+		p.values = append(p.values, index)
+	}
+	return len(offsets) - 1
+}
+
+// lists encodes lists of floats. The definition level is 0 for a null list, empty for an empty one,
+// empty+1 for a null element, and empty+1+optional for a value.
+type lists struct {
+	unbounded
+	width           int
+	empty, optional byte
+}
+
+func (e lists) add(c *chunk, column arrow.Array, start, end int) {
+	p, offsets, elements := c.page(false), arrow.GetOffsets[int32](column.Data(), 1), column.(*array.List).ListValues()
+	for s := range stretches(column, start, end) {
+		if !s.valid {
+			p.placeholders(0, s.end-s.start)
+			continue
+		}
+		first := int(offsets[s.start]) // of the elements that are still to be added
+		for i := s.start; i < s.end; i++ {
+			if n := int(offsets[i+1] - offsets[i]); n > 0 {
+				p.repetition.add(0, 1)
+				p.repetition.add(1, n-1)
+				continue
+			}
+			e.addElements(p, elements, first, int(offsets[i]))
+			first = int(offsets[i])
+			p.placeholders(e.empty, 1)
+		}
+		e.addElements(p, elements, first, int(offsets[s.end]))
+	}
+}
+
+// placeholders adds n rows without elements.
+func (p *page) placeholders(definition byte, n int) {
+	p.repetition.add(0, n)
+	p.definition.add(definition, n)
+	p.slots += n
+}
+
+func (e lists) addElements(p *page, elements arrow.Array, start, end int) {
+	p.slots += end - start
+	for s := range stretches(elements, start, end) {
+		if !s.valid {
+			p.definition.add(e.empty+1, s.end-s.start)
+			continue
+		}
+		p.definition.add(e.empty+1+e.optional, s.end-s.start)
+		offset := elements.Data().Offset()
+		p.values = append(p.values, elements.Data().Buffers()[1].Bytes()[(offset+s.start)*e.width:(offset+s.end)*e.width]...)
+	}
+}

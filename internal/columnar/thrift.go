@@ -1,0 +1,68 @@
+package columnar
+
+import (
+	"context"
+
+	"github.com/apache/thrift/lib/go/thrift"
+)
+
+// compact writes Thrift's compact protocol to memory, where writing cannot fail. It is needed because the
+// Parquet library keeps its generated types internal. Field numbers are those of parquet.thrift.
+type compact struct {
+	*thrift.TMemoryBuffer
+	protocol *thrift.TCompactProtocol
+}
+
+var background = context.Background()
+
+func newCompact() compact {
+	buffer := thrift.NewTMemoryBuffer()
+	return compact{buffer, thrift.NewTCompactProtocolConf(buffer, nil)}
+}
+
+func (c compact) field(id int16, kind thrift.TType) {
+	_ = c.protocol.WriteFieldBegin(background, "", kind, id)
+}
+
+// integer writes an i32, an i64 or an enum, which differ only in their tag.
+func (c compact) integer(id int16, kind thrift.TType, v int64) {
+	c.field(id, kind)
+	c.element(v)
+}
+
+func (c compact) i32(id int16, v int)   { c.integer(id, thrift.I32, int64(v)) }
+func (c compact) i64(id int16, v int64) { c.integer(id, thrift.I64, v) }
+func (c compact) element(v int64)       { _ = c.protocol.WriteI64(background, v) }
+func (c compact) text(v string)         { _ = c.protocol.WriteString(background, v) }
+
+func (c compact) binary(id int16, v string) {
+	c.field(id, thrift.STRING)
+	c.text(v)
+}
+
+// list starts a list, whose n elements are written next.
+func (c compact) list(id int16, kind thrift.TType, n int) {
+	c.field(id, thrift.LIST)
+	_ = c.protocol.WriteListBegin(background, kind, n)
+}
+
+func (c compact) structure(fields func()) {
+	_ = c.protocol.WriteStructBegin(background, "")
+	fields()
+	_ = c.protocol.WriteFieldStop(background)
+	_ = c.protocol.WriteStructEnd(background)
+}
+
+func (c compact) nested(id int16, fields func()) {
+	c.field(id, thrift.STRUCT)
+	c.structure(fields)
+}
+
+func (c compact) generated(s thrift.TStruct) { _ = s.Write(background, c.protocol) }
+
+func generatedList[T thrift.TStruct](c compact, id int16, items []T) {
+	c.list(id, thrift.STRUCT, len(items))
+	for _, item := range items {
+		c.generated(item)
+	}
+}
