@@ -86,11 +86,26 @@ func validate(batch arrow.RecordBatch, rows int64) (err error) {
 		if int64(column.Len()) != rows {
 			return fmt.Errorf("it is damaged: column %q has %d values for %d rows", batch.ColumnName(i), column.Len(), rows)
 		}
+		completeNulls(column.Data().(*array.Data))
 	}
 	if err := array.ValidateRecordFull(batch); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
 	return nil
+}
+
+// completeNulls gives arrays of the null type the empty buffer slot that the library's reader omits
+// and its validator demands.
+func completeNulls(data *array.Data) {
+	if data.DataType().ID() == arrow.NULL && len(data.Buffers()) == 0 {
+		data.Reset(arrow.Null, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
+	}
+	for _, child := range data.Children() {
+		completeNulls(child.(*array.Data))
+	}
+	if dictionary, _ := data.Dictionary().(*array.Data); dictionary != nil {
+		completeNulls(dictionary)
+	}
 }
 
 // messages is an ipc.MessageReader that passes on only what it has checked.

@@ -1,0 +1,209 @@
+package columnar
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/internal/arrowtest"
+)
+
+type format struct {
+	name   string
+	create func(io.Writer, *arrow.Schema) (Writer, error)
+	open   func(File, memory.Allocator) (Reader, error)
+}
+
+var (
+	parquetFormat = format{"parquet", NewParquetWriter, OpenParquet}
+	formats       = []format{parquetFormat, {"file", NewIPCWriter, OpenIPC}, {"stream", NewIPCStreamWriter, OpenIPC}}
+)
+
+func (f format) write(t testing.TB, batches ...arrow.RecordBatch) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	w, err := f.create(&out, batches[0].Schema())
+	for _, batch := range batches {
+		if err == nil {
+			err = w.Write(batch)
+		}
+	}
+	if err == nil {
+		err = w.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func (f format) read(data []byte, mem memory.Allocator, columns ...string) (batches []arrow.RecordBatch, err error) {
+	r, err := f.open(bytes.NewReader(data), mem)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	for batch, err := range r.Batches(columns) {
+		if err != nil {
+			arrowtest.Release(batches)
+			return nil, err
+		}
+		batches = append(batches, batch)
+	}
+	return batches, nil
+}
+
+func (f format) check(t *testing.T, data []byte, want string, columns ...string) {
+	t.Helper()
+	batches, err := f.read(data, arrowtest.Allocator(t), columns...)
+	if err != nil {
+		t.Fatal(f.name, err)
+	}
+	defer arrowtest.Release(batches)
+	if got := arrowtest.Rows(t, batches...); got != want {
+		t.Errorf("%s: got\n%.500swant\n%.500s", f.name, got, want)
+	}
+}
+
+func TestEveryLayoutKeepsItsValues(t *testing.T) {
+	view, f32 := arrow.BinaryTypes.StringView, arrow.PrimitiveTypes.Float32
+	dictionary := func(of arrow.DataType) arrow.DataType {
+		return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: of}
+	}
+	for _, c := range []struct {
+		of            arrow.DataType
+		first, second string
+	}{
+		{view, `["a", null, "longer than twelve bytes"]`, `[""]`},
+		{arrow.BinaryTypes.BinaryView, `["AAE=", null]`, `["/w=="]`},
+		{arrow.BinaryTypes.LargeString, `["a", null, ""]`, `["b"]`},
+		{dictionary(arrow.BinaryTypes.String), `["a", null, "b", "a"]`, `["c", "a"]`},
+		{dictionary(f32), `[1.5, null, 2, 1.5]`, `[null]`},
+		{arrow.FixedSizeListOf(2, f32), `[[1, 2], null, [null, 4]]`, `[null]`},
+		{arrow.FixedSizeListOf(1, view), `[["a"], null, ["b"]]`, `[[null]]`},
+		{arrow.ListViewOf(f32), `[[1], null, [], [2, 3]]`, `[[]]`},
+		{arrow.LargeListOf(view), `[["a"], null, [], [null, "b"]]`, `[null]`},
+		{arrow.ListOf(dictionary(arrow.BinaryTypes.String)), `[["a"], ["b", null]]`, `[["c"]]`},
+		{arrow.MapOf(view, f32), `[[{"key": "a", "value": 1}], null, [{"key": "b", "value": null}]]`, `[[]]`},
+		{arrow.StructOf(arrow.Field{Name: "s", Type: view, Nullable: true}), `[{"s": "a"}, null, {"s": null}]`, `[{"s": "b"}]`},
+		{arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, f32), `[1, 1, null, 2]`, `[3]`},
+		{&arrow.Decimal128Type{Precision: 20, Scale: 2}, `["123456789012345678.91", null]`, `["-0.01"]`},
+		{arrow.PrimitiveTypes.Uint32, `[4294967295, null]`, `[0]`},
+		{arrow.Null, `[null, null]`, `[null]`},
+	} {
+		t.Run(c.of.String(), func(t *testing.T) {
+			first, second := arrowtest.Column(t, c.of, c.first), arrowtest.Column(t, c.of, c.second)
+			batches := []arrow.RecordBatch{first, first.NewSlice(0, 0), second, first.NewSlice(1, first.NumRows())}
+			for _, f := range formats {
+				f.check(t, f.write(t, batches...), arrowtest.Rows(t, batches...))
+			}
+			formats[2].check(t, arrowtest.Stream(t, batches[:3], ipc.WithZstd()), arrowtest.Rows(t, batches[:3]...))
+		})
+	}
+}
+
+func TestMetadataAndChosenColumns(t *testing.T) {
+	for _, f := range formats {
+		data := f.write(t, arrowtest.Mixed(t))
+		f.check(t, data, "[1,[1,2]]\n[2,null]\n[3,[null]]\n", "pdf", "id")
+		batches, err := f.read(data, nil, "mag")
+		if err != nil {
+			t.Fatal(err)
+		}
+		schema := batches[0].Schema()
+		if got := fmt.Sprint(schema.Metadata().ToMap(), schema.Field(0).Metadata.ToMap()); got != `map[photoz.flags:{"a":1}] map[unit:mag]` {
+			t.Errorf("%s: metadata is %s", f.name, got)
+		}
+		if _, err := f.read(data, nil, "absent"); err == nil {
+			t.Errorf("%s: read a column that is not there", f.name)
+		}
+	}
+}
+
+func TestNoRows(t *testing.T) {
+	for _, f := range formats {
+		f.check(t, f.write(t, arrowtest.Mixed(t).NewSlice(0, 0)), "")
+	}
+}
+
+func TestLargeBatchesAreReadInPieces(t *testing.T) {
+	for _, f := range formats {
+		batches, err := f.read(f.write(t, arrowtest.Catalogue(2*batchRows+1, 0)), nil)
+		if err != nil || len(batches) != 3 {
+			t.Errorf("%s: %d batches, %v", f.name, len(batches), err)
+		}
+	}
+}
+
+func TestEveryCutIsAnError(t *testing.T) {
+	for _, f := range formats {
+		data := f.write(t, arrowtest.Mixed(t), arrowtest.Mixed(t))
+		for n := range len(data) {
+			if _, err := f.read(data[:n], nil); err == nil {
+				t.Fatalf("%s: read the first %d of %d bytes", f.name, n, len(data))
+			}
+		}
+	}
+}
+
+func TestDamageAnywhereIsSurvived(t *testing.T) {
+	for _, f := range formats {
+		batch := arrowtest.Mixed(t)
+		refused := arrowtest.Damage(t, f.write(t, batch), 300<<20, func(data []byte) error {
+			_, err := f.read(data, nil)
+			return err
+		})
+		if refused == 0 {
+			t.Errorf("%s: no damage was noticed", f.name)
+		}
+	}
+}
+
+type fullDisk struct{}
+
+var errFull = errors.New("no space left")
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
+
+func TestWriteErrors(t *testing.T) {
+	numbers, words := arrowtest.Column(t, arrow.PrimitiveTypes.Int32, "[1]"), arrowtest.Column(t, arrow.BinaryTypes.String, `["a"]`)
+	for _, f := range formats {
+		w, err := f.create(fullDisk{}, numbers.Schema())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := w.Write(words); err == nil || !strings.Contains(err.Error(), `"x" (utf8)`) {
+			t.Errorf("%s: another type gave %v", f.name, err)
+		}
+		if err := errors.Join(w.Write(numbers), w.Close()); !errors.Is(err, errFull) {
+			t.Errorf("%s: a full disk gave %v", f.name, err)
+		}
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	for _, format := range formats {
+		f.Add(format.write(f, arrowtest.Mixed(f)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, format := range formats[:2] {
+			r, err := format.open(bytes.NewReader(data), nil)
+			if err != nil {
+				continue
+			}
+			for batch, err := range r.Batches(nil) {
+				if err == nil && batch.NumRows() == 0 {
+					t.Error("an empty batch")
+				}
+				break // a few bytes can rightly stand for endless nulls
+			}
+		}
+	})
+}

@@ -1,0 +1,197 @@
+package columnar
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"pgregory.net/rapid"
+
+	"github.com/photoz/photoz/internal/arrowtest"
+)
+
+func appendRandom(t *rapid.T, b array.Builder, nullable bool) {
+	if nullable && rapid.IntRange(0, 3).Draw(t, "null") == 0 {
+		b.AppendNull()
+		return
+	}
+	switch b := b.(type) {
+	case *array.Int64Builder:
+		b.Append(rapid.Int64().Draw(t, "int"))
+	case *array.Int16Builder:
+		b.Append(rapid.Int16().Draw(t, "short"))
+	case *array.Float32Builder:
+		b.Append(rapid.Float32().Draw(t, "float"))
+	case *array.StringBuilder:
+		b.Append(rapid.StringN(0, 3, -1).Draw(t, "text"))
+	case *array.ListBuilder:
+		b.Append(true)
+		for range rapid.IntRange(0, 3).Draw(t, "length") {
+			appendRandom(t, b.ValueBuilder(), b.Type().(*arrow.ListType).ElemField().Nullable)
+		}
+	}
+}
+
+func TestParquetRoundTrip(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	f32 := arrow.PrimitiveTypes.Float32
+	types := rapid.SampledFrom([]arrow.DataType{
+		arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int16, f32, arrow.BinaryTypes.String,
+		arrow.ListOf(f32), arrow.ListOfNonNullable(f32), arrow.ListOf(arrow.BinaryTypes.String),
+	})
+	rapid.Check(t, func(r *rapid.T) {
+		fields := make([]arrow.Field, rapid.IntRange(1, 5).Draw(r, "columns"))
+		for i := range fields {
+			fields[i] = arrow.Field{Name: fmt.Sprint("c", i), Type: types.Draw(r, "type"), Nullable: rapid.Bool().Draw(r, "nullable")}
+		}
+		b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
+		for range rapid.IntRange(0, 100).Draw(r, "rows") {
+			for i, f := range fields {
+				appendRandom(r, b.Field(i), f.Nullable)
+			}
+		}
+		batch := b.NewRecordBatch()
+		var out bytes.Buffer
+		w, err := NewParquetWriter(&out, batch.Schema())
+		if err != nil {
+			r.Fatal(err)
+		}
+		w.(*parquetWriter).groupLimit = rapid.Int64Range(1, 2000).Draw(r, "group")
+		for start, end := int64(0), int64(0); start < batch.NumRows(); start = end {
+			end = rapid.Int64Range(start+1, batch.NumRows()).Draw(r, "end")
+			if err := w.Write(batch.NewSlice(start, end)); err != nil {
+				r.Fatal(err)
+			}
+		}
+		if err := w.Close(); err != nil {
+			r.Fatal(err)
+		}
+		got, err := parquetFormat.read(out.Bytes(), nil)
+		if err != nil || arrowtest.Rows(t, got...) != arrowtest.Rows(t, batch) {
+			r.Fatalf("read %v, %v", got, err)
+		}
+	})
+}
+
+func TestManyPagesAndAFullDictionary(t *testing.T) {
+	var texts []string
+	for i := range 40_000 {
+		texts = append(texts, fmt.Sprintf(`"%019d"`, i/3), "null")
+	}
+	batch := arrowtest.Column(t, arrow.BinaryTypes.String, "["+strings.Join(texts, ",")+"]")
+	parquetFormat.check(t, parquetFormat.write(t, batch), arrowtest.Rows(t, batch))
+	batch = arrowtest.Catalogue(2000, 50)
+	parquetFormat.check(t, parquetFormat.write(t, batch, batch), arrowtest.Rows(t, batch, batch))
+}
+
+func TestOneRowBatchesShareARowGroup(t *testing.T) {
+	batch := arrowtest.Catalogue(100, 19)
+	var rows []arrow.RecordBatch
+	for i := range batch.NumRows() {
+		rows = append(rows, batch.NewSlice(i, i+1))
+	}
+	if !bytes.Equal(parquetFormat.write(t, rows...), parquetFormat.write(t, batch)) {
+		t.Error("the file depends on how its rows were batched")
+	}
+}
+
+func TestStatistics(t *testing.T) {
+	bytesOf := func(v ...float64) []byte { return arrow.GetBytes(v) }
+	for values, want := range map[string][]byte{
+		`[2, null, -1, 7, 3]`:  bytesOf(-1, 7),
+		`[0, null]`:            bytesOf(math.Copysign(0, -1), 0),
+		`[1, "NaN", 5, null]`:  nil,
+		`["NaN", null]`:        nil,
+		`[null]`:               nil,
+		`["-Inf", null, 1e30]`: bytesOf(math.Inf(-1), 1e30),
+	} {
+		r, err := file.NewParquetReader(bytes.NewReader(parquetFormat.write(t, arrowtest.Column(t, arrow.PrimitiveTypes.Float64, values))))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := r.MetaData().RowGroups[0].Columns[0].MetaData.Statistics
+		if !bytes.Equal(append(s.MinValue, s.MaxValue...), want) || s.GetNullCount() != 1 {
+			t.Errorf("%s: got %v", values, s)
+		}
+	}
+}
+
+// libraryFile writes with pqarrow's defaults: dictionary pages, and here Snappy.
+func libraryFile(t testing.TB, batch arrow.RecordBatch) []byte {
+	var out bytes.Buffer
+	table := array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch})
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
+	if err := pqarrow.WriteTable(table, &out, batch.NumRows(), properties, pqarrow.DefaultWriterProps()); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func TestDamagedDictionaryPages(t *testing.T) {
+	for _, batch := range []arrow.RecordBatch{
+		arrowtest.Column(t, arrow.BinaryTypes.String, `["a", "b", null, "a"]`),
+		arrowtest.Column(t, arrow.ListOf(arrow.PrimitiveTypes.Float64), `[[1, 2], null, [1]]`),
+	} {
+		refused := arrowtest.Damage(t, libraryFile(t, batch), 300<<20, func(data []byte) error {
+			_, err := parquetFormat.read(data, nil)
+			return err
+		})
+		if refused == 0 {
+			t.Error("no damage was noticed")
+		}
+	}
+}
+
+func perRow(b *testing.B, rows int64) {
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(int64(b.N)*rows), "ns/row")
+}
+
+func BenchmarkWriteParquet(b *testing.B) {
+	for _, list := range []int{19, 300} {
+		batch := arrowtest.Catalogue(batchRows, list)
+		b.Run(fmt.Sprint("list=", list), func(b *testing.B) {
+			w, err := NewParquetWriter(io.Discard, batch.Schema())
+			for err == nil && b.Loop() {
+				err = w.Write(batch)
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+			perRow(b, batchRows)
+		})
+	}
+}
+
+func BenchmarkReadParquet(b *testing.B) {
+	batch := arrowtest.Catalogue(500_000, 0)
+	for name, data := range map[string][]byte{"ours": parquetFormat.write(b, batch), "library": libraryFile(b, batch)} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				r, err := OpenParquet(bytes.NewReader(data), nil)
+				if err != nil {
+					b.Fatal(err)
+				}
+				for batch, err := range r.Batches(nil) {
+					if err != nil {
+						b.Fatal(err)
+					}
+					batch.Release()
+				}
+			}
+			perRow(b, batch.NumRows())
+		})
+	}
+}
