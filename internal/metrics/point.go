@@ -1,11 +1,8 @@
 // Package metrics scores redshift estimates and their distributions against
-// true redshifts.
+// true redshifts, in memory that does not grow with the number of rows.
 package metrics
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 const (
 	// OutlierLimit is the |Δz|/(1+z) beyond which an estimate is an outlier.
@@ -19,57 +16,78 @@ const (
 // PointScores describes Δz = estimate − truth over the rows with a true
 // redshift. A score that no row defines is NaN.
 type PointScores struct {
-	Rows       int     // rows with a true redshift
-	NMAD       float64 // 1.4826 × the median absolute deviation of Δz/(1+z)
-	RMS        float64 // root mean square of Δz itself
-	Bias       float64 // median of Δz/(1+z)
-	Sigma68    float64 // half the central 68.27% range of Δz/(1+z)
-	Outliers   float64 // share of Rows beyond OutlierLimit or without an estimate
-	Unanswered float64 // share of Rows without an estimate
+	Rows           int     // rows with a true redshift
+	NMAD           float64 // 1.4826 × the median absolute deviation of Δz/(1+z)
+	RMS            float64 // root mean square of Δz itself
+	Bias           float64 // median of Δz/(1+z)
+	Sigma68        float64 // half the central 68.27% range of Δz/(1+z)
+	Outliers       float64 // share of Rows beyond OutlierLimit or without an estimate
+	Outliers3Sigma float64 // share of Rows beyond 3 × NMAD or without an estimate
+	Unanswered     float64 // share of Rows without an estimate
 }
 
 // Point scores estimates against the true redshifts of the same rows. NaN
 // stands for a missing value in either.
 func Point(estimate, truth []float64) PointScores {
-	var s PointScores
-	var scaled []float64
-	var squares, inside float64
+	r := residuals{scaled: distribution{limit: len(truth)}}
 	for i, z := range truth {
-		if math.IsNaN(z) {
-			continue
-		}
-		s.Rows++
-		dz := estimate[i] - z
-		if math.IsNaN(dz) || math.IsInf(dz, 0) {
-			continue
-		}
-		squares += dz * dz
-		scaled = append(scaled, dz/(1+z))
-		if math.Abs(dz/(1+z)) <= OutlierLimit {
-			inside++
+		if finite(z) {
+			r.add(estimate[i], z)
 		}
 	}
-	slices.Sort(scaled)
-	s.Bias = quantile(scaled, 0.5)
-	s.Sigma68 = (quantile(scaled, 1-oneSigmaTail) - quantile(scaled, oneSigmaTail)) / 2
-	s.RMS = math.Sqrt(squares / float64(len(scaled)))
-	s.Outliers = 1 - inside/float64(s.Rows)
-	s.Unanswered = 1 - float64(len(scaled))/float64(s.Rows)
-	for i, x := range scaled {
-		scaled[i] = math.Abs(x - s.Bias)
+	return r.scores()
+}
+
+// residuals accumulates what PointScores needs.
+type residuals struct {
+	rows, inliers int64
+	squares       float64
+	scaled        distribution
+}
+
+func (r *residuals) add(estimate, truth float64) {
+	r.rows++
+	if !finite(estimate) {
+		return
 	}
-	slices.Sort(scaled)
-	s.NMAD = madToSigma * quantile(scaled, 0.5)
+	dz := estimate - truth
+	r.squares += dz * dz
+	r.scaled.add(dz / (1 + truth))
+	if !isOutlier(estimate, truth) {
+		r.inliers++
+	}
+}
+
+func (r *residuals) merge(other *residuals) {
+	r.rows += other.rows
+	r.inliers += other.inliers
+	r.squares += other.squares
+	r.scaled.merge(&other.scaled)
+}
+
+func (r *residuals) scores() PointScores {
+	rows, answered := float64(r.rows), float64(r.scaled.n)
+	s := PointScores{
+		Rows:       int(r.rows),
+		RMS:        math.Sqrt(r.squares / answered),
+		Outliers:   1 - float64(r.inliers)/rows,
+		Unanswered: 1 - answered/rows,
+	}
+	if answered == 0 {
+		s.NMAD, s.Bias, s.Sigma68, s.Outliers3Sigma = math.NaN(), math.NaN(), math.NaN(), s.Outliers
+		return s
+	}
+	ranks := r.scaled.ranking()
+	s.Bias = ranks.quantile(0.5)
+	s.NMAD = madToSigma * ranks.deviation(s.Bias)
+	s.Sigma68 = (ranks.quantile(1-oneSigmaTail) - ranks.quantile(oneSigmaTail)) / 2
+	s.Outliers3Sigma = 1 - ranks.within(0, 3*s.NMAD)/rows
 	return s
 }
 
-// quantile interpolates between order statistics as NumPy does by default,
-// which none of gonum's definitions matches.
-func quantile(sorted []float64, p float64) float64 {
-	if len(sorted) == 0 {
-		return math.NaN()
-	}
-	whole, part := math.Modf(p * float64(len(sorted)-1))
-	low := sorted[int(whole)]
-	return low + part*(sorted[min(int(whole)+1, len(sorted)-1)]-low)
+// isOutlier is also true of a missing estimate.
+func isOutlier(estimate, truth float64) bool {
+	return !(math.Abs((estimate-truth)/(1+truth)) <= OutlierLimit)
 }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/photoz/photoz/config"
+	"github.com/photoz/photoz/internal/atomicfile"
+	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/internal/metrics"
+	"github.com/photoz/photoz/internal/report"
+)
+
+func init() { register(newEvaluateCommand) }
+
+type evaluateOptions struct {
+	files   catalog.Options
+	columns metrics.Options
+	report  string // the path of the HTML page, or "" for none
+}
+
+func newEvaluateCommand() *cobra.Command {
+	var options evaluateOptions
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "evaluate FILE...",
+		Short: "Score estimated redshifts against known ones",
+		Long: `Score what estimate or export wrote against its z_spec column: bias, scatter,
+outliers and the calibration of p(z), overall and by redshift and magnitude.
+Without z_spec it shows what needs no truth. A FILE may be an exported folder.`,
+		Example: `  photoz evaluate redshifts.parquet
+  photoz evaluate release --report report.html
+  photoz evaluate redshifts.parquet --json | jq .z_phot.nmad`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a file or folder that estimate or export wrote")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			summary, err := evaluateFiles(cmd, args, options)
+			if err != nil {
+				return err
+			}
+			if options.report != "" {
+				defer cmd.PrintErrln("Wrote", options.report)
+			}
+			if !asJSON {
+				return report.WriteText(cmd.OutOrStdout(), summary)
+			}
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(summary)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&asJSON, "json", false, "print JSON instead of tables")
+	flags.StringVar(&options.report, "report", "", "also write a self-contained page to this `FILE.html`")
+	flags.StringVar(&options.columns.Truth, "z-column", "", "`column` of the known redshift (default: z_spec or a customary name)")
+	flags.StringVar(&options.columns.Magnitude, "magnitude", "", "`column` of the magnitude to bin by (default: the i or r band)")
+	config.BindFiles(flags, &options.files)
+	return cmd
+}
+
+// evaluateFiles scores files or folders, and writes the page if one is asked for.
+func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*metrics.Summary, error) {
+	if options.report == "" {
+		return scoreFiles(cmd, paths, options)
+	}
+	// This also keeps "--report a.parquet b.parquet" from overwriting a catalogue.
+	if extension := strings.ToLower(filepath.Ext(options.report)); extension != ".html" && extension != ".htm" {
+		return nil, fmt.Errorf("--report: found %q, expected the name of the page to write, ending in .html", options.report)
+	}
+	page, err := atomicfile.Create(options.report)
+	if err != nil {
+		return nil, err
+	}
+	defer page.Discard()
+	summary, err := scoreFiles(cmd, paths, options)
+	if err != nil {
+		return nil, err
+	}
+	// A page gets passed around, so it names no folder of this machine.
+	title := filepath.Base(paths[0])
+	if len(paths) > 1 {
+		title += fmt.Sprintf(" and %d more", len(paths)-1)
+	}
+	if err := report.WriteHTML(page, summary, title); err != nil {
+		return nil, err
+	}
+	return summary, page.Commit()
+}
+
+func scoreFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*metrics.Summary, error) {
+	options.files.Stdin = cmd.InOrStdin()
+	source, err := catalog.Open(paths, options.files)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	bar := newProgress(cmd, source.Rows(), "scoring")
+	defer bar.Finish()
+
+	evaluator := metrics.NewEvaluator(options.columns)
+	// File by file, since each has its own grid and quantile levels.
+	for _, file := range source.Files() {
+		for batch, err := range file.Batches(evaluator.Columns) {
+			if err != nil {
+				return nil, err
+			}
+			err = evaluator.Add(batch)
+			bar.Add(int(batch.NumRows()))
+			batch.Release()
+			if err != nil {
+				return nil, file.Explain(err)
+			}
+			if err := cmd.Context().Err(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return evaluator.Summary(), nil
+}
