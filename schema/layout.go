@@ -120,8 +120,8 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 		bands = append(bands, m.band)
 	}
 	if len(bands) == 0 {
-		return nil, fmt.Errorf("no column is named like %s among %s: name a preset with --survey, or the columns with a pattern such as --columns 'MAG_AUTO_{band}'",
-			cmp.Or(o.Columns, native.pattern), c.listing())
+		return nil, fmt.Errorf("%w: no column is named like %s among %s; name a preset with --survey, or the columns with a pattern such as --columns 'MAG_AUTO_{band}'",
+			ErrNoPhotometry, cmp.Or(o.Columns, native.pattern), c.listing())
 	}
 	slices.SortFunc(bands, func(a, b string) int {
 		return cmp.Or(cmp.Compare(wavelengthRank(a), wavelengthRank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))

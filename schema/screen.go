@@ -65,10 +65,17 @@ func (b *bandReading) screen(t *Tile, index int) {
 	if b.unit.isMagnitude() {
 		top = faintestMagnitude
 	}
+	assumed := !b.err.found()
 	for lane, value := range t.value[:t.N] {
 		f, e := flux[lane], err[lane]
-		if value < top && f > 0 && f < brightestFlux && e > deepestError && e < greatestError && e > leastRelativeError*f {
-			continue
+		if value < top && f > faintestFlux && f < brightestFlux {
+			if e > deepestError && e < greatestError && e > leastRelativeError*f {
+				continue
+			}
+			if assumed {
+				t.Flags[lane] |= FlagErrorsAssumed
+				continue
+			}
 		}
 		var flags Flags
 		if b.unit.isMagnitude() {

@@ -48,7 +48,8 @@ type Survey struct {
 }
 
 // Extinction coefficients are those of Schlafly & Finkbeiner (2011) for
-// R_V = 3.1, or the survey's own where it publishes them.
+// R_V = 3.1, or the survey's own. Vega offsets are those of Blanton & Roweis
+// (2007); LSST's and DECam's are Vega's spectrum through the built-in curves.
 var (
 	sdss = Survey{
 		Name: "sdss", ZMax: 1, ZStep: 0.005, MagSystem: SystemSDSS, spellings: sdssSpellings,
@@ -74,9 +75,9 @@ var (
 	lsst = Survey{
 		Name: "lsst", ZMax: 3.5, ZStep: 0.005, MagSystem: SystemAB, spellings: lsstSpellings,
 		Bands: []Band{
-			{Name: "u", Filter: "lsst2023-u", VegaOffset: 0.66, Extinction: 4.81, limit: 25},
+			{Name: "u", Filter: "lsst2023-u", VegaOffset: 0.61, Extinction: 4.81, limit: 25},
 			{Name: "g", Filter: "lsst2023-g", VegaOffset: -0.09, Extinction: 3.64, limit: 26.5},
-			{Name: "r", Filter: "lsst2023-r", VegaOffset: 0.15, Extinction: 2.70, limit: 26.5},
+			{Name: "r", Filter: "lsst2023-r", VegaOffset: 0.14, Extinction: 2.70, limit: 26.5},
 			{Name: "i", Filter: "lsst2023-i", VegaOffset: 0.36, Extinction: 2.06, limit: 26},
 			{Name: "z", Filter: "lsst2023-z", VegaOffset: 0.51, Extinction: 1.58, limit: 25},
 			{Name: "y", Filter: "lsst2023-y", VegaOffset: 0.55, Extinction: 1.31, limit: 24},
@@ -85,12 +86,12 @@ var (
 	decam = Survey{
 		Name: "decam", ZMax: 2.5, ZStep: 0.005, MagSystem: SystemAB, spellings: decamSpellings,
 		Bands: []Band{
-			{Name: "u", Filter: "decam2014-u", VegaOffset: 0.37, Extinction: 3.995, limit: 23.5},
+			{Name: "u", Filter: "decam2014-u", VegaOffset: 0.34, Extinction: 3.995, limit: 23.5},
 			{Name: "g", Filter: "decam2014-g", VegaOffset: -0.09, Extinction: 3.214, limit: 24.5},
 			{Name: "r", Filter: "decam2014-r", VegaOffset: 0.18, Extinction: 2.165, limit: 24},
 			{Name: "i", Filter: "decam2014-i", VegaOffset: 0.41, Extinction: 1.592, limit: 23.5},
 			{Name: "z", Filter: "decam2014-z", VegaOffset: 0.52, Extinction: 1.211, limit: 23},
-			{Name: "Y", Filter: "decam2014-Y", VegaOffset: 0.57, Extinction: 1.064, limit: 21.7},
+			{Name: "Y", Filter: "decam2014-Y", VegaOffset: 0.56, Extinction: 1.064, limit: 21.7},
 		},
 	}
 	presets = []Survey{sdss, ubvrih, lsst, decam}

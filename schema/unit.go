@@ -50,7 +50,7 @@ var unitPunctuation = strings.NewReplacer(" ", "", "(", "", ")", "", "^", "", "*
 
 func unitKey(text string) string { return unitPunctuation.Replace(fold(text)) }
 
-func (u unit) isMagnitude() bool { return u == magnitudes }
+func (u unit) isMagnitude() bool { return u.relative && u.microjanskys == 0 }
 
 // UnitNames lists the values of --unit.
 func UnitNames() []string {
