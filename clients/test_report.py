@@ -1,12 +1,15 @@
 """The page of `photoz evaluate --report`, in headless Chromium."""
 
+import io
 import json
 import os
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from mock_results import mock_results
@@ -60,6 +63,15 @@ def test_shows_the_scores_and_every_figure(show):
     assert not table.is_visible()
     page.locator("summary").first.click()
     assert table.locator("tbody tr").count() == len(scores["by_redshift"])
+
+
+def test_perfect_estimates_fill_the_diagonal(show):
+    table = mock_results(4000, curves=False).select(["z_phot"]).drop_null()
+    page, _ = show(table.append_column("z_spec", table["z_phot"]))
+    pixels = np.array(Image.open(io.BytesIO(page.locator("#against image").screenshot())).convert("RGB"), dtype=int)
+    rows, columns = np.nonzero(np.ptp(pixels, axis=2) > 60)  # the coloured ones: lines and text are grey
+    assert len(rows) > 500
+    assert np.abs(columns / pixels.shape[1] + rows / pixels.shape[0] - 1).max() < 0.02
 
 
 def test_fits_a_phone(show):

@@ -58,17 +58,19 @@ func newChart(xLabel, yLabel string, e extent) chart {
 // roundTicks marks multiples of 1, 2 or 5 times a power of ten; gonum's own
 // ticks favour three labels at values such as 0.7.
 func roundTicks(low, high float64) []plot.Tick {
+	const maxSteps = 7
 	power := math.Floor(math.Log10((high - low) / 3))
 	step := math.Pow(10, power)
 	for _, factor := range []float64{2, 2.5, 2} {
-		if (high-low)/step > 7 {
+		if (high-low)/step > maxSteps {
 			step *= factor
 		}
 	}
 	var ticks []plot.Tick
-	for k := int(math.Ceil(low / step)); float64(k)*step <= high+step/1e6; k++ {
-		value := min(float64(k)*step, high)
-		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'f', int(max(-power, 0)), 64)})
+	for k := range maxSteps + 1 {
+		if value := (math.Ceil(low/step) + float64(k)) * step; value <= high+step/1e6 {
+			ticks = append(ticks, plot.Tick{Value: min(value, high), Label: strconv.FormatFloat(value, 'f', int(max(-power, 0)), 64)})
+		}
 	}
 	return ticks
 }
@@ -129,9 +131,11 @@ func (c chart) cloud(xs, ys []float64) {
 func (c chart) svg(width, height vg.Length) (template.HTML, error) {
 	c.X.Min, c.X.Max, c.Y.Min, c.Y.Max = c.left, c.right, c.bottom, c.top
 	canvas := vgsvg.New(width, height)
-	c.Draw(draw.Crop(draw.New(canvas), 1, -6, 3, -4))
+	c.Draw(draw.Crop(draw.New(canvas), 6, -10, 3, -4))
 	var out bytes.Buffer
 	_, err := canvas.WriteTo(&out)
 	_, element, _ := bytes.Cut(out.Bytes(), []byte("<svg")) // drops the XML prologue
+	// A browser would otherwise keep a cloud square, and so off its axes.
+	element = bytes.ReplaceAll(element, []byte("<image "), []byte(`<image preserveAspectRatio="none" `))
 	return template.HTML("<svg" + string(element)), err
 }

@@ -23,7 +23,7 @@ type figure struct {
 }
 
 func newFigure(id, title, caption string, c chart) figure {
-	return figure{id, title, caption, c, 380, 280}
+	return figure{id, title, caption, c, 380, 260}
 }
 
 // redshiftReach is the top of a redshift axis that shows nearly every row.
@@ -59,7 +59,7 @@ func accuracyFigures(s *metrics.Summary) []figure {
 	residuals.guide(0, 0, reach, 0, ink)
 	for _, side := range []metrics.Number{-1, 0, 1} {
 		xs, ys := trend(s.ByRedshift, 0, func(s *metrics.Scores) metrics.Number { return s.Bias + side*s.NMAD })
-		residuals.line(xs, ys, coral).Width = vg.Length(1.8 - side*side)
+		residuals.line(xs, ys, teal).Width = vg.Length(2.2 - side*side)
 	}
 
 	return []figure{

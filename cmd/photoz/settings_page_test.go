@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+)
+
+var updateSettings = flag.Bool("update-settings", false, "rewrite the flag tables of docs/settings.md")
+
+func TestSettingsPage(t *testing.T) {
+	const path, marker = "../../docs/settings.md", "-update-settings -->\n"
+	file, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prose, tables, found := strings.Cut(strings.ReplaceAll(string(file), "\r\n", "\n"), marker)
+	switch want := flagTables(); {
+	case !found:
+		t.Fatalf("%s has lost the comment that ends in %q", path, marker)
+	case *updateSettings:
+		if err := os.WriteFile(path, []byte(prose+marker+want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	case tables != want:
+		t.Error("docs/settings.md is out of date: run go test ./cmd/photoz -run TestSettingsPage -update-settings")
+	}
+}
+
+// flagTables lists each flag once, under the set of commands that have it.
+func flagTables() string {
+	users := map[string][]string{}
+	for _, cmd := range newRootCommand().Commands() {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if !f.Hidden {
+				users[flagRow(f)] = append(users[flagRow(f)], "`"+cmd.Name()+"`")
+			}
+		})
+	}
+	tables := map[string]string{}
+	for _, row := range slices.Sorted(maps.Keys(users)) {
+		tables[strings.Join(users[row], ", ")] += row
+	}
+	var page strings.Builder
+	page.WriteString("\n## Flags\n\nEach is listed once, under the commands that share it. `photoz COMMAND --help` lists all of one command's.\n")
+	for _, title := range slices.SortedFunc(maps.Keys(tables), func(a, b string) int {
+		return cmp.Or(strings.Count(a, ",")-strings.Count(b, ","), strings.Compare(a, b))
+	}) {
+		fmt.Fprintf(&page, "\n### %s\n\n| flag | default | meaning |\n|---|---|---|\n%s", title, tables[title])
+	}
+	return page.String()
+}
+
+func flagRow(f *pflag.Flag) string {
+	argument, usage := pflag.UnquoteUsage(f)
+	name := "`" + strings.TrimSpace("--"+f.Name+" "+argument) + "`"
+	if f.Shorthand != "" {
+		name += ", `-" + f.Shorthand + "`"
+	}
+	fallback := ""
+	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
+		fallback = "`" + f.DefValue + "`"
+	}
+	plain := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "\n", " ")
+	return fmt.Sprintf("| %s | %s | %s |\n", strings.ReplaceAll(name, "|", `\|`), fallback, plain.Replace(usage))
+}
