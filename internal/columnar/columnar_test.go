@@ -85,7 +85,7 @@ func TestEveryLayoutKeepsItsValues(t *testing.T) {
 		{arrow.BinaryTypes.BinaryView, `["AAE=", null]`, `["/w=="]`},
 		{arrow.BinaryTypes.LargeString, `["a", null, ""]`, `["b"]`},
 		{dictionary(arrow.BinaryTypes.String), `["a", null, "b", "a"]`, `["c", "a"]`},
-		{dictionary(f32), `[1.5, null, 2, 1.5]`, `[null]`},
+		{dictionary(f32), `[1.5, null, 1.5, 2]`, `[null]`},
 		{arrow.FixedSizeListOf(2, f32), `[[1, 2], null, [null, 4]]`, `[null]`},
 		{arrow.FixedSizeListOf(1, view), `[["a"], null, ["b"]]`, `[[null]]`},
 		{arrow.ListViewOf(f32), `[[1], null, [], [2, 3]]`, `[[]]`},
@@ -95,6 +95,7 @@ func TestEveryLayoutKeepsItsValues(t *testing.T) {
 		{arrow.StructOf(arrow.Field{Name: "s", Type: view, Nullable: true}), `[{"s": "a"}, null, {"s": null}]`, `[{"s": "b"}]`},
 		{arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, f32), `[1, 1, null, 2]`, `[3]`},
 		{&arrow.Decimal128Type{Precision: 20, Scale: 2}, `["123456789012345678.91", null]`, `["-0.01"]`},
+		{arrow.ListOf(arrow.FixedWidthTypes.Duration_us), `[[5, null], null]`, `[[-1]]`},
 		{arrow.PrimitiveTypes.Uint32, `[4294967295, null]`, `[0]`},
 		{arrow.Null, `[null, null]`, `[null]`},
 	} {

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/photoz/photoz/internal/ipcguard"
 	"github.com/photoz/photoz/internal/plain"
@@ -22,7 +23,6 @@ import (
 type parquetReader struct {
 	file   *file.Reader
 	arrow  *pqarrow.FileReader
-	stored *arrow.Schema // as the library reads it
 	schema *arrow.Schema
 	budget *ipcguard.Budget
 }
@@ -60,10 +60,19 @@ func (r *parquetReader) open(f File) (err error) {
 	if r.arrow, err = pqarrow.NewFileReader(r.file, pqarrow.ArrowReadProperties{}, r.budget); err != nil {
 		return err
 	}
-	fields := make([]arrow.Field, len(r.arrow.Manifest.Fields))
-	for i, f := range r.arrow.Manifest.Fields {
-		fields[i] = *f.Field
-		fields[i].Metadata = without(f.Field.Metadata, "PARQUET:field_id")
+	var fields []arrow.Field
+	for _, f := range r.arrow.Manifest.Fields {
+		// The library would hand over these kinds of text as bytes.
+		if f.IsLeaf() && f.Field.Type.ID() == arrow.BINARY {
+			switch footer.Schema.Column(f.ColIndex).LogicalType().(type) {
+			case schema.JSONLogicalType, schema.EnumLogicalType:
+				f.Field.Type = arrow.BinaryTypes.String
+			}
+		}
+		field := *f.Field
+		field.Metadata = without(field.Metadata, "PARQUET:field_id")
+		fields = append(fields, field)
+		hideDurations(f)
 	}
 	// Writers put metadata in the stored Arrow schema, beside it, or both.
 	var keys, values []string
@@ -76,9 +85,15 @@ func (r *parquetReader) open(f File) (err error) {
 		}
 	}
 	metadata := arrow.NewMetadata(keys, values)
-	r.stored = arrow.NewSchema(fields, &metadata)
-	r.schema = plain.Schema(r.stored)
+	r.schema = plain.Schema(arrow.NewSchema(fields, &metadata))
 	return nil
+}
+
+func hideDurations(f pqarrow.SchemaField) {
+	f.Field.Type = plain.WithoutDurations(f.Field.Type)
+	for _, child := range f.Children {
+		hideDurations(child)
+	}
 }
 
 func without(m arrow.Metadata, key string) arrow.Metadata {
@@ -95,12 +110,12 @@ func (r *parquetReader) Close() error          { return nil }
 
 func (r *parquetReader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, error] {
 	return func(yield func(arrow.RecordBatch, error) bool) {
-		indices, stored, err := choose(r.stored, columns)
+		indices, chosen, err := choose(r.schema, columns)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		s := &scan{budget: r.budget, stored: stored, schema: plain.Schema(stored), left: r.Rows()}
+		s := &scan{budget: r.budget, schema: chosen, left: r.Rows()}
 		defer s.close()
 		err = s.start(r, indices)
 		for err == nil && s.left > 0 {
@@ -117,10 +132,10 @@ func (r *parquetReader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, e
 
 // scan is one pass over some columns of a file.
 type scan struct {
-	budget         *ipcguard.Budget
-	stored, schema *arrow.Schema
-	columns        []*pqarrow.ColumnReader
-	step, left     int64
+	budget     *ipcguard.Budget
+	schema     *arrow.Schema
+	columns    []*pqarrow.ColumnReader
+	step, left int64
 }
 
 func (s *scan) start(r *parquetReader, indices []int) (err error) {
@@ -173,17 +188,15 @@ func (s *scan) next() (batch arrow.RecordBatch, err error) {
 	s.budget.Left = allowance(0)
 	arrays := make([]arrow.Array, len(s.columns))
 	for i, column := range s.columns {
-		if arrays[i], err = s.read(column, rows); err != nil {
+		if arrays[i], err = s.read(column, rows, s.schema.Field(i).Type); err != nil {
 			return nil, fmt.Errorf("column %q: %w", column.Field().Name, err)
 		}
 		defer arrays[i].Release()
 	}
-	stored := array.NewRecordBatch(s.stored, arrays, rows)
-	defer stored.Release()
-	return plain.Batch(stored, s.schema, s.budget)
+	return array.NewRecordBatch(s.schema, arrays, rows), nil
 }
 
-func (s *scan) read(column *pqarrow.ColumnReader, rows int64) (values arrow.Array, err error) {
+func (s *scan) read(column *pqarrow.ColumnReader, rows int64, to arrow.DataType) (values arrow.Array, err error) {
 	defer ipcguard.Recover(&err)
 	chunks, err := column.NextBatch(rows)
 	if err != nil {
@@ -193,16 +206,20 @@ func (s *scan) read(column *pqarrow.ColumnReader, rows int64) (values arrow.Arra
 	if int64(chunks.Len()) != rows {
 		return nil, errors.New("it has fewer rows than the footer states")
 	}
+	var parts []arrow.Array
 	for _, chunk := range chunks.Chunks() {
 		if err := array.ValidateFull(chunk); err != nil {
 			return nil, err
 		}
+		part := plain.Array(chunk, to, s.budget)
+		defer part.Release()
+		parts = append(parts, part)
 	}
-	if len(chunks.Chunks()) > 1 {
-		return array.Concatenate(chunks.Chunks(), s.budget)
+	if len(parts) > 1 {
+		return array.Concatenate(parts, s.budget)
 	}
-	chunks.Chunk(0).Retain()
-	return chunks.Chunk(0), nil
+	parts[0].Retain()
+	return parts[0], nil
 }
 
 func (s *scan) close() {

@@ -3,12 +3,15 @@ package columnar
 import (
 	"bufio"
 	"bytes"
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -31,7 +34,7 @@ var (
 		parquet.WithDataPageSize(pageBytes),
 		parquet.WithMaxRowGroupLength(1<<62),
 	)
-	arrowProperties = pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema())
+	arrowProperties = pqarrow.DefaultWriterProps()
 )
 
 // parquetWriter encodes numbers, strings and lists of numbers itself, at little more than the cost of a copy.
@@ -63,9 +66,11 @@ func NewParquetWriter(w io.Writer, schema *arrow.Schema) (_ Writer, err error) {
 		groupLimit: rowGroupBytes,
 		described:  newCompact(),
 	}
-	var others []arrow.Field
+	var stored, others []arrow.Field
 	for _, f := range pw.schema.Fields() {
 		c := newChunk(f)
+		f.Type = plain.WithoutDurations(f.Type)
+		stored = append(stored, f)
 		if pw.chunks = append(pw.chunks, c); c != nil {
 			continue
 		}
@@ -75,15 +80,29 @@ func NewParquetWriter(w io.Writer, schema *arrow.Schema) (_ Writer, err error) {
 		others = append(others, f)
 	}
 	pw.others = arrow.NewSchema(others, nil)
-	empty, err := pqarrow.NewFileWriter(pw.schema, io.Discard, writerProperties, arrowProperties)
-	if err != nil {
-		return nil, err
-	}
-	if pw.template, err = empty.FileMetadata(); err != nil {
+	if pw.template, err = emptyFooter(stored, pw.schema); err != nil {
 		return nil, err
 	}
 	pw.out.write([]byte(parquetMagic))
 	return pw, nil
+}
+
+// emptyFooter describes columns that are stored as given, and that readers restore to schema.
+func emptyFooter(stored []arrow.Field, schema *arrow.Schema) (*metadata.FileMetaData, error) {
+	var message bytes.Buffer
+	payload := ipc.GetSchemaPayload(schema, memory.DefaultAllocator)
+	defer payload.Release()
+	if _, err := payload.WritePayload(&message); err != nil {
+		return nil, err
+	}
+	pairs := schema.Metadata().ToMap()
+	pairs[storedSchemaKey] = base64.StdEncoding.EncodeToString(message.Bytes())
+	all := arrow.MetadataFrom(pairs)
+	empty, err := pqarrow.NewFileWriter(arrow.NewSchema(stored, &all), io.Discard, writerProperties, arrowProperties)
+	if err != nil {
+		return nil, err
+	}
+	return empty.FileMetadata()
 }
 
 func (w *parquetWriter) Write(batch arrow.RecordBatch) (err error) {
@@ -113,13 +132,15 @@ func (w *parquetWriter) add(batch arrow.RecordBatch, start, end int) (err error)
 		}
 		slice := array.NewSlice(column, int64(start), int64(end))
 		defer slice.Release()
-		others = append(others, slice)
+		stored := plain.Array(slice, w.others.Field(len(others)).Type, memory.DefaultAllocator)
+		defer stored.Release()
+		others = append(others, stored)
 	}
 	if others == nil {
 		return nil
 	}
 	if w.othersWriter == nil {
-		if w.othersWriter, err = pqarrow.NewFileWriter(w.others, &w.othersFile, writerProperties, pqarrow.DefaultWriterProps()); err != nil {
+		if w.othersWriter, err = pqarrow.NewFileWriter(w.others, &w.othersFile, writerProperties, arrowProperties); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 type span struct{ start, end int64 }
 
 func appendSpan(spans []span, s span) []span {
-	if n := len(spans); n > 0 && s.start >= 0 && spans[n-1].end == s.start {
+	if n := len(spans); n > 0 && spans[n-1].start >= 0 && spans[n-1].end == s.start {
 		spans[n-1].end = s.end
 		return spans
 	}
@@ -107,5 +107,5 @@ func cut(values arrow.Array, to arrow.DataType, s span, mem memory.Allocator) ar
 	}
 	part := array.NewSlice(values, s.start, s.end)
 	defer part.Release()
-	return convert(part, to, mem)
+	return Array(part, to, mem)
 }

@@ -1,0 +1,93 @@
+"""Ensembles from `photoz convert --qp`, as the installed qp reads them."""
+
+import json
+import os
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import qp
+from scipy.stats import norm
+
+LEVELS = np.linspace(0.05, 0.95, 19)
+GRID = np.expm1(np.linspace(0, np.log(2), 200))
+CENTRES = [0.1, 0.3, None, 0.6]
+WIDTH = 0.02
+IDS = [1237645879551066262 + i for i in range(4)]
+
+
+def enriched(quantiles=None):
+    floats = pa.list_(pa.float32())
+    table = pa.table(
+        {
+            "id": IDS,
+            "z_mode": pa.array(CENTRES, pa.float32()),
+            "sed_type": ["E", "Sbc", None, "Im"],
+            "z_quantiles": pa.array(quantiles or [z and norm.ppf(LEVELS, z, WIDTH) for z in CENTRES], floats),
+            "z_pdf": pa.array([z and norm.pdf(GRID, z, WIDTH) for z in CENTRES], floats),
+        }
+    )
+    return table.replace_schema_metadata(
+        {"photoz.quantile_levels": json.dumps(LEVELS.tolist()), "photoz.z_grid": json.dumps(GRID.tolist())}
+    )
+
+
+def ensemble(photoz, tmp_path, source, *flags):
+    photoz("convert", source, *flags, "-o", tmp_path / "pdfs.pq")
+    return qp.read(str(tmp_path / "pdfs.pq"))
+
+
+@pytest.mark.parametrize("flag", ["--qp", "--qp-grid"])
+def test_data_set_with_a_null_row(photoz, tmp_path, flag):
+    release = tmp_path / "release"
+    release.mkdir()
+    pq.write_table(enriched()[:1], release / "a.parquet")
+    pq.write_table(enriched()[1:], release / "b.parquet")
+    pdfs = ensemble(photoz, tmp_path, release, flag)
+
+    assert pdfs.ancil["id"].tolist() == IDS
+    assert pdfs.ancil["has_pdf"].tolist() == [True, True, False, True]
+    np.testing.assert_allclose(pdfs.ancil["zmode"], [0.1, 0.3, np.nan, 0.6], rtol=1e-6)
+    low, median, high = pdfs.ppf(np.array([0.16, 0.5, 0.84])).T
+    np.testing.assert_allclose(median, [0.1, 0.3, 0.5, 0.6], atol=0.003)
+    np.testing.assert_allclose((high - low) / 2, [WIDTH, WIDTH, 0.34, WIDTH], rtol=0.05)
+    assert np.isfinite(pdfs.pdf(GRID)).all()
+
+
+def test_rows_that_qp_would_refuse(photoz, tmp_path):
+    rising = np.linspace(0.1, 0.2, 19)
+    pq.write_table(
+        enriched([np.zeros(19), rising[::-1], np.where(rising > 0.15, np.nan, rising), rising]), tmp_path / "in.parquet"
+    )
+    pdfs = ensemble(photoz, tmp_path, tmp_path / "in.parquet", "--qp", "--keep", "id")
+    assert sorted(pdfs.ancil) == ["has_pdf", "id"]
+    assert pdfs.ancil["has_pdf"].tolist() == [True, False, False, True]
+    assert np.isfinite(pdfs.pdf(GRID)).all()
+    assert np.isfinite(pdfs.cdf(GRID)).all()
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+def test_from_fits(photoz, tmp_path, rows):
+    pq.write_table(enriched()[:rows], tmp_path / "in.parquet")
+    photoz("convert", tmp_path / "in.parquet", "-o", tmp_path / "in.fits")
+    pdfs = ensemble(photoz, tmp_path, tmp_path / "in.fits", "--qp")
+    assert pdfs.npdf == rows
+    assert np.ravel(pdfs.ppf(0.5))[0] == pytest.approx(0.1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (enriched().drop_columns("z_quantiles"), "no column z_quantiles"),
+        (enriched().replace_schema_metadata(None), "photoz.quantile_levels"),
+        (enriched([[0.1, 0.2]] * 4), "2 values"),
+        (enriched()[:0], "no rows"),
+    ],
+)
+def test_refusal_leaves_nothing(photoz, tmp_path, table, message):
+    pq.write_table(table, tmp_path / "in.parquet")
+    done = photoz("convert", tmp_path / "in.parquet", "--qp", "-o", tmp_path / "pdfs.pq", check=False)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert os.listdir(tmp_path) == ["in.parquet"]
