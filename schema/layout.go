@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -91,57 +90,6 @@ func chooseBands(s *arrow.Schema, survey string, o Options) (Layout, error) {
 	}
 	l.Bands = slices.DeleteFunc(l.Bands, func(band string) bool { return !slices.Contains(chosen, band) })
 	return l, nil
-}
-
-// FindBands returns the bands of a catalogue that has no preset: o.Bands, or
-// else those that its mag_X columns (or o's patterns) name. Found bands run from
-// blue to red where their names are customary, whatever the columns' order.
-func FindBands(s *arrow.Schema, o Options) ([]string, error) {
-	if len(o.Bands) > 0 {
-		bands := make([]string, len(o.Bands))
-		for i, band := range o.Bands {
-			bands[i] = strings.TrimSpace(band)
-		}
-		return bands, Layout{Bands: bands}.Validate()
-	}
-	mapped, err := parseBandColumns(o.BandColumns)
-	if err != nil {
-		return nil, err
-	}
-	if o.Columns == placeholder || o.Columns != "" && !strings.Contains(o.Columns, placeholder) {
-		return nil, fmt.Errorf("--columns %q does not show which bands there are: list them with --bands, or name a preset with --survey", o.Columns)
-	}
-	c := indexColumns(s)
-	bands := c.bandsMatching(cmp.Or(o.Columns, native.pattern), o)
-	if len(bands) == 0 && !o.namesColumns() {
-		bands = c.bandsMatching(nativeFlux.pattern, o)
-	}
-	for _, m := range mapped {
-		bands = append(bands, m.band)
-	}
-	if len(bands) == 0 {
-		return nil, fmt.Errorf("%w: no column is named like %s among %s; name a preset with --survey, or the columns with a pattern such as --columns 'MAG_AUTO_{band}'",
-			ErrNoPhotometry, cmp.Or(o.Columns, native.pattern), c.listing())
-	}
-	slices.SortFunc(bands, func(a, b string) int {
-		return cmp.Or(cmp.Compare(wavelengthRank(a), wavelengthRank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-	})
-	bands = slices.Compact(bands)
-	return bands, Layout{Bands: bands}.Validate()
-}
-
-// bandsMatching returns what stands for {band} in the columns that fit pattern,
-// leaving out those that are errors or extinctions.
-func (c *columns) bandsMatching(pattern string, o Options) []string {
-	others := slices.Concat(errorPatterns(pattern), ivarPatterns(pattern), []string{o.ErrorColumns, o.IvarColumns, o.ExtinctionColumns})
-	var bands []string
-	for _, name := range c.names {
-		band, ok := bandIn(name, pattern)
-		if ok && !slices.ContainsFunc(others, func(other string) bool { _, is := bandIn(name, other); return is }) {
-			bands = append(bands, band)
-		}
-	}
-	return bands
 }
 
 // Band returns the index of a band, named exactly or, where that leaves no

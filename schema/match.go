@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/photoz/photoz/internal/suggest"
 )
@@ -191,11 +193,11 @@ func (r *resolver) choose() (match, error) {
 	}
 	fits = r.rivals(fits)
 	if len(fits) > 1 {
-		choices := make([]string, len(fits))
+		patterns := make([]string, len(fits))
 		for i, m := range fits {
-			choices[i] = "--columns " + shellQuote(m.pattern)
+			patterns[i] = m.pattern
 		}
-		return match{}, fmt.Errorf("%d sets of columns could be the photometry: choose one with %s", len(fits), strings.Join(choices, " or "))
+		return match{}, fmt.Errorf("%d sets of columns could be the photometry: choose one with %s", len(fits), columnsChoices(patterns))
 	}
 	return fits[0], nil
 }
@@ -239,12 +241,13 @@ func (r *resolver) absentError(m match) error {
 	names = slices.Compact(names)
 	bands := strings.Join(m.absent, ",")
 	if m.found == 0 {
-		return fmt.Errorf("%w for bands %s: there is no column %q%s; name the columns with --columns and a pattern such as 'MAG_AUTO_{band}', or with --band-column BAND=COLUMN",
-			ErrNoPhotometry, bands, names[0], r.hint(names[0]))
+		return fmt.Errorf("%w for bands %s: there is no column %q%s; name the columns with %s, or with --band-column BAND=COLUMN",
+			ErrNoPhotometry, bands, names[0], r.hint(names[0]), r.columnsAdvice())
 	}
+	// Another band's column is always near, and never what was meant.
 	unused := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool {
-		_, isBand := bandIn(name, m.pattern)
-		return isBand && len(name) == len(names[0]) && !strings.EqualFold(name, names[0])
+		band, isBand := bandIn(name, m.pattern)
+		return isBand && len(band) <= 2 && !strings.EqualFold(name, names[0])
 	})
 	err := fmt.Errorf("there is no column %s%s: if the catalogue lacks it, pass --missing-band %s; if it has another name, pass --band-column %s=COLUMN",
 		strings.Join(names, ", "), suggest.Hint(names[0], unused), bands, m.absent[0])
@@ -254,9 +257,13 @@ func (r *resolver) absentError(m match) error {
 	return err
 }
 
+// shellQuote makes a name from a file safe to print and to paste into a command.
 func shellQuote(pattern string) string {
-	if strings.ContainsAny(pattern, "{[ ") {
-		return "'" + pattern + "'"
+	if !strings.ContainsFunc(pattern, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }) {
+		return pattern
 	}
-	return pattern
+	if strings.ContainsFunc(pattern, unicode.IsControl) {
+		pattern = strings.Trim(strconv.Quote(pattern), `"`)
+	}
+	return "'" + strings.ReplaceAll(pattern, "'", `'\''`) + "'"
 }

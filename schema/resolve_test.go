@@ -140,6 +140,10 @@ func TestFindBands(t *testing.T) {
 	}
 	_, err := FindBands(schemaOf(t, "u,g,r"), Options{})
 	wantError(t, err, "--survey", "--columns")
+	_, err = FindBands(schemaOf(t, each("a.MAG_AUTO_#,a.MAGERR_AUTO_#,MAG_AUTO_#", "URI")), Options{})
+	wantError(t, err, "--columns 'a.MAG_AUTO_{band}' or --columns 'MAG_AUTO_{band}'")
+	_, err = Resolve(schemaOf(t, each("#_$(it's)_mag", "ugriz")), sdss.Layout(), Options{})
+	wantError(t, err, `--columns '{band}_$(it'\''s)_mag'`)
 }
 
 // trainedOn returns the layout as a model file would give it back.
@@ -319,4 +323,28 @@ func TestCounts(t *testing.T) {
 	if names := FlagNames(); len(names) != 12 || names["likely_star"] != FlagLikelyStar || names["invalid_value"] != FlagInvalidValue {
 		t.Errorf("got %v", names)
 	}
+}
+
+// FuzzNames gives arbitrary text to everything that parses a name or a setting.
+func FuzzNames(f *testing.F) {
+	f.Add("mag_u,MAG_ERR_U,z", "mag_{band}", "u=mag_u[0]:z", "nJy")
+	f.Add("İ_flux,K_flux,f_g,", "{band}_flux", "g=", "erg/s/cm2/Hz")
+	f.Add("mag_r,mag_err_r,ebv", "", "", "")
+	f.Fuzz(func(t *testing.T, names, pattern, mapping, unit string) {
+		batch := newBatch(t, nil, named(names)...)
+		o := Options{Columns: pattern, Unit: unit}
+		if mapping != "" {
+			o.BandColumns = []string{mapping}
+		}
+		_, _ = ReadLabels(batch, oneBand, Options{ZColumn: mapping})
+		for _, survey := range []string{"", "sdss"} {
+			l, err := NewLayout(batch.Schema(), survey, nil, o)
+			if err != nil {
+				continue
+			}
+			if rows := normalise(t, batch, l, o); len(rows) != 1 {
+				t.Errorf("one row gave %d", len(rows))
+			}
+		}
+	})
 }
