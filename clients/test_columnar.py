@@ -1,7 +1,6 @@
 """Parquet and Arrow IPC from pyarrow, pandas, Polars and DuckDB keep their values through photoz."""
 
 import datetime as dt
-import os
 import uuid
 from decimal import Decimal
 
@@ -20,21 +19,43 @@ LISTS = [[1.5, None], None, [], [2.5]]
 COLUMNS = {
     "null": pa.nulls(4),
     "bool": pa.array([True, None, False, True]),
-    **{name: pa.array([np.iinfo(name).min, None, 0, np.iinfo(name).max], name) for name in
-       ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]},
+    **{
+        name: pa.array([np.iinfo(name).min, None, 0, np.iinfo(name).max], name)
+        for name in ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+    },
     **{name: pa.array([1.5, None, float("inf"), -0.0], name) for name in ["float16", "float32", "float64"]},
-    **{name: pa.array(TEXT, getattr(pa, name)()) for name in
-       ["string", "large_string", "string_view", "binary", "large_binary", "binary_view"]},
+    **{
+        name: pa.array(TEXT, getattr(pa, name)())
+        for name in ["string", "large_string", "string_view", "binary", "large_binary", "binary_view"]
+    },
     "fixed_binary": pa.array([b"ab", None, b"\0\0", b"cd"], pa.binary(2)),
     "dictionary": pa.array(TEXT).dictionary_encode(),
     "dictionary_int": pa.array([5, None, 5, 7]).dictionary_encode(),
-    **{f"decimal{bits}": pa.array([Decimal("-1.25"), None, Decimal(0), Decimal("9" * (digits - 2))], getattr(pa, f"decimal{bits}")(digits, 2))
-       for bits, digits in [(32, 9), (64, 18), (128, 38), (256, 50)]},
-    **{f"timestamp_{unit}": pa.array([WHEN, None, WHEN, dt.datetime(1960, 1, 1)], pa.timestamp(unit)) for unit in ["s", "ms", "us", "ns"]},
-    **{f"zoned_{unit}": pa.array([WHEN, None, WHEN, WHEN], pa.timestamp(unit, "America/Santiago")) for unit in ["s", "us"]},
+    **{
+        f"decimal{bits}": pa.array(
+            [Decimal("-1.25"), None, Decimal(0), Decimal("9" * (digits - 2))], getattr(pa, f"decimal{bits}")(digits, 2)
+        )
+        for bits, digits in [(32, 9), (64, 18), (128, 38), (256, 50)]
+    },
+    **{
+        f"timestamp_{unit}": pa.array([WHEN, None, WHEN, dt.datetime(1960, 1, 1)], pa.timestamp(unit))
+        for unit in ["s", "ms", "us", "ns"]
+    },
+    **{
+        f"zoned_{unit}": pa.array([WHEN, None, WHEN, WHEN], pa.timestamp(unit, "America/Santiago"))
+        for unit in ["s", "us"]
+    },
     **{name: pa.array([WHEN.date(), None, dt.date(1900, 1, 1), WHEN.date()], name) for name in ["date32", "date64"]},
-    **{name: pa.array([WHEN.time(), None, dt.time(), WHEN.time()], name) for name in ["time32[s]", "time32[ms]", "time64[us]", "time64[ns]"]},
-    **{f"duration_{unit}": pa.array([dt.timedelta(seconds=30), None, dt.timedelta(), dt.timedelta(-1)], pa.duration(unit)) for unit in ["s", "us"]},
+    **{
+        name: pa.array([WHEN.time(), None, dt.time(), WHEN.time()], name)
+        for name in ["time32[s]", "time32[ms]", "time64[us]", "time64[ns]"]
+    },
+    **{
+        f"duration_{unit}": pa.array(
+            [dt.timedelta(seconds=30), None, dt.timedelta(), dt.timedelta(-1)], pa.duration(unit)
+        )
+        for unit in ["s", "us"]
+    },
     **{name: pa.array(LISTS, getattr(pa, name)(pa.float32())) for name in ["list_", "large_list", "list_view"]},
     "fixed_list": pa.array([[1, 2], [5, None], [0, 0], [3, 4]], pa.list_(pa.float64(), 2)),
     "list_of_durations": pa.array([[dt.timedelta(1)], None, [], [None]]),
@@ -46,7 +67,7 @@ COLUMNS = {
     "uuid": pa.array([uuid.UUID(int=7).bytes, None, bytes(16), bytes(16)], pa.uuid()),
     "json": pa.array(['{"a":1}', None, "[]", "1"], pa.json_()),
     "tensor": pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(16.0).reshape(4, 2, 2)),
-}  # fmt: skip
+}
 OUTPUTS = pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])
 
 
@@ -123,10 +144,21 @@ def by_duckdb(options):
 
 
 WRITERS = {
-    **{codec: lambda t, p, codec=codec: pq.write_table(t, p, compression=codec) for codec in ["none", "snappy", "gzip", "brotli", "lz4", "zstd"]},
+    **{
+        codec: lambda t, p, codec=codec: pq.write_table(t, p, compression=codec)
+        for codec in ["none", "snappy", "gzip", "brotli", "lz4", "zstd"]
+    },
     "pages v2": lambda t, p: pq.write_table(t, p, data_page_version="2.0", row_group_size=7001, write_page_index=True),
     "delta": lambda t, p: pq.write_table(
-        t, p, use_dictionary=False, column_encoding={"id": "DELTA_BINARY_PACKED", "name": "DELTA_BYTE_ARRAY", "type": "DELTA_LENGTH_BYTE_ARRAY", "mag": "BYTE_STREAM_SPLIT"}
+        t,
+        p,
+        use_dictionary=False,
+        column_encoding={
+            "id": "DELTA_BINARY_PACKED",
+            "name": "DELTA_BYTE_ARRAY",
+            "type": "DELTA_LENGTH_BYTE_ARRAY",
+            "mag": "BYTE_STREAM_SPLIT",
+        },
     ),
     "no arrow schema": lambda t, p: pq.write_table(t, p, store_schema=False, use_compliant_nested_type=False),
     "feather": feather.write_feather,
@@ -136,7 +168,7 @@ WRITERS = {
     "polars": lambda t, p: pl.from_arrow(t).write_parquet(p),
     "polars file": lambda t, p: pl.from_arrow(t).write_ipc(p, compression="lz4"),
     "polars stream": lambda t, p: pl.from_arrow(t).write_ipc_stream(p),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -210,11 +242,22 @@ def test_pandas_types(convert, tmp_path, write, output):
 @pytest.mark.parametrize(
     "value",
     [
-        "12345678901234567890::hugeint", "1.25::decimal(4, 2)", "1.25::decimal(18, 2)", "uuid '00000000-0000-0000-0000-000000000007'",
-        "timestamptz '2025-06-23 15:00:01+00'", "timestamp_ns '2025-06-23 15:00:01'", "time '15:00:01'", "'b'::enum('a', 'b')",
-        "'{}'::json", "map {'a': [1]}", "[1, 2]::float[]", "{'a': {'b': 1}}", "null", "interval 3 day",
+        "12345678901234567890::hugeint",
+        "1.25::decimal(4, 2)",
+        "1.25::decimal(18, 2)",
+        "uuid '00000000-0000-0000-0000-000000000007'",
+        "timestamptz '2025-06-23 15:00:01+00'",
+        "timestamp_ns '2025-06-23 15:00:01'",
+        "time '15:00:01'",
+        "'b'::enum('a', 'b')",
+        "'{}'::json",
+        "map {'a': [1]}",
+        "[1, 2]::float[]",
+        "{'a': {'b': 1}}",
+        "null",
+        "interval 3 day",
     ],
-)  # fmt: skip
+)
 def test_duckdb_types(convert, tmp_path, value):
     duckdb.sql(f"copy (select {value} as x union all select null) to '{tmp_path / 'in.parquet'}'")
     before, after = tmp_path / "in.parquet", convert(tmp_path / "in.parquet", "out.parquet")
@@ -225,5 +268,6 @@ def test_column_that_parquet_cannot_hold(photoz, tmp_path):
     write_stream(pa.table({"x": pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])])}), tmp_path / "in")
     done = photoz("convert", tmp_path / "in", "-o", tmp_path / "out.parquet", check=False)
     assert done.returncode == 1
-    assert '"x"' in done.stderr and "--keep" in done.stderr
-    assert os.listdir(tmp_path) == ["in"]
+    assert '"x"' in done.stderr
+    assert "--keep" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]

@@ -1,7 +1,6 @@
 """Ensembles from `photoz convert --qp`, as the installed qp reads them."""
 
 import json
-import os
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +53,9 @@ def test_data_set_with_a_null_row(photoz, tmp_path, flag):
     np.testing.assert_allclose((high - low) / 2, [WIDTH, WIDTH, 0.34, WIDTH], rtol=0.05)
     assert np.isfinite(pdfs.pdf(GRID)).all()
 
+    pdfs[pdfs.ancil["has_pdf"]].write_to(str(tmp_path / "pdfs.hdf5"))
+    assert qp.read(str(tmp_path / "pdfs.hdf5")).ancil["id"].tolist() == IDS[:2] + IDS[3:]
+
 
 def test_rows_that_qp_would_refuse(photoz, tmp_path):
     rising = np.linspace(0.1, 0.2, 19)
@@ -90,4 +92,4 @@ def test_refusal_leaves_nothing(photoz, tmp_path, table, message):
     done = photoz("convert", tmp_path / "in.parquet", "--qp", "-o", tmp_path / "pdfs.pq", check=False)
     assert done.returncode == 1
     assert message in done.stderr
-    assert os.listdir(tmp_path) == ["in.parquet"]
+    assert [path.name for path in tmp_path.iterdir()] == ["in.parquet"]

@@ -26,6 +26,7 @@ type File struct {
 	name   string // as the user gave it
 	target string // with links followed; empty for a device or pipe
 	ended  bool
+	unsent int // bytes written since the disk was last asked to start
 }
 
 // Create starts a file that Commit puts at path. A file that is already there is untouched until then,
@@ -64,7 +65,12 @@ func (f *File) open(mode fs.FileMode) (err error) {
 
 // Write implements io.Writer.
 func (f *File) Write(p []byte) (int, error) {
+	const writebackBytes = 16 << 20
 	n, err := f.file.Write(p)
+	if f.unsent += n; f.unsent >= writebackBytes {
+		startWriteback(f.file)
+		f.unsent = 0
+	}
 	return n, f.describe(err)
 }
 

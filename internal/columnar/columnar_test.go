@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/arrowtest"
+	"github.com/photoz/photoz/internal/plain"
 )
 
 type format struct {
@@ -140,6 +143,45 @@ func TestLargeBatchesAreReadInPieces(t *testing.T) {
 		if err != nil || len(batches) != 3 {
 			t.Errorf("%s: %d batches, %v", f.name, len(batches), err)
 		}
+	}
+}
+
+func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
+	mixed, err := plain.Batch(arrowtest.Mixed(t), plain.Schema(arrowtest.Mixed(t).Schema()), memory.DefaultAllocator)
+	if err != nil {
+		t.Fatal(err)
+	}
+	vectors := arrowtest.Column(t, arrow.FixedSizeListOf(2, arrow.BinaryTypes.LargeString), `[["a", null], null, ["", "bc"]]`)
+	fields, columns := append(mixed.Schema().Fields(), vectors.Schema().Field(0)), append(slices.Clone(mixed.Columns()), vectors.Column(0))
+	for i := range columns {
+		for range 17 {
+			if columns[i], err = array.Concatenate([]arrow.Array{columns[i], columns[i]}, memory.DefaultAllocator); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	huge := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 3<<17)
+	for _, f := range formats[1:] {
+		data, mem := f.write(t, huge, huge.NewSlice(0, 3), huge), memory.NewCheckedAllocator(memory.DefaultAllocator)
+		r, err := f.open(bytes.NewReader(data), mem)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows := int64(0)
+		for batch, err := range r.Batches(nil) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !array.RecordEqual(batch, huge.NewSlice(rows%3, rows%3+batch.NumRows())) || mem.CurrentAlloc() > len(data)/16 {
+				t.Fatalf("%s: at row %d, wrong values or %d of %d bytes in memory", f.name, rows, mem.CurrentAlloc(), len(data))
+			}
+			rows += batch.NumRows()
+			batch.Release()
+		}
+		if err := r.Close(); err != nil || rows != 2*huge.NumRows()+3 {
+			t.Errorf("%s: %d rows, %v", f.name, rows, err)
+		}
+		mem.AssertSize(t, 0)
 	}
 }
 

@@ -45,13 +45,10 @@ func OpenIPC(f File, mem memory.Allocator) (Reader, error) {
 	if _, err := whole.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if bytes.HasPrefix(magic, []byte("FEA1")) {
-		return nil, errors.New("this is Feather version 1; save it again with pyarrow.feather.write_feather")
-	}
-	if !bytes.Equal(magic, ipc.Magic) {
-		return OpenIPCStream(whole, mem)
-	}
 	mem = orDefault(mem)
+	if !bytes.Equal(magic, ipc.Magic) {
+		return openStream(whole, mem)
+	}
 	file, err := ipcguard.NewFile(whole, &ipcguard.Budget{Allocator: mem}, allowance)
 	if err != nil {
 		return nil, unreadableIPC(err)
@@ -59,10 +56,8 @@ func OpenIPC(f File, mem memory.Allocator) (Reader, error) {
 	return &ipcReader{source: file, schema: plain.Schema(file.Schema()), rows: file.Rows(), mem: mem}, nil
 }
 
-// OpenIPCStream reads the Arrow IPC stream format from a source that cannot seek. mem is as for OpenIPC.
-func OpenIPCStream(r io.Reader, mem memory.Allocator) (Reader, error) {
-	mem = orDefault(mem)
-	stream, err := ipcguard.NewStream(bufio.NewReader(r), &ipcguard.Budget{Allocator: mem}, allowance)
+func openStream(r *io.SectionReader, mem memory.Allocator) (Reader, error) {
+	stream, err := ipcguard.NewStream(r, &ipcguard.Budget{Allocator: mem}, allowance)
 	if err != nil {
 		return nil, unreadableIPC(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
-	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/s2"
 )
 
 const pageBytes = 256 << 10
@@ -98,7 +98,7 @@ func (c *chunk) compressible(s *sink) bool {
 		sample = c.pages[len(c.pages)-1].values
 	}
 	sample = sample[:min(len(sample), 16<<10)]
-	s.packed = snappy.Encode(s.packed[:cap(s.packed)], sample)
+	s.packed = s2.EncodeSnappy(s.packed[:cap(s.packed)], sample)
 	return len(s.packed) < len(sample)*2/3
 }
 
@@ -179,7 +179,7 @@ func (s *sink) page(codec compress.Compression, values []byte, kind, slots int, 
 	head, size := s.levels, len(s.levels)+len(values)
 	if codec == compress.Codecs.Snappy {
 		s.levels = append(s.levels, values...)
-		s.packed = snappy.Encode(s.packed[:cap(s.packed)], s.levels)
+		s.packed = s2.EncodeSnappy(s.packed[:cap(s.packed)], s.levels)
 		head, values = nil, s.packed
 	}
 	h := s.header

@@ -1,10 +1,8 @@
 package columnar
 
 import (
-	"encoding/binary"
 	"iter"
 	"math"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -156,71 +154,6 @@ func (e *numbers[T]) bounds() (least, greatest []byte) {
 type unbounded struct{}
 
 func (unbounded) bounds() (least, greatest []byte) { return nil, nil }
-
-// dictionary holds the first 256 distinct strings of a chunk. The rows after those are stored in full.
-type dictionary struct {
-	index   map[string]byte
-	encoded []byte
-	full    bool
-}
-
-func appendText(dst, text []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
-}
-
-// insert adds a string that is not there yet, if there is room.
-func (d *dictionary) insert(text []byte) (index byte, ok bool) {
-	if d.full = len(d.index) > math.MaxUint8; d.full {
-		return 0, false
-	}
-	if d.index == nil {
-		d.index = map[string]byte{}
-	}
-	index = byte(len(d.index))
-	d.index[strings.Clone(string(text))] = index
-	d.encoded = appendText(d.encoded, text)
-	return index, true
-}
-
-type texts[O int32 | int64] struct{ unbounded }
-
-func (texts[O]) add(c *chunk, column arrow.Array, start, end int) {
-	offsets := arrow.GetOffsets[O](column.Data(), 1)
-	var data []byte
-	if buffer := column.Data().Buffers()[2]; buffer != nil {
-		data = buffer.Bytes()
-	}
-	for s := range stretches(column, start, end) {
-		p := c.page(!c.words.full)
-		if s.valid && p.indexed {
-			done := appendIndices(p, &c.words, offsets[s.start:s.end+1], data)
-			c.mark(p, stretch{s.start, s.start + done, true})
-			if s.start += done; s.start == s.end {
-				continue
-			}
-			p = c.page(false)
-		}
-		c.mark(p, s)
-		for i := s.start; s.valid && i < s.end; i++ {
-			p.values = appendText(p.values, data[offsets[i]:offsets[i+1]])
-		}
-	}
-}
-
-// appendIndices returns how many strings it added before the dictionary was full.
-func appendIndices[O int32 | int64](p *page, d *dictionary, offsets []O, data []byte) int {
-	for i := range len(offsets) - 1 {
-		text := data[offsets[i]:offsets[i+1]]
-		index, ok := d.index[string(text)]
-		if !ok {
-			if index, ok = d.insert(text); !ok {
-				return i
-			}
-		}
-		p.values = append(p.values, index)
-	}
-	return len(offsets) - 1
-}
 
 // lists encodes lists of floats. The definition level is 0 for a null list, empty for an empty one,
 // empty+1 for a null element, and empty+1+optional for a value.

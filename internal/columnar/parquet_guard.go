@@ -118,8 +118,11 @@ func checkStoredSchema(footer *metadata.FileMetaData) error {
 	if text == nil {
 		return nil
 	}
-	message := base64.NewDecoder(base64.RawStdEncoding, strings.NewReader(strings.TrimRight(*text, "=")))
-	stream, err := ipcguard.NewStream(message, &ipcguard.Budget{Allocator: memory.DefaultAllocator}, nil)
+	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(*text, "="))
+	if err != nil {
+		return fmt.Errorf("%w: %w", errFooter, err)
+	}
+	stream, err := ipcguard.NewStream(bytes.NewReader(message), &ipcguard.Budget{Allocator: memory.DefaultAllocator}, nil)
 	if err != nil {
 		return fmt.Errorf("the Arrow schema in its footer cannot be read: %w", err)
 	}

@@ -97,6 +97,12 @@ func TestManyPagesAndAFullDictionary(t *testing.T) {
 	parquetFormat.check(t, parquetFormat.write(t, batch, batch), arrowtest.Rows(t, batch, batch))
 }
 
+func TestLabelsThatLookAlike(t *testing.T) {
+	labels := `"", "a", "a\u0000", "12345678", "123456789", "12345678-one-12345678", "12345678-two-12345678"`
+	batch := arrowtest.Column(t, arrow.BinaryTypes.String, "["+labels+","+labels+","+labels+"]")
+	parquetFormat.check(t, parquetFormat.write(t, batch), arrowtest.Rows(t, batch))
+}
+
 func TestOneRowBatchesShareARowGroup(t *testing.T) {
 	batch := arrowtest.Catalogue(100, 19)
 	var rows []arrow.RecordBatch

@@ -19,8 +19,16 @@ type File struct {
 	reader  *ipc.FileReader
 	budget  *Budget
 	refill  func(body int64) int64
-	batches []header
+	source  io.ReaderAt
+	batches []block
 	next    int
+	large   *windows
+}
+
+// block is a message in a file.
+type block struct {
+	header
+	bodyOffset int64
 }
 
 // NewFile checks the footer and the metadata of every message. budget and refill are as for NewStream.
@@ -36,11 +44,11 @@ func NewFile(r *io.SectionReader, budget *Budget, refill func(body int64) int64)
 	}
 	budget.Left = refill(body)
 	budget.Spend(cost)
-	reader, err := ipc.NewFileReader(r, ipc.WithAllocator(budget), ipc.WithEnsureNativeEndian(true))
+	reader, err := ipc.NewFileReader(r, ipc.WithAllocator(budget))
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
-	return &File{reader: reader, budget: budget, refill: refill, batches: batches}, nil
+	return &File{source: r, reader: reader, budget: budget, refill: refill, batches: batches}, nil
 }
 
 // Schema returns the file's schema.
@@ -57,16 +65,22 @@ func (f *File) Rows() (rows int64) {
 // Next returns a valid batch, which the caller releases, or io.EOF after the last.
 func (f *File) Next() (batch arrow.RecordBatch, err error) {
 	defer Recover(&err)
+	if f.large.more() {
+		return f.large.next(f.refill)
+	}
 	if f.next == len(f.batches) {
 		return nil, io.EOF
 	}
 	h := f.batches[f.next]
+	f.next++
+	if f.large = inWindows(f.Schema(), h.header, f.source, h.bodyOffset, f.budget); f.large != nil {
+		return f.large.next(f.refill)
+	}
 	f.budget.Left = f.refill(h.body)
 	f.budget.Spend(h.cost)
-	if batch, err = f.reader.RecordBatchAt(f.next); err != nil {
+	if batch, err = f.reader.RecordBatchAt(f.next - 1); err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
-	f.next++
 	if err := validate(batch, h.rows); err != nil {
 		batch.Release()
 		return nil, err
@@ -77,7 +91,7 @@ func (f *File) Next() (batch arrow.RecordBatch, err error) {
 // Close releases the reader's memory.
 func (f *File) Close() { _ = f.reader.Close() } // it cannot fail
 
-func checkFile(r *io.SectionReader) (dictionaries, batches []header, err error) {
+func checkFile(r *io.SectionReader) (dictionaries, batches []block, err error) {
 	defer recoverMetadata(&err)
 	section := func(offset, length int64) []byte {
 		if offset < 0 || length < 0 || length > maxMetadata || offset > r.Size()-length {
@@ -102,7 +116,7 @@ func checkFile(r *io.SectionReader) (dictionaries, batches []header, err error) 
 	newWalker(footer.Bytes).schema(footer.child(footerSchema))
 
 	unclaimed := r.Size() // blocks that overlap would let a small file stand for endless work
-	blocks := func(i int, kind byte) (headers []header) {
+	blocks := func(i int, kind byte) (found []block) {
 		const blockSize = 24
 		start, n := footer.vector(i, blockSize)
 		for k := range n {
@@ -116,9 +130,12 @@ func checkFile(r *io.SectionReader) (dictionaries, batches []header, err error) 
 				panic(errMetadata)
 			}
 			unclaimed -= h.body + int64(len(meta))
-			headers = append(headers, h)
+			if h.body <= largeBody {
+				h.nodes, h.buffers = nil, nil // only windows need them, and they hold on to meta
+			}
+			found = append(found, block{h, footer.GetInt64(at) + int64(len(meta))})
 		}
-		return headers
+		return found
 	}
 	return blocks(footerDictionaries, kindDictionary), blocks(footerBatches, kindBatch), nil
 }

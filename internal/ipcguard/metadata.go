@@ -24,9 +24,10 @@ var errMetadata = errors.New("its metadata is damaged")
 // Slots and tags of Arrow's Message.fbs, Schema.fbs and File.fbs.
 const (
 	messageKind, messageHeader, messageBodyLength, messageMetadata = 1, 2, 3, 4
-	schemaFields, schemaMetadata                                   = 1, 2
+	schemaEndianness, schemaFields, schemaMetadata                 = 0, 1, 2
 	fieldName, fieldKind, fieldType, fieldChildren, fieldMetadata  = 0, 2, 3, 5, 6
-	batchLength, batchNodes, batchBuffers, batchVariadicCounts     = 0, 1, 2, 4
+	batchLength, batchNodes, batchBuffers                          = 0, 1, 2
+	batchCompression, batchVariadicCounts                          = 3, 4
 	footerSchema, footerDictionaries, footerBatches                = 1, 2, 3
 	dictionaryData, timestampZone, unionTypeIDs                    = 1, 1, 1
 
@@ -88,7 +89,7 @@ func (w *walker) text(t table, i int) {
 	}
 }
 
-func (w *walker) pairs(t table, i int) {
+func (w *walker) keyValues(t table, i int) {
 	t.each(i, func(pair table) {
 		w.text(pair, 0)
 		w.text(pair, 1)
@@ -96,7 +97,10 @@ func (w *walker) pairs(t table, i int) {
 }
 
 func (w *walker) schema(t table) {
-	w.pairs(t, schemaMetadata)
+	if t.GetInt16Slot(slot(schemaEndianness), 0) != 0 {
+		panic(errors.New("it is big-endian; write it again on a little-endian machine"))
+	}
+	w.keyValues(t, schemaMetadata)
 	t.each(schemaFields, func(f table) { w.field(f, 1) })
 }
 
@@ -105,7 +109,7 @@ func (w *walker) field(t table, depth int) {
 		panic(fmt.Errorf("its schema has more than %d fields or %d levels of nesting", MaxFields, maxDepth))
 	}
 	w.text(t, fieldName)
-	w.pairs(t, fieldMetadata)
+	w.keyValues(t, fieldMetadata)
 	switch t.GetByteSlot(slot(fieldKind), 0) {
 	case kindTimestamp:
 		w.text(t.child(fieldType), timestampZone)
@@ -123,6 +127,25 @@ type header struct {
 	// cost is the memory that its arrays stand for beyond their buffers. It counts a bit for each value,
 	// because some arrays, such as those of nulls, have a length and no buffer.
 	cost int64
+
+	compressed bool
+	nodes      pairs // length and null count
+	buffers    pairs // offset and length
+}
+
+// pairs is a vector of structs of two int64.
+type pairs []byte
+
+func (t table) pairs(i int) pairs {
+	start, n := t.vector(i, 16)
+	return t.Bytes[start:][:16*n]
+}
+
+func (p pairs) pair(i int) (first, second int64) {
+	if 16*i >= len(p) {
+		panic(errMetadata)
+	}
+	return flatbuffers.GetInt64(p[16*i:]), flatbuffers.GetInt64(p[16*i+8:])
 }
 
 func checkMessage(data []byte) (h header, err error) {
@@ -132,7 +155,7 @@ func checkMessage(data []byte) (h header, err error) {
 	if h.body < 0 {
 		return h, errMetadata
 	}
-	w.pairs(message, messageMetadata)
+	w.keyValues(message, messageMetadata)
 	switch content := message.child(messageHeader); h.kind {
 	case kindSchema:
 		w.schema(content)
@@ -154,22 +177,21 @@ func (h *header) readBatch(t table) {
 		}
 		return v
 	}
-	word := func(start flatbuffers.UOffsetT, i int) int64 { return t.GetInt64(start + flatbuffers.UOffsetT(8*i)) }
-
 	h.rows = within(t.GetInt64Slot(slot(batchLength), 0), maxLength)
-	start, nodes := t.vector(batchNodes, 16)
-	for i := range nodes {
-		length := within(word(start, 2*i), maxLength)
-		within(word(start, 2*i+1), length)
+	h.compressed = t.Offset(slot(batchCompression)) != 0
+	h.nodes, h.buffers = t.pairs(batchNodes), t.pairs(batchBuffers)
+	for i := range len(h.nodes) / 16 {
+		length, nulls := h.nodes.pair(i)
+		within(nulls, within(length, maxLength))
 		h.cost += nodeCost + length/8
 	}
-	start, buffers := t.vector(batchBuffers, 16)
-	for i := range buffers {
-		within(word(start, 2*i+1), h.body-within(word(start, 2*i), h.body))
+	for i := range len(h.buffers) / 16 {
+		offset, length := h.buffers.pair(i)
+		within(length, h.body-within(offset, h.body))
 	}
 	start, counts := t.vector(batchVariadicCounts, 8)
 	for i := range counts {
-		within(word(start, i), int64(buffers))
+		within(t.GetInt64(start+flatbuffers.UOffsetT(8*i)), int64(len(h.buffers)/16))
 	}
 }
 

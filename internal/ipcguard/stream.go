@@ -1,7 +1,6 @@
 package ipcguard
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,6 +21,13 @@ var (
 	errTrailing  = errors.New("more bytes follow its end-of-stream marker")
 )
 
+// Source is a *bytes.Reader or an *io.SectionReader.
+type Source interface {
+	io.ReadSeeker
+	io.ReaderAt
+	Size() int64
+}
+
 // Stream reads the Arrow IPC stream format.
 type Stream struct {
 	reader   *ipc.Reader
@@ -29,14 +35,15 @@ type Stream struct {
 }
 
 // NewStream reads the schema from r. All memory for batches is spent from budget. If refill is not nil,
-// it gives the budget anew for each message, from the length of its body.
-func NewStream(r io.Reader, budget *Budget, refill func(body int64) int64) (s *Stream, err error) {
+// it gives the budget anew for each message, from the length of its body, and a large batch may come in several.
+func NewStream(r Source, budget *Budget, refill func(body int64) int64) (s *Stream, err error) {
 	s = &Stream{messages: messages{budget: budget, refill: refill}}
 	s.messages.source = r
-	s.reader, err = ipc.NewReaderFromMessageReader(&s.messages, ipc.WithAllocator(budget), ipc.WithEnsureNativeEndian(true))
+	s.reader, err = ipc.NewReaderFromMessageReader(&s.messages, ipc.WithAllocator(budget))
 	if err != nil {
 		return nil, s.explain(err)
 	}
+	s.messages.schema = s.reader.Schema()
 	return s, nil
 }
 
@@ -45,7 +52,7 @@ func (s *Stream) Schema() *arrow.Schema { return s.reader.Schema() }
 
 // Resume goes on, after Next has returned io.EOF, with a stream of the same schema that r holds without
 // its schema message. It saves parsing that message again.
-func (s *Stream) Resume(r io.Reader) error {
+func (s *Stream) Resume(r Source) error {
 	s.messages.source = r
 	return s.reader.ContinueFromMessageReader(&s.messages)
 }
@@ -53,11 +60,21 @@ func (s *Stream) Resume(r io.Reader) error {
 // Next returns a valid batch, which the caller releases, or io.EOF after the end-of-stream marker.
 func (s *Stream) Next() (batch arrow.RecordBatch, err error) {
 	defer Recover(&err)
+	m := &s.messages
+	if m.large.more() {
+		return m.large.next(m.refill)
+	}
 	if !s.reader.Next() {
 		if err := s.reader.Err(); err != nil {
 			return nil, s.explain(err)
 		}
-		return nil, io.EOF
+		if !m.large.more() {
+			return nil, io.EOF
+		}
+		if err := s.Resume(m.source); err != nil {
+			return nil, err
+		}
+		return m.large.next(m.refill)
 	}
 	if err := validate(s.reader.RecordBatch(), s.messages.rows); err != nil {
 		return nil, err
@@ -110,11 +127,13 @@ func completeNulls(data *array.Data) {
 
 // messages is an ipc.MessageReader that passes on only what it has checked.
 type messages struct {
-	source  io.Reader
+	source  Source
 	budget  *Budget
 	refill  func(body int64) int64
 	current *ipc.Message
 	rows    int64 // as the current message declares
+	schema  *arrow.Schema
+	large   *windows // a batch that the library is kept from, by a pretended end of the stream
 	started bool
 	err     error
 }
@@ -155,18 +174,13 @@ func (m *messages) read() (more bool, err error) {
 		return false, err
 	case !marked || length > maxMetadata:
 		return false, errMetadata
+	case length == 0 && m.remaining() > 0:
+		return false, errTrailing
 	case length == 0:
-		n, err := io.ReadFull(m.source, prefix[:1])
-		if n > 0 {
-			return false, errTrailing
-		}
-		if errors.Is(err, io.EOF) {
-			return false, nil
-		}
-		return false, err
+		return false, nil
 	}
 
-	meta, err := m.take(int64(length), memory.DefaultAllocator)
+	meta, err := m.take(int64(length), memory.NewGoAllocator()) // h refers to it after its release
 	if err != nil {
 		return false, err
 	}
@@ -175,7 +189,14 @@ func (m *messages) read() (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if h.body > m.remaining() {
+		return false, io.ErrUnexpectedEOF
+	}
 	if m.refill != nil {
+		if m.large = inWindows(m.schema, h, m.source, m.source.Size()-m.remaining(), m.budget); m.large != nil {
+			_, err := m.source.Seek(h.body, io.SeekCurrent)
+			return false, err
+		}
 		m.budget.Left = m.refill(h.body)
 	}
 	m.budget.Spend(h.cost)
@@ -188,19 +209,21 @@ func (m *messages) read() (more bool, err error) {
 	return true, nil
 }
 
-// take reads n bytes. It allocates only in proportion to what has arrived, since n may be damaged.
+// remaining returns how many bytes are unread.
+func (m *messages) remaining() int64 {
+	offset, _ := m.source.Seek(0, io.SeekCurrent) // it cannot fail
+	return m.source.Size() - offset
+}
+
 func (m *messages) take(n int64, mem memory.Allocator) (*memory.Buffer, error) {
-	const firstStep = 8 << 20
-	if known, ok := m.source.(*bytes.Reader); ok && n > int64(known.Len()) {
+	if n > m.remaining() {
 		return nil, io.ErrUnexpectedEOF
 	}
 	buffer := memory.NewResizableBuffer(mem)
-	for have := int64(0); have < n; have = int64(buffer.Len()) {
-		buffer.Resize(int(min(n, max(firstStep, 4*have))))
-		if _, err := io.ReadFull(m.source, buffer.Bytes()[have:]); err != nil {
-			buffer.Release()
-			return nil, err
-		}
+	buffer.Resize(int(n))
+	if _, err := io.ReadFull(m.source, buffer.Bytes()); err != nil {
+		buffer.Release()
+		return nil, err
 	}
 	return buffer, nil
 }
