@@ -38,11 +38,13 @@ func Mixture(dst []Vec, total *Vec, parts []Vec) {
 	mixtureKernel(&dst[:n][0], total, &parts[0], len(parts)/3, n/mixtureBlock)
 }
 
-// Cumulate integrates p by trapezoids of unit width into cdf. It also gives
-// Σ p[z]·arm[z], and the total variation Σ|p[z] − p[z−1]|.
-func Cumulate(cdf []Vec, moment, variation *Vec, p []Vec, arm []float32) {
+// Cumulate integrates p into cdf, another plane, by trapezoids of unit width.
+func Cumulate(cdf, p []Vec) { cumulateKernel(&cdf[:len(p)][0], &p[0], len(p)) }
+
+// Rescale sets moment = Σ p[z]·arm[z], and then multiplies each p[z] by scale[z].
+func Rescale(moment *Vec, p []Vec, scale, arm []float32) {
 	n := len(p)
-	cumulateKernel(&cdf[:n][0], moment, variation, &p[0], &arm[:n][0], n)
+	rescaleKernel(moment, &p[0], &scale[:n][0], &arm[:n][0], n)
 }
 
 // Gather sets dst = values[⌊index⌋], with each row's index limited to the plane.
@@ -114,16 +116,23 @@ func mixtureGo(dst, total, parts *Vec, count, blocks int) {
 	}
 }
 
-func cumulateGo(cdf, moment, variation, p *Vec, arm *float32, n int) {
+func cumulateGo(cdf, p *Vec, n int) {
 	out, plane := unsafe.Slice(cdf, n), unsafe.Slice(p, n)
-	*cdf, *variation = Vec{}, Vec{}
-	affineGo(moment, p, *arm, 0)
-	for z, length := range unsafe.Slice(arm, n)[1:] {
-		for i, x := range &plane[z+1] {
-			before := plane[z][i]
-			out[z+1][i] = out[z][i] + (before+x)/2
+	*cdf = Vec{}
+	for z := range n - 1 {
+		for i := range Lanes {
+			out[z+1][i] = out[z][i] + (plane[z][i]+plane[z+1][i])/2
+		}
+	}
+}
+
+func rescaleGo(moment, p *Vec, scale, arm *float32, n int) {
+	plane, scales := unsafe.Slice(p, n), unsafe.Slice(scale, n)
+	*moment = Vec{}
+	for z, length := range unsafe.Slice(arm, n) {
+		for i, x := range &plane[z] {
 			moment[i] += x * length
-			variation[i] += max(x-before, before-x)
+			plane[z][i] = x * scales[z]
 		}
 	}
 }

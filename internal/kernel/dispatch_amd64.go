@@ -299,14 +299,25 @@ func mixtureKernel(dst, total, parts *[64]float32, count, blocks int) {
 	}
 }
 
-func cumulateKernel(cdf, moment, variation, p *[64]float32, arm *float32, n int) {
+func cumulateKernel(cdf, p *[64]float32, n int) {
 	switch path {
 	case avx512:
-		cumulateAVX512(cdf, moment, variation, p, arm, n)
+		cumulateAVX512(cdf, p, n)
 	case avx2:
-		cumulateAVX2(cdf, moment, variation, p, arm, n)
+		cumulateAVX2(cdf, p, n)
 	default:
-		cumulateGo(cdf, moment, variation, p, arm, n)
+		cumulateGo(cdf, p, n)
+	}
+}
+
+func rescaleKernel(moment, p *[64]float32, scale, arm *float32, n int) {
+	switch path {
+	case avx512:
+		rescaleAVX512(moment, p, scale, arm, n)
+	case avx2:
+		rescaleAVX2(moment, p, scale, arm, n)
+	default:
+		rescaleGo(moment, p, scale, arm, n)
 	}
 }
 

@@ -112,8 +112,12 @@ func mixtureKernel(dst, total, parts *[64]float32, count, blocks int) {
 	mixtureGo(dst, total, parts, count, blocks)
 }
 
-func cumulateKernel(cdf, moment, variation, p *[64]float32, arm *float32, n int) {
-	cumulateGo(cdf, moment, variation, p, arm, n)
+func cumulateKernel(cdf, p *[64]float32, n int) {
+	cumulateGo(cdf, p, n)
+}
+
+func rescaleKernel(moment, p *[64]float32, scale, arm *float32, n int) {
+	rescaleGo(moment, p, scale, arm, n)
 }
 
 func gatherKernel(dst, values, index *[64]float32, last int) {

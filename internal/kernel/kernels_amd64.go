@@ -165,10 +165,16 @@ func mixtureAVX512(dst *[64]float32, total *[64]float32, parts *[64]float32, cou
 func mixtureAVX2(dst *[64]float32, total *[64]float32, parts *[64]float32, count int, blocks int)
 
 //go:noescape
-func cumulateAVX512(cdf *[64]float32, moment *[64]float32, variation *[64]float32, p *[64]float32, arm *float32, n int)
+func cumulateAVX512(cdf *[64]float32, p *[64]float32, n int)
 
 //go:noescape
-func cumulateAVX2(cdf *[64]float32, moment *[64]float32, variation *[64]float32, p *[64]float32, arm *float32, n int)
+func cumulateAVX2(cdf *[64]float32, p *[64]float32, n int)
+
+//go:noescape
+func rescaleAVX512(moment *[64]float32, p *[64]float32, scale *float32, arm *float32, n int)
+
+//go:noescape
+func rescaleAVX2(moment *[64]float32, p *[64]float32, scale *float32, arm *float32, n int)
 
 //go:noescape
 func gatherAVX512(dst *[64]float32, values *[64]float32, index *[64]float32, last int)

@@ -6619,12 +6619,11 @@ l3:
 	VZEROUPPER
 	RET
 
-// func cumulateAVX512(cdf *[64]float32, moment *[64]float32, variation *[64]float32, p *[64]float32, arm *float32, n int)
+// func cumulateAVX512(cdf *[64]float32, p *[64]float32, n int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·cumulateAVX512(SB), NOSPLIT, $0-48
+TEXT ·cumulateAVX512(SB), NOSPLIT, $0-24
 	MOVQ    cdf+0(FP), AX
-	MOVQ    p+24(FP), CX
-	MOVQ    arm+32(FP), DX
+	MOVQ    p+8(FP), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -6633,76 +6632,33 @@ TEXT ·cumulateAVX512(SB), NOSPLIT, $0-48
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VSUBPS  Z0, Z12, Z12
-	VSUBPS  Z1, Z13, Z13
-	VSUBPS  Z2, Z14, Z14
-	VSUBPS  Z3, Z15, Z15
-	MOVQ    n+40(FP), BX
+	VSUBPS  Z0, Z4, Z4
+	VSUBPS  Z1, Z5, Z5
+	VSUBPS  Z2, Z6, Z6
+	VSUBPS  Z3, Z7, Z7
+	MOVQ    n+16(FP), DX
 
 l1:
-	VMOVUPS      (CX), Z16
-	VBROADCASTSS (DX), Z17
-	VFMADD231PS  Z16, Z17, Z4
-	VADDPS       Z16, Z0, Z17
-	VFMADD231PS  c3f000000<>+0(SB), Z17, Z12
-	VMOVUPS      Z12, (AX)
-	VSUBPS       Z16, Z0, Z17
-	VANDPS       c7fffffff<>+0(SB), Z17, Z17
-	VADDPS       Z17, Z8, Z8
-	VMOVUPS      Z16, Z0
-	VMOVUPS      64(CX), Z17
-	VBROADCASTSS (DX), Z16
-	VFMADD231PS  Z17, Z16, Z5
-	VADDPS       Z17, Z1, Z16
-	VFMADD231PS  c3f000000<>+0(SB), Z16, Z13
-	VMOVUPS      Z13, 64(AX)
-	VSUBPS       Z17, Z1, Z16
-	VANDPS       c7fffffff<>+0(SB), Z16, Z16
-	VADDPS       Z16, Z9, Z9
-	VMOVUPS      Z17, Z1
-	VMOVUPS      128(CX), Z16
-	VBROADCASTSS (DX), Z17
-	VFMADD231PS  Z16, Z17, Z6
-	VADDPS       Z16, Z2, Z17
-	VFMADD231PS  c3f000000<>+0(SB), Z17, Z14
-	VMOVUPS      Z14, 128(AX)
-	VSUBPS       Z16, Z2, Z17
-	VANDPS       c7fffffff<>+0(SB), Z17, Z17
-	VADDPS       Z17, Z10, Z10
-	VMOVUPS      Z16, Z2
-	VMOVUPS      192(CX), Z17
-	VBROADCASTSS (DX), Z16
-	VFMADD231PS  Z17, Z16, Z7
-	VADDPS       Z17, Z3, Z16
-	VFMADD231PS  c3f000000<>+0(SB), Z16, Z15
-	VMOVUPS      Z15, 192(AX)
-	VSUBPS       Z17, Z3, Z16
-	VANDPS       c7fffffff<>+0(SB), Z16, Z16
-	VADDPS       Z16, Z11, Z11
-	VMOVUPS      Z17, Z3
-	ADDQ         $+256, AX
-	ADDQ         $+256, CX
-	ADDQ         $+4, DX
-	DECQ         BX
-	JG           l1
-	MOVQ         moment+8(FP), AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	MOVQ         variation+16(FP), AX
-	VMOVUPS      Z8, (AX)
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z11, 192(AX)
+	VADDPS      (CX), Z0, Z8
+	VMOVUPS     (CX), Z0
+	VFMADD231PS c3f000000<>+0(SB), Z8, Z4
+	VMOVUPS     Z4, (AX)
+	VADDPS      64(CX), Z1, Z8
+	VMOVUPS     64(CX), Z1
+	VFMADD231PS c3f000000<>+0(SB), Z8, Z5
+	VMOVUPS     Z5, 64(AX)
+	VADDPS      128(CX), Z2, Z8
+	VMOVUPS     128(CX), Z2
+	VFMADD231PS c3f000000<>+0(SB), Z8, Z6
+	VMOVUPS     Z6, 128(AX)
+	VADDPS      192(CX), Z3, Z8
+	VMOVUPS     192(CX), Z3
+	VFMADD231PS c3f000000<>+0(SB), Z8, Z7
+	VMOVUPS     Z7, 192(AX)
+	ADDQ        $+256, AX
+	ADDQ        $+256, CX
+	DECQ        DX
+	JG          l1
 	VZEROUPPER
 	RET
 
@@ -6716,73 +6672,121 @@ DATA c3f000000<>+48(SB)/8, $0x3f0000003f000000
 DATA c3f000000<>+56(SB)/8, $0x3f0000003f000000
 GLOBL c3f000000<>(SB), RODATA|NOPTR, $64
 
-DATA c7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+32(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+40(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
-DATA c7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
-GLOBL c7fffffff<>(SB), RODATA|NOPTR, $64
-
-// func cumulateAVX2(cdf *[64]float32, moment *[64]float32, variation *[64]float32, p *[64]float32, arm *float32, n int)
+// func cumulateAVX2(cdf *[64]float32, p *[64]float32, n int)
 // Requires: AVX, FMA3
-TEXT ·cumulateAVX2(SB), NOSPLIT, $0-48
+TEXT ·cumulateAVX2(SB), NOSPLIT, $0-24
 	XORQ AX, AX
 
 l1:
 	MOVQ    cdf+0(FP), CX
 	ADDQ    AX, CX
-	MOVQ    p+24(FP), DX
+	MOVQ    p+8(FP), DX
 	ADDQ    AX, DX
-	MOVQ    arm+32(FP), BX
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VSUBPS  Y0, Y6, Y6
-	VSUBPS  Y1, Y7, Y7
-	MOVQ    n+40(FP), SI
+	VSUBPS  Y0, Y2, Y2
+	VSUBPS  Y1, Y3, Y3
+	MOVQ    n+16(FP), BX
 
 l2:
-	VMOVUPS      (DX), Y8
-	VBROADCASTSS (BX), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VADDPS       Y8, Y0, Y9
-	VFMADD231PS  c3f000000<>+0(SB), Y9, Y6
-	VMOVUPS      Y6, (CX)
-	VSUBPS       Y8, Y0, Y9
-	VANDPS       c7fffffff<>+0(SB), Y9, Y9
-	VADDPS       Y9, Y4, Y4
-	VMOVUPS      Y8, Y0
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (BX), Y8
-	VFMADD231PS  Y9, Y8, Y3
-	VADDPS       Y9, Y1, Y8
-	VFMADD231PS  c3f000000<>+0(SB), Y8, Y7
-	VMOVUPS      Y7, 32(CX)
-	VSUBPS       Y9, Y1, Y8
-	VANDPS       c7fffffff<>+0(SB), Y8, Y8
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      Y9, Y1
+	VADDPS      (DX), Y0, Y4
+	VMOVUPS     (DX), Y0
+	VFMADD231PS c3f000000<>+0(SB), Y4, Y2
+	VMOVUPS     Y2, (CX)
+	VADDPS      32(DX), Y1, Y4
+	VMOVUPS     32(DX), Y1
+	VFMADD231PS c3f000000<>+0(SB), Y4, Y3
+	VMOVUPS     Y3, 32(CX)
+	ADDQ        $+256, CX
+	ADDQ        $+256, DX
+	DECQ        BX
+	JG          l2
+	ADDQ        $+64, AX
+	CMPQ        AX, $+256
+	JL          l1
+	VZEROUPPER
+	RET
+
+// func rescaleAVX512(moment *[64]float32, p *[64]float32, scale *float32, arm *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·rescaleAVX512(SB), NOSPLIT, $0-40
+	MOVQ   p+8(FP), AX
+	MOVQ   scale+16(FP), CX
+	MOVQ   arm+24(FP), DX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   n+32(FP), BX
+
+l1:
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS (DX), Z5
+	VMOVUPS      (AX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VMULPS       Z4, Z6, Z6
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      64(AX), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VMULPS       Z4, Z6, Z6
+	VMOVUPS      Z6, 64(AX)
+	VMOVUPS      128(AX), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VMULPS       Z4, Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      192(AX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VMULPS       Z4, Z6, Z6
+	VMOVUPS      Z6, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+4, CX
+	ADDQ         $+4, DX
+	DECQ         BX
+	JG           l1
+	MOVQ         moment+0(FP), AX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	VZEROUPPER
+	RET
+
+// func rescaleAVX2(moment *[64]float32, p *[64]float32, scale *float32, arm *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·rescaleAVX2(SB), NOSPLIT, $0-40
+	XORQ AX, AX
+
+l1:
+	MOVQ   p+8(FP), CX
+	ADDQ   AX, CX
+	MOVQ   scale+16(FP), DX
+	MOVQ   arm+24(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   n+32(FP), SI
+
+l2:
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (BX), Y3
+	VMOVUPS      (CX), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VMULPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      32(CX), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMULPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 32(CX)
 	ADDQ         $+256, CX
-	ADDQ         $+256, DX
+	ADDQ         $+4, DX
 	ADDQ         $+4, BX
 	DECQ         SI
 	JG           l2
-	MOVQ         moment+8(FP), CX
+	MOVQ         moment+0(FP), CX
 	ADDQ         AX, CX
-	VMOVUPS      Y2, (CX)
-	VMOVUPS      Y3, 32(CX)
-	MOVQ         variation+16(FP), CX
-	ADDQ         AX, CX
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      Y5, 32(CX)
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
 	ADDQ         $+64, AX
 	CMPQ         AX, $+256
 	JL           l1

@@ -14,7 +14,8 @@ func density() []routine {
 		{"weigh", "dst, total, factor, level, peak, power V, n int", weigh},
 		{"mix", "dst, a, b, wa, wb V, n int", mix},
 		{"mixture", "dst, total, parts V, count, blocks int", mixture},
-		{"cumulate", "cdf, moment, variation, p V, arm *float32, n int", cumulate},
+		{"cumulate", "cdf, p V, n int", cumulate},
+		{"rescale", "moment, p V, scale, arm *float32, n int", rescale},
 		{"gather", "dst, values, index V, last int", gather},
 		{"search", "dst, values, target V, n int", search},
 		{"sort", "values V, n int", bubbleSort},
@@ -134,26 +135,38 @@ func mixture(m *machine) {
 
 func cumulate(m *machine) {
 	m.strips(m.across, func(strip func(string) Mem) {
-		cdf, p, arm := strip("cdf"), strip("p"), pointer("arm")
-		previous, moment, variation := m.loadAcross(p), m.zeros(m.across), m.zeros(m.across)
-		total := m.zeros(m.across)
+		cdf, p := strip("cdf"), strip("p")
+		previous, total, t := m.loadAcross(p), m.zeros(m.across), m.vec()
 		for v := range total { // so that the first trapezoid, of no width, leaves zero
 			VSUBPS(previous[v], total[v], total[v])
 		}
 		m.sweep([]Mem{cdf, p}, func(v int) {
-			x, t := m.load(m.at(p, 0, v)), m.broadcast(arm)
-			VFMADD231PS(x, t, moment[v])
-			VADDPS(x, previous[v], t)
+			VADDPS(m.at(p, 0, v), previous[v], t)
+			move(m.at(p, 0, v), previous[v])
 			VFMADD231PS(m.constant(0.5), t, total[v])
 			move(total[v], m.at(cdf, 0, v))
-			VSUBPS(x, previous[v], t)
-			VANDPS(m.bits(0x7fffffff), t, t)
-			VADDPS(t, variation[v], variation[v])
-			move(x, previous[v])
-			m.release(x, t)
-		}, func() { advance(arm, 4) })
+		}, nil)
+	})
+}
+
+func rescale(m *machine) {
+	m.strips(m.across, func(strip func(string) Mem) {
+		p, scale, arm := strip("p"), pointer("scale"), pointer("arm")
+		moment, by, length, x := m.zeros(m.across), m.vec(), m.vec(), m.vec()
+		m.sweep([]Mem{p}, func(v int) {
+			if v == 0 {
+				VBROADCASTSS(scale, by)
+				VBROADCASTSS(arm, length)
+			}
+			move(m.at(p, 0, v), x)
+			VFMADD231PS(length, x, moment[v])
+			VMULPS(by, x, x)
+			move(x, m.at(p, 0, v))
+		}, func() {
+			advance(scale, 4)
+			advance(arm, 4)
+		})
 		m.storeAcross(moment, strip("moment"))
-		m.storeAcross(variation, strip("variation"))
 	})
 }
 

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/spf13/cobra"
+
+	"github.com/photoz/photoz/config"
+	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/internal/atomicfile"
+	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/internal/curvefile"
+	"github.com/photoz/photoz/internal/suggest"
+	"github.com/photoz/photoz/model"
+	"github.com/photoz/photoz/schema"
+)
+
+func init() { register(newTrainCommand) }
+
+type trainFlags struct {
+	model.TrainOptions
+	files         catalog.Options
+	output        string
+	filters, seds []string
+	floor         float64
+	zeroPoints    config.ZeroPoints
+}
+
+func newTrainCommand() *cobra.Command {
+	var t trainFlags
+	cmd := &cobra.Command{
+		Use:   "train [FILE...] -o MODEL",
+		Short: "Build a model from galaxies of known redshift",
+		Long: "Train fits networks and calibrates templates on catalogues that have a z_spec column, and prints the\n" +
+			"model's card with its validation scores. With no file it builds a template-only model from filter curves.",
+		Example: "  photoz train spectra.parquet --survey sdss -o sdss.model\n" +
+			"  photoz train spectra.fits --filter g=g.res --filter r=r.res --filter i=i.res -o mine.model\n" +
+			"  photoz train --survey lsst -o templates.model",
+		RunE: t.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&t.output, "output", "o", "", "the model `FILE` to write")
+	flags.StringVar(&t.Survey, "survey", "", "a preset: "+strings.Join(schema.PresetNames(), ", "))
+	flags.StringVar(&t.Recipe, "recipe", model.RecipeDefault, "default, or paper for the method of Firth et al. (2003)")
+	flags.Uint64Var(&t.Seed, "seed", 1, "the seed of every random choice")
+	flags.StringSliceVar(&t.Extras, "extra", nil, "numeric `COLUMNS` that the networks see beside the bands")
+	flags.StringVar(&t.Note, "note", "", "a line for the model's card")
+	flags.StringSliceVar(&t.filters, "filter", nil, "a band's curve, as `BAND=NAME|FILE`; repeatable")
+	flags.StringVar(&t.Templates, "templates", "", "a built-in `SET` of SEDs: cww (4), cwwsb (8) or cosmos (31); by default the recipe chooses")
+	flags.StringSliceVar(&t.seds, "sed", nil, "your own SED `FILES`, from red to blue: Å and f_λ")
+	flags.IntVar(&t.Interpolate, "interpolate", 0, "the number of mixtures between neighbouring SEDs")
+	flags.Float64SliceVar(&t.Av, "av", nil, "`VALUES` of A_V for Calzetti dust, such as 0,0.4,0.8,1.2")
+	flags.BoolVar(&t.NoIGM, "no-igm", false, "leave out absorption by the intergalactic medium")
+	flags.Float64Var(&t.floor, "error-floor", 0, "`MAG` to add in quadrature to the fitter's errors; by default the recipe chooses")
+	flags.Float64Var(&t.ZMax, "z-max", 0, "the grid's highest redshift; by default the preset's, or more if the training set needs it")
+	flags.Float64Var(&t.ZStep, "z-step", 0, "the grid's step in ln(1+z); by default the preset's")
+	flags.StringVar(&t.Architecture, "architecture", "", "the paper's networks, such as 5:6:6:6:1")
+	flags.IntVar(&t.Iterations, "iterations", 0, "L-BFGS iterations of the paper's networks (default 1000)")
+	flags.IntVar(&t.Members, "members", 0, "the networks in a committee; by default the recipe chooses")
+	flags.BoolVar(&t.Compact, "compact", false, "distil the model into one that is faster and nearly as accurate")
+	flags.IntVar(&t.Workers, "workers", 0, "goroutines to train on (default every core)")
+	t.zeroPoints.Bind(flags)
+	config.BindInput(flags, &t.Input)
+	config.BindFiles(flags, &t.files)
+	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+	return cmd
+}
+
+func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
+	if cmd.Flags().Changed("error-floor") {
+		t.ErrorFloor = &t.floor
+	}
+	if err := t.readCurves(); err != nil {
+		return err
+	}
+	var err error
+	if t.ZeroPoints, err = t.zeroPoints.ByBand(); err != nil {
+		return err
+	}
+	out, err := atomicfile.Create(t.output)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+
+	var (
+		batches iter.Seq2[arrow.RecordBatch, error]
+		reading *catalog.Source // the file to blame for an error
+	)
+	if len(paths) > 0 {
+		t.files.Stdin = cmd.InOrStdin()
+		source, err := catalog.Open(paths, t.files)
+		if err != nil {
+			return err
+		}
+		defer source.Close()
+		if err := refuseOwnInput(source, t.output); err != nil {
+			return err
+		}
+		batches = func(yield func(arrow.RecordBatch, error) bool) {
+			for _, file := range source.Files() {
+				for batch, err := range file.Batches(nil) {
+					if !yield(batch, err) {
+						if err == nil {
+							reading = file
+						}
+						return
+					}
+				}
+			}
+		}
+	}
+	bar, shown := newProgress(cmd, 100, "training"), 0
+	t.Progress = func(done, total int) {
+		bar.Add(100*done/total - shown)
+		shown = 100 * done / total
+	}
+	m, err := model.Train(cmd.Context(), batches, t.TrainOptions)
+	bar.Finish()
+	if err != nil && reading != nil {
+		return reading.Explain(err)
+	}
+	if err != nil {
+		return err
+	}
+	if err := m.Write(out); err != nil {
+		return err
+	}
+	if err := out.Commit(); err != nil {
+		return err
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), m.Card())
+	return nil
+}
+
+func (t *trainFlags) readCurves() error {
+	t.Filters = map[string]fitter.Filter{}
+	for _, setting := range t.filters {
+		band, curve, ok := strings.Cut(setting, "=")
+		if _, twice := t.Filters[band]; !ok || twice {
+			return fmt.Errorf("--filter %q: give each band once, as BAND=NAME or BAND=FILE", setting)
+		}
+		var err error
+		if names := fitter.BuiltinFilterNames(); slices.Contains(names, curve) {
+			t.Filters[band], err = fitter.BuiltinFilter(curve)
+		} else if t.Filters[band], err = curvefile.ReadFilter(curve); errors.Is(err, os.ErrNotExist) {
+			err = fmt.Errorf("%q is neither a file nor a built-in curve%s", curve, suggest.Hint(curve, names))
+		}
+		if err != nil {
+			return fmt.Errorf("--filter %s: %w", band, err)
+		}
+	}
+	for _, path := range t.seds {
+		sed, err := curvefile.ReadSED(path)
+		if err != nil {
+			return fmt.Errorf("--sed: %w", err)
+		}
+		t.SEDs = append(t.SEDs, sed)
+	}
+	return nil
+}

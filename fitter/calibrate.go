@@ -1,0 +1,206 @@
+package fitter
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/photoz/photoz/internal/kernel"
+)
+
+// A Calibration is a Setup adapted to a survey.
+type Calibration struct {
+	Setup
+	// ZeroPoints is how much fainter than the templates each band was, in
+	// magnitudes. The grid already includes it.
+	ZeroPoints []float64
+}
+
+var (
+	Rounds = 12
+	NarrowW = 0.035
+	FloorK = 1.0
+	PriorW = 0.15
+	CorrS = 0.04
+)
+
+const (
+	// The floors start wide, so that no galaxy settles early on the wrong template.
+	firstFloor, leastFloor, mostFloor = 0.08, 0.012, 0.25
+	// The prior reaches this many magnitudes past the sample, and there becomes the published one.
+	priorReach = 2.0
+)
+
+// Calibrate fits, by expectation-maximisation at the known redshifts, a zero
+// point and an error floor for each band, a correction to each template that is
+// smooth in redshift, and a prior. Galaxies off the grid are ignored. g is not changed.
+func Calibrate(g *Grid, galaxies []Galaxy) (Calibration, error) {
+	if err := (Setup{Grid: g}).validate(); err != nil {
+		return Calibration{}, err
+	}
+	highest := float32(g.Redshifts.At(g.Redshifts.N - 1))
+	galaxies = slices.DeleteFunc(slices.Clone(galaxies), func(x Galaxy) bool { return !(x.Z > 0 && x.Z < highest) })
+	if len(galaxies) == 0 {
+		return Calibration{}, errors.New("no galaxy has a redshift on the grid")
+	}
+	c := newCalibrator(g, galaxies)
+	for round := range Rounds {
+		c.expect()
+		c.correct(round >= 2) // zero points settle first
+		c.learnPrior()
+	}
+	for b := range c.Floor { c.Floor[b] *= float32(FloorK) }
+	return c.Calibration, nil
+}
+
+type calibrator struct {
+	Calibration
+	base     *Grid
+	galaxies []Galaxy
+
+	spread, faintest float64 // of the sample: in grid points, and magnitudes
+	published        [kernel.Knots][]float64
+
+	offset         []float64               // ln correction, [template][band][redshift]
+	pull, hold     []float64               // Σw·offset wanted and Σw, in the same order
+	counts         [kernel.Knots][]float64 // of galaxies, [template][redshift]
+	excess, belief []float64               // by band: how far residuals pass their errors, and its weight
+}
+
+func newCalibrator(g *Grid, galaxies []Galaxy) *calibrator {
+	places, magnitudes := make([]float64, len(galaxies)), make([]float64, len(galaxies))
+	for i, x := range galaxies {
+		places[i], magnitudes[i] = math.Log1p(float64(x.Z))/g.Redshifts.Step, float64(x.Magnitude)
+	}
+	slices.Sort(magnitudes)
+	brightest, faintest := stat.Quantile(0.01, stat.Empirical, magnitudes, nil), stat.Quantile(0.999, stat.Empirical, magnitudes, nil)
+	grid, cells := *g, len(g.Templates)*g.Redshifts.N
+	grid.Flux = slices.Clone(g.Flux)
+	c := &calibrator{
+		base: g, galaxies: galaxies, spread: max(stat.PopStdDev(places, nil), 5), faintest: faintest,
+		offset: make([]float64, len(g.Flux)), pull: make([]float64, len(g.Flux)), hold: make([]float64, len(g.Flux)),
+		excess: make([]float64, g.Bands), belief: make([]float64, g.Bands),
+	}
+	c.Grid, c.Floor, c.ZeroPoints = &grid, slices.Repeat([]float32{firstFloor}, g.Bands), make([]float64, g.Bands)
+	c.Prior = &Prior{
+		Brightest: float32(brightest), Step: float32((faintest + priorReach - brightest) / (kernel.Knots - 1)),
+		Log2: make([]float32, cells*kernel.Knots),
+	}
+	for knot := range kernel.Knots {
+		c.published[knot], c.counts[knot] = publishedCells(g, c.Prior.magnitude(knot)), make([]float64, cells)
+	}
+	return c
+}
+
+// expect shares each galaxy among the templates, and sums what each share asks for.
+func (c *calibrator) expect() {
+	for _, sums := range append(c.counts[:], c.pull, c.hold, c.excess, c.belief) {
+		clear(sums)
+	}
+	n, bands := c.Grid.Redshifts.N, c.Grid.Bands
+	m := c.NewMatcher()
+	for _, x := range c.galaxies {
+		nearest := int(math.Log1p(float64(x.Z))/c.Grid.Redshifts.Step + 0.5)
+		knot, fraction := c.Prior.place(x.Magnitude)
+		for t, share := range m.Match(x) {
+			if share < 1e-3 {
+				continue
+			}
+			p := share * float64(x.Weight)
+			c.counts[knot][t*n+nearest] += p * float64(1-fraction)
+			c.counts[min(knot+1, kernel.Knots-1)][t*n+nearest] += p * float64(fraction)
+			c.addResiduals(x, t, nearest, m.models[t*bands:][:bands], m.weight, p*(tails+m.freedom)/(tails+m.chi2[t]))
+		}
+	}
+}
+
+func (c *calibrator) addResiduals(x Galaxy, template, z int, model, weight []float64, share float64) {
+	total := 0.0
+	for b, t := range model {
+		total += weight[b] * t * t
+	}
+	for b, t := range model {
+		precision := weight[b] * t * t
+		if precision == 0 {
+			continue
+		}
+		residual := min(max(float64(x.Flux[b])/t-1, -1), 1)
+		at := (template*len(model)+b)*c.Grid.Redshifts.N + z
+		c.pull[at] += share * precision * (c.offset[at] + residual)
+		c.hold[at] += share * precision
+		// Only a band whose error is mostly floor says much about the floor.
+		floor := float64(c.Floor[b] * x.Flux[b])
+		fromFloor := floor * floor * weight[b]
+		c.excess[b] += share * fromFloor * precision * residual * residual
+		c.belief[b] += share * fromFloor * (1 - precision/total)
+	}
+}
+
+// correct explains the offsets wanted by ever finer terms, each shrunk towards
+// zero: one for a band, then a broad and a narrow curve for each template.
+func (c *calibrator) correct(templates bool) {
+	g := c.Grid
+	n, bands := g.Redshifts.N, g.Bands
+	for b := range bands {
+		var pull, hold float64
+		for t := range g.Templates {
+			pull += floats.Sum(c.pull[(t*bands+b)*n:][:n])
+			hold += floats.Sum(c.hold[(t*bands+b)*n:][:n])
+		}
+		zeroPoint := pull / (hold + 1/(0.1*0.1))
+		c.ZeroPoints[b] = -2.5 * zeroPoint / math.Ln10
+		for t := range g.Templates {
+			at := (t*bands + b) * n
+			offset := c.offset[at:][:n]
+			clear(offset)
+			floats.AddConst(zeroPoint, offset)
+			if templates {
+				refine(offset, c.pull[at:][:n], c.hold[at:][:n], 0.2/g.Redshifts.Step, 0.05)
+				refine(offset, c.pull[at:][:n], c.hold[at:][:n], NarrowW/g.Redshifts.Step, CorrS)
+			}
+			for z, ln := range offset {
+				cell := (t*n+z)*bands + b
+				g.Flux[cell] = c.base.Flux[cell] * float32(math.Exp(ln))
+			}
+		}
+		if templates && c.belief[b] > 0 {
+			c.Floor[b] = min(max(c.Floor[b]*float32(math.Sqrt(c.excess[b]/c.belief[b])), leastFloor), mostFloor)
+		}
+	}
+}
+
+// refine adds to offset the local mean of what it leaves unexplained, given that
+// such terms are about `size` large.
+func refine(offset, pull, hold []float64, width, size float64) {
+	left := make([]float64, len(offset))
+	for z := range left {
+		left[z] = pull[z] - hold[z]*offset[z]
+	}
+	weight := smooth(hold, width)
+	for z, sum := range smooth(left, width) {
+		offset[z] += sum / (weight[z] + 1/(size*size))
+	}
+}
+
+// learnPrior smooths the counts, and fills in from the published prior where they are few.
+func (c *calibrator) learnPrior() {
+	n, width := c.Grid.Redshifts.N, PriorW*c.spread
+	for knot, counts := range c.counts {
+		cells := make([]float64, 0, len(counts))
+		for row := range slices.Chunk(counts, n) {
+			near := smooth(row, width)
+			floats.AddScaled(near, 0.1, smooth(row, 3*width))
+			cells = append(cells, near...)
+		}
+		galaxies := floats.Sum(counts)
+		beyond := max(c.Prior.magnitude(knot)-c.faintest, 0) / priorReach
+		learnt := 0.99 * galaxies / (galaxies + 10) * max(1-beyond, 0)
+		floats.Scale(learnt/max(floats.Sum(cells), 1e-300), cells)
+		floats.AddScaled(cells, 1-learnt, c.published[knot])
+		c.Prior.set(knot, cells)
+	}
+}
+func SetTails(v float64) { tails = v }

@@ -1,0 +1,170 @@
+package model
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/internal/kernel"
+)
+
+// A column copies the engine's answers straight into Arrow buffers, a tile at a
+// time. It writes every byte that it hands on, so the memory may be recycled.
+type column interface {
+	begin(mem memory.Allocator, rows int)
+	put(start, n int)
+	// finish gives up the buffers, to data that the caller releases.
+	finish(t arrow.DataType) *array.Data
+}
+
+// base keeps the validity bitmap, of which a tile is one word, and the buffer of four bytes a row.
+type base struct {
+	valid        *uint64
+	bitmap, main *memory.Buffer
+	rows, nulls  int
+}
+
+func newBuffer(mem memory.Allocator, bytes int) *memory.Buffer {
+	b := memory.NewResizableBuffer(mem)
+	b.Resize(bytes)
+	return b
+}
+
+func (b *base) begin(mem memory.Allocator, rows int) { b.allocate(mem, rows, rows) }
+
+func (b *base) allocate(mem memory.Allocator, rows, words int) {
+	b.rows, b.nulls = rows, 0
+	b.bitmap, b.main = newBuffer(mem, (rows+kernel.Lanes-1)/kernel.Lanes*8), newBuffer(mem, 4*words)
+}
+
+// mark records a tile's nulls, and returns their lanes.
+func (b *base) mark(start, n int) (nulls uint64) {
+	rows := ^uint64(0) >> (kernel.Lanes - n)
+	binary.LittleEndian.PutUint64(b.bitmap.Bytes()[start/8:], *b.valid&rows)
+	b.nulls += bits.OnesCount64(rows &^ *b.valid)
+	return rows &^ *b.valid
+}
+
+func (b *base) finish(t arrow.DataType) *array.Data { return b.data(t, nil) }
+
+func (b *base) data(t arrow.DataType, children []arrow.ArrayData, more ...*memory.Buffer) *array.Data {
+	buffers := append([]*memory.Buffer{b.bitmap, b.main}, more...)
+	for _, buffer := range buffers {
+		defer buffer.Release()
+	}
+	if b.bitmap, b.main = nil, nil; b.nulls == 0 {
+		buffers[0] = nil
+	}
+	return array.NewData(t, b.rows, buffers, children, b.nulls, 0)
+}
+
+type floatColumn struct {
+	base
+	values *vec
+}
+
+func (c *floatColumn) put(start, n int) {
+	dst := arrow.GetData[float32](c.main.Bytes())[start:][:n]
+	copy(dst, c.values[:])
+	for nulls := c.mark(start, n); nulls != 0; nulls &= nulls - 1 {
+		dst[bits.TrailingZeros64(nulls)] = 0
+	}
+}
+
+type intColumn struct {
+	base
+	fill func(dst []int32)
+}
+
+func (c *intColumn) put(start, n int) {
+	c.mark(start, n)
+	c.fill(arrow.GetData[int32](c.main.Bytes())[start:][:n])
+}
+
+// varying is a column whose main buffer holds offsets into another.
+type varying struct {
+	base
+	items *memory.Buffer
+	used  int
+}
+
+func (v *varying) allocate(mem memory.Allocator, rows, itemBytes int) {
+	v.base.allocate(mem, rows, rows+1)
+	v.items, v.used = newBuffer(mem, itemBytes), 0
+	v.ends(-1, 1)[0] = 0
+}
+
+func (v *varying) ends(start, n int) []int32 {
+	return arrow.GetData[int32](v.main.Bytes())[start+1:][:n]
+}
+
+// A textColumn picks one of a few names for each row.
+type textColumn struct {
+	varying
+	choice  *[kernel.Lanes]int32
+	names   []string
+	longest int
+}
+
+func newTextColumn(valid *uint64, choice *[kernel.Lanes]int32, names []string) *textColumn {
+	c := &textColumn{choice: choice, names: names}
+	c.valid = valid
+	for _, name := range names {
+		c.longest = max(c.longest, len(name))
+	}
+	return c
+}
+
+func (c *textColumn) begin(mem memory.Allocator, rows int) { c.allocate(mem, rows, rows*c.longest) }
+
+func (c *textColumn) put(start, n int) {
+	nulls, text, used := c.mark(start, n), c.items.Bytes(), c.used
+	ends := c.ends(start, n)
+	for i := range ends {
+		if nulls>>i&1 == 0 {
+			used += copy(text[used:], c.names[c.choice[i]])
+		}
+		ends[i] = int32(used)
+	}
+	c.used = used
+}
+
+func (c *textColumn) finish(t arrow.DataType) *array.Data {
+	c.items.ResizeNoShrink(c.used)
+	return c.data(t, nil, c.items)
+}
+
+// A listColumn holds each row's lane of a plane.
+type listColumn struct {
+	varying
+	width int
+	plane func() []vec
+}
+
+func (c *listColumn) begin(mem memory.Allocator, rows int) { c.allocate(mem, rows, 4*rows*c.width) }
+
+func (c *listColumn) put(start, n int) {
+	nulls, plane, values := c.mark(start, n), c.plane(), arrow.GetData[float32](c.items.Bytes())
+	ends := c.ends(start, n)
+	for i := range ends {
+		if nulls>>i&1 == 0 {
+			row := values[c.used:][:len(plane)]
+			for k := range plane {
+				row[k] = plane[k][i%kernel.Lanes]
+			}
+			c.used += len(plane)
+		}
+		ends[i] = int32(c.used)
+	}
+}
+
+func (c *listColumn) finish(t arrow.DataType) *array.Data {
+	c.items.ResizeNoShrink(4 * c.used)
+	defer c.items.Release()
+	child := array.NewData(arrow.PrimitiveTypes.Float32, c.used, []*memory.Buffer{nil, c.items}, nil, 0, 0)
+	defer child.Release()
+	return c.data(t, []arrow.ArrayData{child})
+}

@@ -1,0 +1,136 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/schema"
+)
+
+// A trainer fills in contents, step by step.
+type trainer struct {
+	TrainOptions
+	contents
+	preset        schema.Survey
+	curves        []fitter.Filter // by band, or nil
+	rows          *sample
+	foldTemplates [folds]*templates
+	progress      progress
+}
+
+// Train builds a model from galaxies of known redshift, and releases each batch.
+// With nil batches it builds a template-only model from the filter curves.
+// The same rows, options and seed give the same model on one machine.
+func Train(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], o TrainOptions) (*Model, error) {
+	o.Recipe = cmp.Or(o.Recipe, RecipeDefault)
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	t := &trainer{TrainOptions: o, progress: progress{report: o.Progress}}
+	t.Provenance = Provenance{Recipe: o.Recipe, Compact: o.Compact, Seed: o.Seed, Note: o.Note, LeftOut: map[string]int{}}
+	var err error
+	if o.Survey != "" {
+		if t.preset, err = schema.Preset(o.Survey); err != nil {
+			return nil, err
+		}
+	}
+	if batches == nil {
+		err = t.lay(nil)
+	} else {
+		err = t.ingest(ctx, batches)
+	}
+	if err == nil {
+		err = t.train(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return freeze(t.contents)
+}
+
+func (t *trainer) train(ctx context.Context) error {
+	if err := t.chooseRedshifts(); err != nil {
+		return err
+	}
+	t.Sky = learnSky(t.rows, t.curves)
+	if t.rows.len() > 0 {
+		t.Domain = learnDomain(&t.Sky, t.rows)
+		for _, band := range t.Sky.Bands {
+			t.Layout.Depth = append(t.Layout.Depth, band.Depth)
+		}
+	}
+	if err := t.trainFitter(ctx); err != nil {
+		return err
+	}
+	if t.rows.len() == 0 {
+		t.Provenance.TypeSource = "the templates at the fitted redshift"
+		return nil
+	}
+	t.settleTypes()
+	var err error
+	if t.Recipe == RecipePaper {
+		if err = t.trainPaper(ctx); err == nil {
+			err = t.score([]contents{t.contents})
+		}
+	} else if tune["nonet"] > 0 {
+		return nil
+	} else {
+		err = t.trainDensity(ctx)
+	}
+	if err == nil && t.curves != nil {
+		err = t.learnResiduals()
+	}
+	return err
+}
+
+func (t *trainer) trainFitter(ctx context.Context) error {
+	if t.curves == nil {
+		return nil
+	}
+	candidates, err := t.libraries()
+	if err != nil {
+		return err
+	}
+	if t.Recipe == RecipePaper || t.rows.len() == 0 {
+		return t.plainTemplates(candidates[0])
+	}
+	return t.calibrateTemplates(ctx, candidates)
+}
+
+// parallel runs jobs 0 to n−1 on the workers.
+func (t *trainer) parallel(ctx context.Context, n int, job func(context.Context, int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(t.workers())
+	for i := range n {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return job(ctx, i)
+		})
+	}
+	return group.Wait()
+}
+
+type progress struct {
+	sync.Mutex
+	report      func(done, total int)
+	done, total int
+}
+
+func (p *progress) expect(total int) { p.total = total }
+
+func (p *progress) add(n int) {
+	if p.report != nil {
+		p.Lock()
+		defer p.Unlock()
+		p.done += n
+		p.report(p.done, p.total)
+	}
+}

@@ -1,0 +1,59 @@
+package model
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// values collects one quantity of the training set, for robust statistics.
+// Each statistic is 0 for no values.
+type values []float64
+
+func (v *values) add(lanes []float32, valid *vec) {
+	for i, x := range lanes {
+		if valid[i] > 0 {
+			*v = append(*v, float64(x))
+		}
+	}
+}
+
+func (v values) quantile(level float64) float32 {
+	if len(v) == 0 {
+		return 0
+	}
+	slices.Sort(v)
+	return float32(stat.Quantile(level, stat.Empirical, v, nil))
+}
+
+func (v values) mean() float32 {
+	if len(v) == 0 {
+		return 0
+	}
+	return float32(stat.Mean(v, nil))
+}
+
+// span leaves out a thousandth at each end, and then adds a share of its width.
+func (v values) span(margin float32) span {
+	low, high := v.quantile(0.001), v.quantile(0.999)
+	return span{low - margin*(high-low), high + margin*(high-low)}
+}
+
+// scale is the mean and standard deviation, with the outermost values pulled in.
+func (v values) scale(floor float32) scale {
+	if len(v) == 0 {
+		return scale{0, 1}
+	}
+	low, high := float64(v.quantile(0.005)), float64(v.quantile(0.995))
+	pulled := slices.Clone(v)
+	for i := range pulled {
+		if high > low {
+			pulled[i] = min(max(pulled[i], low), high)
+		}
+	}
+	mean, spread := stat.PopMeanStdDev(pulled, nil)
+	if s := max(float32(spread), floor); s > 1e-30 {
+		return scale{float32(mean), s}
+	}
+	return scale{float32(mean), 1}
+}
