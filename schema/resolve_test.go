@@ -263,7 +263,7 @@ func TestCheck(t *testing.T) {
 func TestFindRedshift(t *testing.T) {
 	for columns, want := range map[string]string{
 		"z_spec,redshift,z":    "z_spec",
-		" Z_SPEC,z":            " Z_SPEC",
+		"z, Z_SPEC":            " Z_SPEC",
 		"u,g,r,i,z,redshift":   "redshift",
 		"u,g,r,i,z,Z":          "Z",
 		"U,G,R,I,Z,z":          "z",
