@@ -54,7 +54,7 @@ func (f settingsFile) parse(text []byte, known []string) error {
 			// The parser's message quotes the value, which may be a password.
 			return fmt.Errorf("%s: a value starts with * but names no anchor; put it in quotes", f.path)
 		case err != nil:
-			return fmt.Errorf("%s is not valid YAML: %s; indent with spaces, and put values with punctuation in quotes",
+			return fmt.Errorf("%s is not valid YAML: %s; indent with spaces, put a plain space after each colon, and quote values with punctuation",
 				f.path, strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		if err := f.readSection("", document.Content[0], known); err != nil {
