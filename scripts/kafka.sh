@@ -4,6 +4,7 @@
 #   scripts/kafka.sh start     an empty broker; prints its address
 #   scripts/kafka.sh restart   stops it and starts it again with its data
 #   scripts/kafka.sh stop      stops it and deletes its data
+#   scripts/kafka.sh pid       prints its process id
 #
 # KAFKA_PORT (19092) is the client port, and the next one is the controller's.
 # KAFKA_HEAP (512m) is the JVM's heap. Jars and data go to KAFKA_CACHE (.cache/kafka).
@@ -112,8 +113,11 @@ stop)
 	halt
 	rm -rf "$run"
 	;;
+pid)
+	running && cat "$run/pid"
+	;;
 *)
-	echo "usage: $0 start|restart|stop" >&2
+	echo "usage: $0 start|restart|stop|pid" >&2
 	exit 2
 	;;
 esac

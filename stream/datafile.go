@@ -15,6 +15,7 @@ import (
 	"github.com/photoz/photoz/internal/atomicfile"
 	"github.com/photoz/photoz/internal/columnar"
 	"github.com/photoz/photoz/internal/plain"
+	"github.com/photoz/photoz/schema"
 )
 
 // Formats of an export, which are also the extensions of its files.
@@ -89,12 +90,12 @@ func (d *dataFile) discard() {
 
 // dataSetKey digests what the files of a data set must share, since readers
 // apply the first file's schema and metadata to all.
-func dataSetKey(group string, s *arrow.Schema) string {
-	shared := []string{group}
+func dataSetKey(group, model string, s *arrow.Schema) string {
+	shared := []string{group, model}
 	for _, field := range s.Fields() {
 		shared = append(shared, field.Name, field.Type.String(), fmt.Sprint(field.Nullable), listMetadata(field.Metadata, ""))
 	}
-	shared = append(shared, listMetadata(s.Metadata(), "photoz."))
+	shared = append(shared, listMetadata(s.Metadata(), schema.MetaPrefix))
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", shared))
 	return fmt.Sprintf("%x", digest[:16])
 }

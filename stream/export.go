@@ -80,6 +80,7 @@ type exporter struct {
 	// The data set of the last rows, which is nearly always that of the next.
 	set    *dataSet
 	schema *arrow.Schema
+	model  string
 }
 
 // Export writes each row of a topic to a folder exactly once, however often it

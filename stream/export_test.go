@@ -3,6 +3,7 @@ package stream
 import (
 	"bytes"
 	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -97,10 +98,10 @@ func TestRecreatedTopicsAreNotReplays(t *testing.T) {
 func TestNewGroupOrMetadataStartsASibling(t *testing.T) {
 	r := newRig(t)
 	r.createTopic(r.in, 1)
-	model := func(from int64, id string) []byte {
-		return encode([]arrow.RecordBatch{idBatch("id", from, from+10, map[string]string{"photoz.model": id})})
+	grid := func(from int64, id string) []byte {
+		return encode([]arrow.RecordBatch{idBatch("id", from, from+10, map[string]string{"photoz.z_grid": id})})
 	}
-	r.produce(r.in, 0, model(0, "old"), model(10, "new"), model(20, "old"))
+	r.produce(r.in, 0, grid(0, "old"), grid(10, "new"), grid(20, "old"))
 	r.serve()
 	options := r.serveOptions()
 	options.Group = r.in
@@ -118,6 +119,25 @@ func TestNewGroupOrMetadataStartsASibling(t *testing.T) {
 		if name := entry.Name(); entry.IsDir() || strings.HasPrefix(name, "_") == strings.HasSuffix(name, ".parquet") {
 			t.Errorf("readers would trip over %s", name)
 		}
+	}
+}
+
+func TestNewModelStartsASibling(t *testing.T) {
+	r := newRig(t)
+	r.createTopic(r.out, 1)
+	ids := arrow.PrimitiveTypes.Int64
+	s := arrow.NewSchema([]arrow.Field{{Name: "id", Type: ids}, {Name: "twice", Type: ids}, {Name: "photoz_model", Type: arrow.BinaryTypes.String}}, nil)
+	// More models than there can be open files, and each comes back.
+	const models = maxOpenFiles + 2
+	for id := range 2 * models {
+		row := fmt.Sprintf(`[{"id": %d, "twice": %d, "photoz_model": "m%d"}]`, id, 2*id, id%models)
+		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, s, strings.NewReader(row))
+		r.produce(r.out, 0, encode([]arrow.RecordBatch{must(batch, err)}))
+	}
+	r.export()
+	r.wantExported(r.dir, []int64{0, models})
+	for n := int64(1); n < models; n++ {
+		r.wantExported(fmt.Sprint(r.dir, "-", n+1), []int64{n, n + models})
 	}
 }
 

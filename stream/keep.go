@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/photoz/photoz/schema"
 )
 
 // keep writes those rows of a part that the export does not have. Any error
@@ -17,7 +20,7 @@ func (e *exporter) keep(b block, p part) error {
 	for _, r := range p.runs {
 		for _, gap := range e.folder.Seen[b.group][b.source].missing(r) {
 			// This may commit or refuse, so it comes before any new row is remembered.
-			if err := e.choose(b.group, p.batch.Schema()); err != nil {
+			if err := e.choose(b.group, p.batch); err != nil {
 				return err
 			}
 			start := row + gap.first - r.first
@@ -65,12 +68,13 @@ func (e *exporter) write(batch arrow.RecordBatch) error {
 	return nil
 }
 
-// choose finds or starts the data set for a group and a schema.
-func (e *exporter) choose(group string, s *arrow.Schema) error {
-	if e.set != nil && e.set.Group == group && sameSchema(e.schema, s) {
+// choose finds or starts the data set for a batch of a group.
+func (e *exporter) choose(group string, batch arrow.RecordBatch) error {
+	s, model := batch.Schema(), modelOf(batch)
+	if e.set != nil && e.set.Group == group && e.model == model && sameSchema(e.schema, s) {
 		return nil
 	}
-	key := dataSetKey(group, s)
+	key := dataSetKey(group, model, s)
 	set := e.folder.find(key)
 	added := set == nil
 	if added {
@@ -81,11 +85,19 @@ func (e *exporter) choose(group string, s *arrow.Schema) error {
 			e.cluster.log.Warn("the group, schema or model changed, so a sibling data set starts", "dir", e.folder.dirOf(set), "group", group)
 		}
 	}
-	e.set, e.schema = set, s
+	e.set, e.schema, e.model = set, s, model
 	if added || e.folder.open[set] == nil && len(e.folder.open) >= maxOpenFiles {
 		return e.commit()
 	}
 	return nil
+}
+
+// modelOf returns the model that enriched a message, if it names one.
+func modelOf(batch arrow.RecordBatch) string {
+	if columns := batch.Schema().FieldIndices(schema.ColumnModel); len(columns) > 0 {
+		return strings.Clone(batch.Column(columns[0]).ValueStr(0))
+	}
+	return ""
 }
 
 func tryFormat(format string, s *arrow.Schema) error {
