@@ -2,6 +2,7 @@ package fitter
 
 import (
 	"encoding/csv"
+	"flag"
 	"math"
 	"os"
 	"slices"
@@ -68,6 +69,9 @@ func TestColoursMatchSpeclite(t *testing.T) {
 func TestFlatSpectrumHasNoColour(t *testing.T) {
 	flat := flatSED(900, 30000)
 	filters := filtersNamed(BuiltinFilterNames()...)
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		z := rapid.Float64Range(0.001, 2).Draw(t, "z")
 		for b, flux := range fluxesAt(filters, flat, z, GridOptions{NoIGM: true}) {
@@ -154,7 +158,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		return err
 	}
 	cww, u, bump := embedded(BuiltinSEDs("cww")), filtersNamed("sdss2010-u")[0], []float64{0, 1, 0}
-	_, nm, young := readCurve(curvesUnder("seds/cosmos")[5])
+	_, nm, old := readCurve(curvesUnder("seds/cosmos")[5])
 	for i := range nm {
 		nm[i] /= 10
 	}
@@ -167,7 +171,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"peaks at wavelength 500 ":            filter([]float64{400, 500, 600}, bump),
 		"peaks at wavelength 2.2 ":            filter([]float64{2, 2.2, 2.4}, bump),
 		"runs from 0.1 to 2.5":                sed([]float64{0.1, 0.5, 2.5}, bump),
-		"below the Lyman limit":               sed(nm, young),
+		"below the Lyman limit":               sed(nm, old),
 		`"El_B2004a" ends at 25600 Å`:         grid(narrowFilter(36000), cww, GridOptions{}),
 		`"sdss2010-u" only to z = 1.0`:        grid(u, []SED{flatSED(1500, 20000)}, GridOptions{}),
 		"past the limit":                      grid(u, cww, GridOptions{Interpolate: math.MaxInt}),

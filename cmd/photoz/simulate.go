@@ -64,8 +64,11 @@ func runSimulate(cmd *cobra.Command, options simulate.Options, path string) erro
 	defer out.Discard()
 	bar := newProgress(cmd, int64(options.Rows), "simulating")
 	defer bar.Finish()
-	for batch := range mock.Batches() {
-		err := out.Write(batch)
+	for batch, err := range mock.Batches() {
+		if err != nil {
+			return err
+		}
+		err = out.Write(batch)
 		bar.Add(int(batch.NumRows()))
 		batch.Release()
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 const omegaMatter, hubbleDistance = 0.3, 299792.458 / 70
 
 func expansion(z float64) float64 {
-	return math.Sqrt(omegaMatter*math.Pow(1+z, 3) + 1 - omegaMatter)
+	return math.Sqrt(omegaMatter*(1+z)*(1+z)*(1+z) + 1 - omegaMatter)
 }
 
 // comovingDistance is in Mpc.

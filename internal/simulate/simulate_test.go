@@ -25,7 +25,10 @@ func firstBatch(t *testing.T, o Options) arrow.RecordBatch {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for batch := range c.Batches() {
+	for batch, err := range c.Batches() {
+		if err != nil {
+			t.Fatal(err)
+		}
 		t.Cleanup(batch.Release)
 		return batch
 	}
@@ -171,7 +174,10 @@ func TestSeedFixesTheRows(t *testing.T) {
 	}
 	var z []float64
 	var ids []int64
-	for batch := range c.Batches() {
+	for batch, err := range c.Batches() {
+		if err != nil {
+			t.Fatal(err)
+		}
 		z, ids = append(z, numbers(batch, "z_spec")...), append(ids, column(batch, "id").(*array.Int64).Int64Values()...)
 		batch.Release()
 	}
@@ -209,7 +215,10 @@ func BenchmarkMillionRows(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				for batch := range c.Batches() {
+				for batch, err := range c.Batches() {
+					if err != nil {
+						b.Fatal(err)
+					}
 					batch.Release()
 				}
 			}
