@@ -146,13 +146,22 @@ def memory(bench: Workbench) -> None:
 
 
 def training(bench: Workbench) -> None:
-    """train on 100,000 and a million simulated rows"""
+    """train on 10,000 and 100,000 simulated rows"""
+    train_tenfold(bench, 1000 if bench.quick else 10_000)
+
+
+def million(bench: Workbench) -> None:
+    """train on 100,000 and a million simulated rows (slow: only when named)"""
+    train_tenfold(bench, bench.size(100_000))
+
+
+def train_tenfold(bench: Workbench, fewer: int) -> None:
     costs = {}
-    for rows in (bench.size(ROWS // 10), bench.size(ROWS)):
+    for rows in (fewer, 10 * fewer):
         file = bench.folder / "training.parquet"
         bench.photoz("simulate", "--survey", "lsst", "--rows", rows, "--seed", rows, "-o", file)
         costs[rows] = bench.photoz("train", file, "--survey", "lsst", "-o", bench.folder / "training.model")
     print_table("train at scale", HEADER, [line("default recipe", rows, cost) for rows, cost in costs.items()])
     small, large = costs.values()
-    bench.at_most("`train` on ten times the rows: time", large.cpu / small.cpu, 10, "×")
-    bench.at_most("`train` on ten times the rows: memory", large.memory / small.memory, 10, "×")
+    bench.at_most(f"`train` on {10 * fewer:,} rows ÷ {fewer:,}: time", large.cpu / small.cpu, 10, "×")
+    bench.at_most(f"`train` on {10 * fewer:,} rows ÷ {fewer:,}: memory", large.memory / small.memory, 10, "×")

@@ -281,6 +281,7 @@ func (e *Evaluator) notes() []string {
 	note(l.truth != "" && scored < e.rows, "%d of %d rows are not scored: their %s is empty or not a redshift.", e.rows-scored, e.rows, l.truth)
 	note(l.magnitude == "" && scored > 0, "No magnitude column was recognised. To score by magnitude, name one with --magnitude.")
 	note(l.unreadable != "", "%s", l.unreadable)
+	note(l.curve == "" && l.unreadable == "" && e.has[intervals[0][0]], "There is no z_pdf or z_quantiles list, so p(z) is judged by its intervals alone. Evaluate a Parquet output for the rest.")
 	note(l.levels != nil && scored > 0, "The PIT and the CDE loss are approximated from z_quantiles. For exact values, run estimate with --pdf.")
 	note(e.badCurves > 0, "In %d rows %s is not a distribution of the length that the metadata gives; it is left out.", e.badCurves, l.curve)
 	note(len(e.models.names) > 1, "The rows come from more than one model, and are scored together.")

@@ -131,7 +131,7 @@ func (c chart) cloud(xs, ys []float64) {
 func (c chart) svg(width, height vg.Length) (template.HTML, error) {
 	c.X.Min, c.X.Max, c.Y.Min, c.Y.Max = c.left, c.right, c.bottom, c.top
 	canvas := vgsvg.New(width, height)
-	c.Draw(draw.Crop(draw.New(canvas), 6, -10, 3, -4))
+	c.Draw(draw.Crop(draw.New(canvas), 10, -10, 3, -4))
 	var out bytes.Buffer
 	_, err := canvas.WriteTo(&out)
 	_, element, _ := bytes.Cut(out.Bytes(), []byte("<svg")) // drops the XML prologue
