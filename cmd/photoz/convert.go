@@ -50,6 +50,7 @@ func (f *convertFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := catalog.CheckOutput(f.output); err != nil {
 		return err
 	}
+	defer collectEarly()()
 	f.files.Stdin = cmd.InOrStdin()
 	source, err := catalog.Open(paths, f.files)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -80,4 +81,14 @@ func refuseOwnInput(source *catalog.Source, outputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// collectEarly keeps the heap near its live size until restore is called, unless GOGC is set.
+// That costs almost nothing, because the heap is a few large buffers without pointers.
+func collectEarly() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(40)
+	return func() { debug.SetGCPercent(before) }
 }

@@ -13,8 +13,9 @@ import (
 
 // engineFlags are the settings that estimate and serve share.
 type engineFlags struct {
-	model   string
-	options model.Options
+	model      string
+	options    model.Options
+	zeroPoints config.ZeroPoints
 	// workers is at least 1 once open has succeeded.
 	workers int
 }
@@ -25,6 +26,7 @@ func (f *engineFlags) bind(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.options.Keep, "keep", nil, "the input `columns` to pass on (default: all)")
 	flags.IntVar(&f.options.NoiseDraws, "noise-draws", 0, "add z_ann_noise, the scatter of z_ann over `N` draws of the photometric errors")
 	flags.IntVar(&f.workers, "workers", 0, "use `N` cores (default: all)")
+	f.zeroPoints.Bind(flags)
 	config.BindInput(flags, &f.options.Input)
 }
 
@@ -38,6 +40,10 @@ func (f *engineFlags) open() (*model.Enricher, error) {
 		return nil, fmt.Errorf("--workers is %d: give 1 to %d, or 0 for all cores", f.workers, maxWorkers)
 	case f.workers == 0:
 		f.workers = runtime.GOMAXPROCS(0)
+	}
+	var err error
+	if f.options.ZeroPoints, err = f.zeroPoints.ByBand(); err != nil {
+		return nil, err
 	}
 	m, err := model.Load(f.model)
 	if err != nil {

@@ -63,6 +63,7 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	// Reading, writing and the garbage collector share the workers' cores.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(f.engine.workers, runtime.GOMAXPROCS(0))))
+	defer collectEarly()()
 
 	f.files.Stdin = cmd.InOrStdin()
 	source, err := catalog.Open(paths, f.files)

@@ -146,6 +146,9 @@ func Damage(t testing.TB, data []byte, limit uint64, read func([]byte) error) (r
 	t.Helper()
 	var before, after runtime.MemStats
 	for offset := range data {
+		if testing.Short() && offset%7 != 0 {
+			continue
+		}
 		runtime.ReadMemStats(&before)
 		for _, patch := range [][]byte{{data[offset] ^ 0x7F}, {0xFE, 0xFF, 0xFF, 0x7F}, {0xFE, 0xFF, 0xFF, 0xFF, 0x0F}} {
 			damaged := bytes.Clone(data)

@@ -47,29 +47,6 @@ type Writer interface {
 	Close() error
 }
 
-// choose returns the indices and the schema of the named columns.
-func choose(schema *arrow.Schema, columns []string) ([]int, *arrow.Schema, error) {
-	wanted := make(map[string]bool, len(columns))
-	for _, name := range columns {
-		if !schema.HasField(name) {
-			return nil, nil, fmt.Errorf("there is no column %q", name)
-		}
-		wanted[name] = true
-	}
-	var indices []int
-	var fields []arrow.Field
-	for i, f := range schema.Fields() {
-		if columns == nil || wanted[f.Name] {
-			indices, fields = append(indices, i), append(fields, f)
-		}
-	}
-	if len(fields) == schema.NumFields() {
-		return indices, schema, nil
-	}
-	metadata := schema.Metadata()
-	return indices, arrow.NewSchema(fields, &metadata), nil
-}
-
 // rowsWithin returns how many of the given rows, which take size bytes in all, fit in about batchBytes.
 func rowsWithin(rows, size int64) int64 {
 	return max(1, batchBytes/(size/max(1, rows)+1))

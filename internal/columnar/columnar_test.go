@@ -188,7 +188,7 @@ func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 func TestEveryCutIsAnError(t *testing.T) {
 	for _, f := range formats {
 		data := f.write(t, arrowtest.Mixed(t), arrowtest.Mixed(t))
-		for n := range len(data) {
+		for n := range data {
 			if _, err := f.read(data[:n], nil); err == nil {
 				t.Fatalf("%s: read the first %d of %d bytes", f.name, n, len(data))
 			}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/photoz/photoz/internal/ipcguard"
 	"github.com/photoz/photoz/internal/plain"
+	"github.com/photoz/photoz/internal/table"
 )
 
 // allowance is the memory that a stored batch of this size may unpack to.
@@ -91,7 +92,7 @@ func (r *ipcReader) Close() error {
 
 func (r *ipcReader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, error] {
 	return func(yield func(arrow.RecordBatch, error) bool) {
-		indices, stored, err := choose(r.source.Schema(), columns)
+		stored, indices, err := table.Select(r.source.Schema(), columns)
 		if err != nil {
 			yield(nil, err)
 			return

@@ -18,6 +18,7 @@ import (
 
 	"github.com/photoz/photoz/internal/ipcguard"
 	"github.com/photoz/photoz/internal/plain"
+	"github.com/photoz/photoz/internal/table"
 )
 
 type parquetReader struct {
@@ -110,7 +111,7 @@ func (r *parquetReader) Close() error          { return nil }
 
 func (r *parquetReader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, error] {
 	return func(yield func(arrow.RecordBatch, error) bool) {
-		indices, chosen, err := choose(r.schema, columns)
+		chosen, indices, err := table.Select(r.schema, columns)
 		if err != nil {
 			yield(nil, err)
 			return

@@ -70,11 +70,12 @@ func TestParquetRoundTrip(t *testing.T) {
 			r.Fatal(err)
 		}
 		w.(*parquetWriter).groupLimit = rapid.Int64Range(1, 2000).Draw(r, "group")
-		for start, end := int64(0), int64(0); start < batch.NumRows(); start = end {
-			end = rapid.Int64Range(start+1, batch.NumRows()).Draw(r, "end")
+		for start := int64(0); start < batch.NumRows(); {
+			end := rapid.Int64Range(start+1, batch.NumRows()).Draw(r, "end")
 			if err := w.Write(batch.NewSlice(start, end)); err != nil {
 				r.Fatal(err)
 			}
+			start = end
 		}
 		if err := w.Close(); err != nil {
 			r.Fatal(err)

@@ -24,7 +24,7 @@ import (
 
 const (
 	rowGroupBytes = 24 << 20 // of values, which are held until their group is complete
-	writeBuffer   = 64 << 10
+	writeBuffer   = 1 << 20  // large, aligned writes cost the kernel less
 )
 
 var (

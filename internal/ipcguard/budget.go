@@ -41,7 +41,7 @@ func (b *Budget) Reallocate(size int, old []byte) []byte {
 	return b.Allocator.Reallocate(size, old)
 }
 
-// Recover, when deferred, turns a panic into an error in *err.
+// Recover turns a panic into an error in *err. Defer it.
 func Recover(err *error) {
 	switch cause := recover().(type) {
 	case nil:

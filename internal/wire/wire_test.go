@@ -109,7 +109,7 @@ func TestEmptyStreamGivesOneEmptyBatch(t *testing.T) {
 
 func TestEveryCutIsAnError(t *testing.T) {
 	value, mem := messages(t)["plain"], arrowtest.Allocator(t)
-	for n := range len(value) {
+	for n := range value {
 		if _, err := Decode(value[:n], limit, mem); err == nil || n >= 8 && !strings.Contains(err.Error(), "cut short") {
 			t.Fatalf("the first %d of %d bytes: %v", n, len(value), err)
 		}
