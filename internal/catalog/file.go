@@ -91,7 +91,7 @@ func (r *reopening) with(use func(columnar.Reader)) error {
 	if err != nil {
 		return err
 	}
-	defer stored.Close() //nolint:errcheck // only read
+	defer stored.Close()
 	open := columnar.OpenIPC
 	if r.format == formatParquet {
 		open = columnar.OpenParquet
@@ -100,7 +100,7 @@ func (r *reopening) with(use func(columnar.Reader)) error {
 	if err != nil {
 		return err
 	}
-	defer reader.Close() //nolint:errcheck // only read
+	defer reader.Close()
 	use(reader)
 	return nil
 }

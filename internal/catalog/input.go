@@ -42,7 +42,7 @@ func newInput(path string, stdin io.Reader) (*input, error) {
 	if err != nil {
 		return in, err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return in, in.copyFrom(file)
 	}

@@ -190,7 +190,7 @@ func roundTrip(t *rapid.T, path, ext string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer source.Close() //nolint:errcheck // only read
+	defer source.Close()
 	schema, got, err := load(source)
 	if err != nil || len(got) != int(batch.NumCols()) {
 		t.Fatal(schema, err)

@@ -39,7 +39,7 @@ func show(paths []string, options Options, columns ...string) string {
 	if err != nil {
 		return err.Error()
 	}
-	defer source.Close() //nolint:errcheck // only read
+	defer source.Close()
 	schema, all, err := load(source, columns...)
 	if err != nil {
 		return err.Error()

@@ -43,7 +43,7 @@ func Open(open func() (io.ReadCloser, error), choice string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	unit, err := findTable(file, choice)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func (r *Reader) read(names []string, yield func(arrow.RecordBatch) bool) error 
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	if err := skip(file, r.start); err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func integerParser[T arrow.IntType | arrow.UintType](kind arrow.DataType) parser
 					nulls.Add(i)
 					continue
 				}
-				scratch = respell(scratch[:0], bytes.TrimPrefix(cell, []byte{'+'}))
+				scratch = respell(scratch[:0], withoutZeroFraction(bytes.TrimPrefix(cell, []byte{'+'})))
 				if value, ok = parseInteger[T](scratch); !ok {
 					return nil, i, fmt.Errorf("is not an integer that fits %s", kind)
 				}

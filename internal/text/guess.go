@@ -18,7 +18,7 @@ import (
 // sampleRow is a line of the head, cut at one of the delimiters.
 type sampleRow struct {
 	line
-	comment        bool
+	comment, stray bool
 	lastLine       int
 	cells          []string
 	numbers, names int // how many cells are numbers, and how many could be names
@@ -37,7 +37,7 @@ type guess struct {
 }
 
 func newSampleRow(l line, r *record) sampleRow {
-	row := sampleRow{line: l, lastLine: l.number}
+	row := sampleRow{line: l, lastLine: l.number, stray: r.stray}
 	for i := range r.spans {
 		cell := bytes.TrimSpace(r.cell(i))
 		row.cells = append(row.cells, string(cell))
@@ -203,7 +203,7 @@ func (g *guess) score() int {
 			score += row.numbers
 		}
 	}
-	hasHeader := g.header != nil && len(g.header.cells) > 1
+	hasHeader := g.header != nil && len(g.header.cells) > 1 && !g.header.stray
 	// Spaces also occur inside the values of delimited files, so they count for less.
 	if g.delimiter != ' ' {
 		if score *= 2; hasHeader {
@@ -211,7 +211,7 @@ func (g *guess) score() int {
 		}
 	}
 	if hasHeader {
-		score = 1 + 8*score
+		score += 1 << 30
 	}
 	return score
 }

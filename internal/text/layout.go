@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -142,11 +143,12 @@ func plainLayout(h head, options Options) (*layout, error) {
 			continue
 		}
 		g, err := newGuess(h, delimiter.character, options.Names)
-		if errors.Is(err, errWide) && delimiter.character != ' ' {
+		switch {
+		case errors.Is(err, errWide) && delimiter.character != ' ':
 			return nil, err
-		} else if err != nil && firstErr == nil {
-			firstErr = err
-		} else if err == nil && (best == nil || g.score() > best.score()) {
+		case err != nil:
+			firstErr = cmp.Or(firstErr, err)
+		case best == nil || g.score() > best.score():
 			best = g
 		}
 	}
@@ -177,7 +179,7 @@ func plainLayout(h head, options Options) (*layout, error) {
 	return found, nil
 }
 
-var sextractorLine = regexp.MustCompile(`^#\s*(\d{1,4})\s+([A-Za-z_][\w.+-]*)(?:\s+(.*?))??\s*(?:\[([^\[\]]*)\])?$`)
+var sextractorLine = regexp.MustCompile(`^#\s*(\d{1,4})\s+([^\s\d]\S*)(?:\s+(.*?))??\s*(?:\[([^\[\]]*)\])?$`)
 
 // sextractorFields reads a header of lines such as "#  2 MAG_APER  Description  [mag]",
 // or returns nil. A gap in the numbers is a vector, whose further elements
@@ -196,7 +198,7 @@ func sextractorFields(comments []line, g *guess) []arrow.Field {
 		}
 	}
 	for _, comment := range comments {
-		match := sextractorLine.FindStringSubmatch(string(comment.text))
+		match := sextractorLine.FindStringSubmatch(strings.Join(strings.Fields(string(comment.text)), " "))
 		if match == nil || comment.number >= g.firstLine {
 			continue
 		}

@@ -33,7 +33,8 @@ type scanner struct {
 func newScanner(source io.Reader) *scanner {
 	s := &scanner{source: source, newline: '\n', buffer: make([]byte, 128<<10)}
 	s.fill()
-	if head := s.buffer[:s.end]; !bytes.Contains(head, []byte("\r\n")) && bytes.Count(head, []byte{'\r'}) > bytes.Count(head, []byte{'\n'}) {
+	// Lines end in a bare CR if the first one does.
+	if first, _, _ := bytes.Cut(s.buffer[:s.end], []byte{'\n'}); bytes.IndexByte(chomp(first), '\r') >= 0 {
 		s.newline = '\r'
 	}
 	return s
@@ -89,6 +90,7 @@ type record struct {
 	text     []byte
 	spans    []span
 	trimmed  bool // spaces left around a cell were quoted, and belong to it
+	stray    bool // a quote is inside a cell, and not around it
 	unquoted []byte
 }
 
@@ -100,7 +102,7 @@ func (r *record) cell(i int) []byte { return r.text[r.spans[i].from:r.spans[i].t
 // If a quoted cell runs past the line, more supplies the following lines.
 func (r *record) split(line []byte, delimiter byte, more func() ([]byte, error)) error {
 	r.spans = r.spans[:0]
-	r.text, r.trimmed = chomp(line), false
+	r.text, r.trimmed, r.stray = chomp(line), false, false
 	switch {
 	case bytes.IndexByte(line, '"') >= 0:
 		if err := r.splitQuoted(line, delimiter, more); err != nil {
@@ -145,7 +147,8 @@ func (r *record) splitAt(delimiter byte) {
 			from = i + 1
 		}
 	}
-	r.spans = append(spans, span{int32(from), int32(len(text))})
+	spans = append(spans, span{int32(from), int32(len(text))})
+	r.spans = spans
 }
 
 func isSpace(b byte) bool { return b == ' ' || b == '\t' }
@@ -186,7 +189,9 @@ func (r *record) splitQuoted(line []byte, delimiter byte, more func() ([]byte, e
 		for i < body && line[i] != delimiter && (delimiter != ' ' || line[i] != '\t') {
 			i++
 		}
-		r.unquoted = append(r.unquoted, bytes.TrimSpace(line[bare:i])...)
+		rest := bytes.TrimSpace(line[bare:i])
+		r.stray = r.stray || len(rest) > 0 && (len(r.unquoted) > from || bytes.IndexByte(rest, '"') >= 0)
+		r.unquoted = append(r.unquoted, rest...)
 		r.spans = append(r.spans, span{int32(from), int32(len(r.unquoted))})
 		if len(r.spans) > table.MaxColumns {
 			return errWide

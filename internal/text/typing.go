@@ -45,10 +45,10 @@ func takeCensus(rows *rows) (*census, error) {
 		c.blank, blank = c.blank+blank, 0
 		for i, at := range rows.spans {
 			column := &c.columns[i]
-			if column.kinds&words != 0 {
+			cell := rows.text[at.from:at.to]
+			if column.kinds&words != 0 || column.kinds&pointDecimal != 0 && isShortDecimal(cell) {
 				continue
 			}
-			cell := rows.text[at.from:at.to]
 			if kind := classify(cell); kind&^column.kinds != 0 {
 				column.kinds |= kind
 				column.firsts = append(column.firsts, example{kind, rows.line, excerpt(cell)})

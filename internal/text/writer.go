@@ -79,7 +79,8 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 		if len(out)-start < len(columns) {
 			out = append(out, `""`...) // or readers would take the row for an empty line
 		}
-		if w.buffer = append(out, '\n'); len(w.buffer) > 256<<10 {
+		out = append(out, '\n')
+		if w.buffer = out; len(w.buffer) > 256<<10 {
 			if err := w.flush(); err != nil {
 				return err
 			}

@@ -51,16 +51,16 @@ func TestWrite(t *testing.T) {
 func TestTextDoesNotBecomeFormula(t *testing.T) {
 	schema := arrow.NewSchema([]arrow.Field{{Name: "=name", Type: arrow.BinaryTypes.String}}, nil)
 	for text, guarded := range map[string]bool{
-		"=1+1": true, "@SUM(A1)": true, "+A1": true, "-2+3": true, " =1": true, "-cmd|x": true, "-d1": true,
+		"=1+1": true, "@SUM(A1)": true, "+A1": true, "-2+3": true, `\t=1`: true, "-cmd|x": true, "-d1": true,
 		"-5": false, "-007": false, "+1.5e-3": false, "-04:49:15.6": false, "+12d30m": false, "--": false, "a;=1": false,
 	} {
 		records, err := csv.NewReader(strings.NewReader(write(t, schema, `[{"=name": "`+text+`"}]`))).ReadAll()
 		if err != nil {
 			t.Fatal(err)
 		}
-		want := text
+		want := strings.ReplaceAll(text, `\t`, "\t")
 		if guarded {
-			want = "'" + text
+			want = "'" + want
 		}
 		if records[0][0] != "'=name" || records[1][0] != want {
 			t.Errorf("%q was written as %q", text, records)
