@@ -68,6 +68,8 @@ def go_benchmarks(package: str, pattern: str, duration: str, path: str = "") -> 
     with tempfile.TemporaryDirectory() as folder:
         binary = Path(folder) / "bench.test"
         output_of(["go", "test", "-c", "-o", binary, package])
+        if not binary.exists():
+            sys.exit(f"{package} has no tests")
         flags = ["-test.run=^$", f"-test.bench={pattern}", f"-test.benchtime={duration}", "-test.count=3"]
         text = output_of([binary, *flags], {"GOMAXPROCS": "1", "PHOTOZ_KERNEL": path}, ROOT / package)
     results: dict[str, dict[str, float]] = {}

@@ -39,7 +39,7 @@ func accuracyFigures(s *metrics.Summary) []figure {
 		return nil
 	}
 	drawn := "Colour is the number of rows, on a log scale."
-	if len(f.Truth) == metrics.PlottedRows {
+	if len(f.Truth) == metrics.PlottedRows && s.RowsScored > metrics.PlottedRows {
 		drawn = fmt.Sprintf("Colour is the number of rows, on a log scale, in a random sample of %s.", count(metrics.PlottedRows))
 	}
 
