@@ -1,9 +1,12 @@
 """The Kafka commands beside Python's clients, and their export in pyarrow, DuckDB and Polars."""
 
+import http.client
 import io
+import json
 import os
 import subprocess
 import sys
+import time
 import uuid
 from pathlib import Path
 
@@ -111,6 +114,35 @@ def test_polars_messages_to_an_arrow_export(brokers, topic, catalogue, estimated
     exported = ds.dataset(export("--file-format", "arrow"), format="arrow").to_table().sort_by("id")
     assert exported["z_phot"].equals(estimated["z_phot"])
     assert exported["sed_true"].cast(pa.string()).equals(estimated["sed_true"])
+
+
+def scrape(address):
+    connection = http.client.HTTPConnection(address, timeout=30)
+    connection.request("GET", "/metrics")
+    lines = connection.getresponse().read().decode().splitlines()
+    connection.close()
+    return {name: float(value) for name, value in (line.split() for line in lines if line.startswith("photoz_"))}
+
+
+@pytest.mark.parametrize(("error", "low", "high"), [(0, -0.01, 0.01), (0.1, 0.04, 0.1)])
+def test_zero_point_error_shows_in_the_metrics(binary, photoz, brokers, topic, data, tmp_path, error, low, high):
+    galaxies = pl.read_parquet(data / "sdss" / "test.parquet").with_columns(pl.col("mag_r") + error)
+    galaxies.write_parquet(tmp_path / "shifted.parquet")
+    photoz("publish", tmp_path / "shifted.parquet", "--brokers", brokers, "--topic", topic, "--message-rows", 10_000)
+    command = [binary, "serve", "--model", "sdss", "--brokers", brokers, "--in", topic, "--out", f"{topic}.z"]
+    with subprocess.Popen([*command, "--http", "127.0.0.1:0", "--log-format", "json"], stderr=subprocess.PIPE) as serve:
+        try:
+            address = json.loads(serve.stderr.readline())["address"]
+            for _ in range(600):
+                if (metrics := scrape(address))["photoz_rows_total"] == len(galaxies):
+                    break
+                time.sleep(0.1)
+        finally:
+            serve.terminate()
+        assert serve.wait(60) == 0
+    rows = metrics['photoz_band_drift_rows_total{band="r"}']
+    for reference in ("templates", "training"):
+        assert low < metrics[f'photoz_band_drift_mag_sum{{band="r",reference="{reference}"}}'] / rows < high
 
 
 @pytest.mark.parametrize("script", ["producer.py", "consumer.py"])

@@ -54,7 +54,8 @@ func (d *deadLetters) send(ctx context.Context, bad badMessage) error {
 		}
 	}
 	if bad.missing || framingBytes+len(key)+len(value)+headerBytes(headers) > d.sink.limit {
-		key, value, headers = nil, nil, append(pointer, kafka.Header{Key: deadPrefix + "pointer", Value: []byte("true")})
+		pointer = append(pointer, kafka.Header{Key: deadPrefix + "pointer", Value: []byte("true")})
+		key, value, headers = nil, nil, pointer
 	}
 	if err := d.sink.send(ctx, bad.Partition, key, value, headers); err != nil {
 		return err

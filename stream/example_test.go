@@ -29,7 +29,7 @@ func Example() {
 	kafka := must(broker.Start("127.0.0.1:0", ""))
 	defer kafka.Close()
 	dir := must(os.MkdirTemp("", "release"))
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	cluster := must(stream.Connect(ctx, config.Kafka{Brokers: []string{kafka.Address()}}, nil))
 	defer cluster.Close()

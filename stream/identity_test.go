@@ -94,8 +94,8 @@ func FuzzMessage(f *testing.F) {
 		gather := gatherer{limit: 1 << 20, maxRuns: maxRuns, mem: memory.DefaultAllocator}
 		enrich := enricher{transform: double, limit: 4000, mem: memory.DefaultAllocator}
 		var rows, next int64
-		for b := range gather.blocks(chunks) {
-			r := must(enrich.work(b))
+		for b, err := range gather.blocks(chunks) {
+			r := must(enrich.work(must(b, err)))
 			next = r.next
 			for _, l := range r.letters {
 				if l.bad != nil && l.bad.Record != message {

@@ -90,17 +90,20 @@ func (s *site) messages(topic string, n int, size int64) (records []*kgo.Record)
 	return records
 }
 
-// drainRate gives the messages a second of a serve process, its start included.
-func (s *site) drainRate(n int, size int64) float64 {
+// drainRate gives the messages a second of a serve process, its start
+// included, by the clock and by its CPU time.
+func (s *site) drainRate(n int, size int64) (wall, cpu float64) {
 	s.createTopics("backlog")
 	must(0, s.client.ProduceSync(s.Context(), s.messages("backlog", n, size)...).FirstErr())
 	began := time.Now()
-	s.startServe("backlog", "--drain").wait()
-	return float64(n) / time.Since(began).Seconds()
+	serve := s.startServe("backlog", "--drain").wait()
+	return float64(n) / time.Since(began).Seconds(), float64(n) / serve.cpu().Seconds()
 }
 
 func BenchmarkOneRowMessages(b *testing.B) {
-	b.ReportMetric(newSite(b).drainRate(200_000, 1), "messages/s")
+	wall, cpu := newSite(b).drainRate(200_000, 1)
+	b.ReportMetric(wall, "messages/s")
+	b.ReportMetric(cpu, "messages/cpu-s")
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -109,7 +112,8 @@ func BenchmarkOneRowMessages(b *testing.B) {
 func BenchmarkLatency(b *testing.B) {
 	const n, warmUp, size = 3000, 300, 1000
 	s := newSite(b)
-	rate := s.drainRate(n, size) / 2
+	full, _ := s.drainRate(n, size)
+	rate := full / 2
 	s.createTopics("live", "live.out")
 	consumer := s.newClient(kgo.ConsumeTopics("live.out"))
 	serve := s.startServe("live")
