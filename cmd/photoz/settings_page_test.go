@@ -34,6 +34,34 @@ func TestSettingsPage(t *testing.T) {
 	}
 }
 
+func TestSettingsPageExampleIsAccepted(t *testing.T) {
+	page, err := os.ReadFile("../../docs/settings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(page), "```yaml")
+	example, _, _ = strings.Cut(example, "```")
+	inFolderWith(t, map[string]string{"photoz.yaml": example})
+	for name, want := range map[string][2]string{
+		"publish": {"run", "007"},
+		"serve":   {"keep", "[id,z_spec]"},
+		"export":  {"topic", "redshifts"},
+		"train":   {"filter", "[y=curves/y.res,N=curves/narrow.res]"},
+	} {
+		root := newRootCommand()
+		cmd, _, err := root.Find([]string{name})
+		if err == nil {
+			err = cmp.Or(root.PersistentFlags().Set("config", "photoz.yaml"), root.PersistentPreRunE(cmd, nil))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := cmd.Flag(want[0]).Value.String(); got != want[1] {
+			t.Errorf("%s --%s is %q, want %q", name, want[0], got, want[1])
+		}
+	}
+}
+
 // flagTables lists each flag once, under the set of commands that have it.
 func flagTables() string {
 	users := map[string][]string{}
