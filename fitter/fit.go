@@ -188,7 +188,7 @@ func (f *Fitter) weigh(r *Result, flux, err []Vec) {
 		if slot == 0 {
 			most = 1e20 // so that Σt²/σ² is never zero
 		}
-		kernel.Clamp(weight, weight, 1e-12, most)
+		kernel.Clamp(weight, weight, 1e-18, most)
 		kernel.Div(weight, &bits, weight)
 		kernel.Mul(weightedFlux, weight, scaled)
 		kernel.MulAdd(&score, weightedFlux, scaled, &score)
