@@ -34,6 +34,7 @@ type guess struct {
 	header      *sampleRow
 	units       []string
 	firstLine   int
+	doubt       error // why this reading, if it is the best, cannot be trusted
 }
 
 func newSampleRow(l line, r *record) sampleRow {
@@ -79,6 +80,9 @@ func newGuess(h head, delimiter byte, names []string) (*guess, error) {
 	if g.header == nil {
 		g.findCommentedHeader(h.comments)
 	}
+	if first := slices.IndexFunc(g.rows, func(row sampleRow) bool { return row.number >= g.firstLine }); g.header != nil && first >= 0 {
+		g.skipUnits(g.rows[first:])
+	}
 	return g, nil
 }
 
@@ -108,15 +112,14 @@ func (g *guess) canBeHeader(row sampleRow) bool {
 		(2*row.names > g.filledWidth || g.filledWidth == 2 && row.names == 1 && row.cells[0] == "")
 }
 
-var (
-	rulePattern = regexp.MustCompile(`^[-=:+ ]*$`)
-	unitPattern = regexp.MustCompile(`(?i)^[\[(]?((ab ?|vega ?)?mags?|ab|deg(rees?)?|rad|arc(sec|min)|mas|[nuµμm]?jy|(nano)?maggies|nmgy|pix(els?)?|km/s|counts?|erg.*)[\])]?$`)
-)
+var unitPattern = regexp.MustCompile(`(?i)^[\[(]?((ab ?|vega ?)?mags?|ab|deg(rees?)?|rad|arc(sec|min)|mas|[nuµμm]?jy|(nano)?maggies|nmgy|pix(els?)?|km/s|counts?|erg.*)[\])]?$`)
 
-func (row sampleRow) isRule() bool {
-	text := strings.Join(row.cells, " ")
-	return strings.Contains(text, "---") && rulePattern.MatchString(text)
+// isRule reports whether a line, with any delimiter, is drawn and not written.
+func isRule(line []byte) bool {
+	return len(bytes.Trim(line, "-=:+ ,;|\"\t\r\n")) == 0 && (bytes.Contains(line, []byte("---")) || bytes.Contains(line, []byte("===")))
 }
+
+func (row sampleRow) isRule() bool { return isRule(bytes.TrimLeft(row.text, "#")) }
 
 func (row sampleRow) isUnits() bool {
 	units := 0
@@ -143,7 +146,6 @@ func (g *guess) findHeader(names []string) {
 		}
 		if isHeader {
 			g.header, g.firstLine = &g.rows[i], row.lastLine+1
-			g.skipUnits(after)
 			return
 		}
 		if row.numbers > row.names && row.numbers > 1 || len(row.cells) == g.width && (row.numbers > 0 || len(names) > 0) && !g.headerFollows(row, after) {
@@ -167,17 +169,38 @@ func (row sampleRow) allDistinct() bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(row.cells[:row.filledWidth])))) == row.filledWidth
 }
 
-// skipUnits passes over a row of units and a rule under the header, as VizieR writes them.
-func (g *guess) skipUnits(after []sampleRow) {
-	if len(after) > 0 && (after[0].isUnits() || len(after) > 1 && after[0].numbers == 0 && after[1].isRule()) {
-		if len(after[0].cells) == len(g.header.cells) {
-			g.units = after[0].cells
+// skipUnits passes over a row of units and rules under the header, as VizieR writes them.
+func (g *guess) skipUnits(rows []sampleRow) {
+	for i, row := range rows {
+		below := rows[i+1:]
+		switch labels, known := row.labels(below); {
+		case row.isRule():
+		case g.units != nil || row.numbers > 0:
+			return
+		case row.isUnits() || known > 0 || i == 0 && len(below) > 0 && below[0].isRule():
+			g.units = row.cells
+		case labels > 1:
+			g.doubt = lineError(row.number, errors.New("there are words where the rows below have numbers: if they are units or descriptions, delete the line"))
+			return
+		default:
+			return
 		}
-		g.firstLine, after = after[0].lastLine+1, after[1:]
+		g.firstLine = row.lastLine + 1
 	}
-	if len(after) > 0 && after[0].isRule() {
-		g.firstLine = after[0].lastLine + 1
+}
+
+// labels counts the words that stand above numbers, and those of them that are written as units.
+func (row sampleRow) labels(below []sampleRow) (labels, known int) {
+	first := slices.IndexFunc(below, func(next sampleRow) bool { return next.numbers > 0 && len(next.cells) == len(row.cells) })
+	for i, cell := range row.cells {
+		if first < 0 || classify([]byte(cell)) != words || classify([]byte(below[first].cells[i]))&numbers == 0 {
+			continue
+		}
+		if labels++; unitPattern.MatchString(cell) || cell[0] == '[' || cell[0] == '(' {
+			known++
+		}
 	}
+	return labels, known
 }
 
 // findCommentedHeader takes the last comment above the data that can be a header.
@@ -227,8 +250,11 @@ func (g *guess) fields() []arrow.Field {
 	fields := make([]arrow.Field, len(names))
 	for i, name := range names {
 		unit := ""
-		if g.units != nil {
+		if len(g.units) >= len(names) {
 			unit = strings.Trim(g.units[i], "[]()")
+		}
+		if isMissing([]byte(unit)) {
+			unit = ""
 		}
 		fields[i] = table.Field(name, nil, unit, "")
 	}

@@ -155,6 +155,9 @@ func plainLayout(h head, options Options) (*layout, error) {
 	if best == nil || firstErr != nil && best.width < 2 {
 		return nil, firstErr
 	}
+	if best.doubt != nil {
+		return nil, best.doubt
+	}
 	found := &layout{delimiter: best.delimiter, firstLine: best.firstLine}
 	if best.header == nil || best.header.comment {
 		if found.fields = sextractorFields(h.comments, best); found.fields != nil {

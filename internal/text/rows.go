@@ -22,7 +22,7 @@ type rows struct {
 	lines  *scanner
 	more   func() ([]byte, error)
 	line   int  // where the current row starts
-	blank  bool // the current row is delimiters and nothing else
+	blank  bool // the current row is a rule, or delimiters and nothing else
 }
 
 func newRows(file io.Reader, layout *layout) *rows {
@@ -70,7 +70,7 @@ func (r *rows) passOver(line []byte) bool {
 	switch {
 	case len(content) == 0 && (delimiter != '\t' || bytes.IndexByte(line, '\t') < 0), view(content) == "\x1a":
 		return true
-	case len(bytes.Trim(content, string([]byte{delimiter, ' '}))) == 0:
+	case len(bytes.Trim(content, string([]byte{delimiter, ' '}))) == 0, !r.layout.typed && len(r.layout.fields) > 1 && isRule(content):
 		r.blank = true
 		return false
 	case content[0] != '#':

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -31,15 +33,20 @@ type census struct {
 
 func takeCensus(rows *rows) (*census, error) {
 	c := &census{columns: make([]evidence, len(rows.layout.fields))}
+	var summary error
 	for blank := int64(0); ; {
 		if err := rows.next(); errors.Is(err, io.EOF) {
-			return c, nil
+			return c, summary
 		} else if err != nil {
 			return nil, err
 		}
 		if rows.blank {
 			blank++
 			continue
+		}
+		summary = nil // only the last row can be one
+		if first := rows.cell(0); c.filled > 0 && !rows.layout.typed && namesSummary(first) {
+			summary = lineError(rows.line, fmt.Errorf("the last row starts with %q, so it sums up the others and is no object: delete the line", excerpt(first)))
 		}
 		c.filled++
 		c.blank, blank = c.blank+blank, 0
@@ -56,6 +63,17 @@ func takeCensus(rows *rows) (*census, error) {
 		}
 	}
 }
+
+// namesSummary reports whether a cell is a word that spreadsheets put before the sums of a table.
+func namesSummary(cell []byte) bool {
+	if len(cell) == 0 || cell[0]-'0' <= 9 {
+		return false
+	}
+	word := strings.TrimRight(strings.TrimSpace(view(cell)), ":")
+	return slices.ContainsFunc(summaryWords, func(w string) bool { return strings.EqualFold(word, w) })
+}
+
+var summaryWords = []string{"total", "totals", "grand total", "sum", "mean", "average"}
 
 func excerpt(cell []byte) string {
 	const most = 40
