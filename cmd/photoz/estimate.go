@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/schema"
@@ -40,7 +39,7 @@ appears only when it is complete.`,
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", outputUsage)
 	f.engine.bind(cmd.Flags())
-	config.BindFiles(cmd.Flags(), &f.files)
+	f.files.Bind(cmd.Flags())
 	cobra.CheckErr(cmd.MarkFlagRequired("model"))
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
@@ -74,7 +73,7 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := refuseOwnInput(source, f.output); err != nil {
 		return err
 	}
-	if err := checkUnits(ctx, source, enricher); err != nil {
+	if err := checkUnits(ctx, source, enricher, len(f.engine.options.Keep) == 0); err != nil {
 		return err
 	}
 
@@ -98,13 +97,20 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 // checkUnits looks at the first rows of every file, so that a misread one stops the run before it starts.
-func checkUnits(ctx context.Context, source *catalog.Source, enricher *model.Enricher) error {
+func checkUnits(ctx context.Context, source *catalog.Source, enricher *model.Enricher, keepsAll bool) error {
+	// All the columns of a wide table are costly to read twice.
+	needed := func(s *arrow.Schema) ([]string, error) {
+		if reading, err := enricher.Reading(s); err == nil && keepsAll {
+			return reading.Columns(), nil
+		}
+		return enricher.Columns(s)
+	}
 	for _, file := range source.Files() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		var reading *schema.Reading
-		for batch, err := range file.Batches(enricher.Columns) {
+		for batch, err := range file.Batches(needed) {
 			if err != nil {
 				return err
 			}

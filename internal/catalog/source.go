@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/spf13/pflag"
 
 	"github.com/photoz/photoz/internal/table"
 	"github.com/photoz/photoz/internal/text"
@@ -27,6 +28,14 @@ type Options struct {
 	text.Options
 	HDU   string    // number or name of a FITS table; "" takes the only one
 	Stdin io.Reader // nil means os.Stdin
+}
+
+// Bind declares the flags of every command that reads catalogue files.
+func (o *Options) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.HDU, "hdu", "", "the FITS table to read, by `number` or name (default: the only one)")
+	flags.StringSliceVar(&o.Names, "names", nil, "`names` of all the columns of a text file, in order, where it has no header or instead of it")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "the `separator` of a text file: comma, tab, semicolon, pipe or space (default: detected)")
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `mark` of a text file: point or comma (default: detected)")
 }
 
 // Source is the rows of one or more files, in order.
@@ -94,6 +103,17 @@ func (s *Source) Files() []*Source {
 	sources := make([]*Source, len(s.files))
 	for i, f := range s.files {
 		sources[i] = &Source{files: []*file{f}, schema: f.schema}
+	}
+	return sources
+}
+
+// FilesAlike is Files, but with one schema for all if they fit together.
+func (s *Source) FilesAlike() []*Source {
+	sources := s.Files()
+	if _, _, err := s.plan(nil); err == nil {
+		for _, source := range sources {
+			source.schema = s.schema
+		}
 	}
 	return sources
 }

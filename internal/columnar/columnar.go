@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/plain"
+	"github.com/photoz/photoz/internal/table"
 )
 
 // A batch that is read has at most batchRows rows, and fewer if they would take much more than batchBytes.
@@ -50,6 +51,14 @@ type Writer interface {
 // rowsWithin returns how many of the given rows, which take size bytes in all, fit in about batchBytes.
 func rowsWithin(rows, size int64) int64 {
 	return max(1, batchBytes/(size/max(1, rows)+1))
+}
+
+// unreadable blames the file for err, unless the fault is the temporary folder's.
+func unreadable(format string, err error) error {
+	if table.IsScratchError(err) {
+		return fmt.Errorf("%w: set TMPDIR to a folder with room for one unpacked batch or row group", err)
+	}
+	return fmt.Errorf("not valid %s: %w", format, err)
 }
 
 // adapter brings batches to the schema of a file that is being written.

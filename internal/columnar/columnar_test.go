@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +147,12 @@ func TestLargeBatchesAreReadInPieces(t *testing.T) {
 	}
 }
 
+func randomBytes(n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it cannot fail
+	return data
+}
+
 func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 	mixed, err := plain.Batch(arrowtest.Mixed(t), plain.Schema(arrowtest.Mixed(t).Schema()), memory.DefaultAllocator)
 	if err != nil {
@@ -160,8 +167,19 @@ func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 			}
 		}
 	}
-	huge := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 3<<17)
-	for _, f := range formats[1:] {
+	// Noise keeps the batch large when it is compressed.
+	const length = 3 << 17
+	kind := &arrow.FixedSizeBinaryType{ByteWidth: 48}
+	noise := array.NewData(kind, length, []*memory.Buffer{nil, memory.NewBufferBytes(randomBytes(kind.ByteWidth * length))}, nil, 0, 0)
+	fields, columns = append(fields, arrow.Field{Name: "noise", Type: kind}), append(columns, array.MakeFromData(noise))
+	huge := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, length)
+	packedFile := func(w io.Writer, s *arrow.Schema) (Writer, error) {
+		return ipc.NewFileWriter(w, ipc.WithSchema(s), ipc.WithLZ4(), ipc.WithMinSpaceSavings(0.1))
+	}
+	packedStream := func(w io.Writer, s *arrow.Schema) (Writer, error) {
+		return ipc.NewWriter(w, ipc.WithSchema(s), ipc.WithZstd()), nil
+	}
+	for _, f := range []format{formats[1], formats[2], {"LZ4 file", packedFile, OpenIPC}, {"zstd stream", packedStream, OpenIPC}} {
 		data, mem := f.write(t, huge, huge.NewSlice(0, 3), huge), memory.NewCheckedAllocator(memory.DefaultAllocator)
 		r, err := f.open(bytes.NewReader(data), mem)
 		if err != nil {
@@ -172,7 +190,13 @@ func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !array.RecordEqual(batch, huge.NewSlice(rows%3, rows%3+batch.NumRows())) || mem.CurrentAlloc() > len(data)/16 {
+			start := rows
+			if rows >= length+3 {
+				start -= length + 3
+			} else if rows >= length {
+				start -= length
+			}
+			if !array.RecordEqual(batch, huge.NewSlice(start, start+batch.NumRows())) || mem.CurrentAlloc() > 4<<20 {
 				t.Fatalf("%s: at row %d, wrong values or %d of %d bytes in memory", f.name, rows, mem.CurrentAlloc(), len(data))
 			}
 			rows += batch.NumRows()

@@ -76,7 +76,7 @@ func unreadableIPC(err error) error {
 	if errors.Is(err, ipcguard.ErrTooLarge) {
 		return fmt.Errorf("an Arrow batch is damaged or %w; write the file in smaller batches", ipcguard.ErrTooLarge)
 	}
-	return fmt.Errorf("not valid Arrow IPC: %w", err)
+	return unreadable("Arrow IPC", err)
 }
 
 func (r *ipcReader) Schema() *arrow.Schema { return r.schema }

@@ -64,6 +64,11 @@ func readFooter(r *io.SectionReader) (*metadata.FileMetaData, error) {
 		if rows += group.NumRows; group.NumRows < 0 || rows < 0 || len(group.Columns) != footer.Schema.NumColumns() {
 			return nil, errFooter
 		}
+		for _, column := range group.Columns {
+			if column.MetaData == nil {
+				return nil, errFooter
+			}
+		}
 	}
 	if rows != footer.NumRows {
 		return nil, fmt.Errorf("%w: it states %d rows, and its row groups %d", errFooter, footer.NumRows, rows)

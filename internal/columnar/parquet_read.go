@@ -33,12 +33,10 @@ type parquetReader struct {
 func OpenParquet(f File, mem memory.Allocator) (Reader, error) {
 	r := &parquetReader{budget: &ipcguard.Budget{Allocator: orDefault(mem)}}
 	if err := r.open(f); err != nil {
-		return nil, unreadableParquet(err)
+		return nil, unreadable("Parquet", err)
 	}
 	return r, nil
 }
-
-func unreadableParquet(err error) error { return fmt.Errorf("not valid Parquet: %w", err) }
 
 func (r *parquetReader) open(f File) (err error) {
 	defer ipcguard.Recover(&err)
@@ -116,37 +114,22 @@ func (r *parquetReader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, e
 			yield(nil, err)
 			return
 		}
-		s := &scan{budget: r.budget, schema: chosen, left: r.Rows()}
-		defer s.close()
-		err = s.start(r, indices)
-		for err == nil && s.left > 0 {
-			var batch arrow.RecordBatch
-			if batch, err = s.next(); err == nil && !yield(batch, nil) {
-				return
+		stopped := errors.New("the receiver wants no more")
+		err = r.scanAll(chosen, indices, func(batch arrow.RecordBatch) error {
+			if !yield(batch, nil) {
+				return stopped
 			}
-		}
-		if err != nil {
-			yield(nil, unreadableParquet(err))
+			return nil
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(nil, unreadable("Parquet", err))
 		}
 	}
 }
 
-// scan is one pass over some columns of a file.
-type scan struct {
-	budget     *ipcguard.Budget
-	schema     *arrow.Schema
-	columns    []*pqarrow.ColumnReader
-	step, left int64
-}
-
-func (s *scan) start(r *parquetReader, indices []int) (err error) {
-	defer ipcguard.Recover(&err)
-	leaves := map[int]bool{}
-	for _, i := range indices {
-		addLeaves(leaves, r.arrow.Manifest.Fields[i])
-	}
+func (r *parquetReader) scanAll(schema *arrow.Schema, fields []int, use func(arrow.RecordBatch) error) error {
 	var groups []int
-	s.step = batchRows
+	step, leaves := int64(batchRows), r.leaves(fields...)
 	for i, group := range r.file.MetaData().RowGroups {
 		if group.NumRows == 0 {
 			continue
@@ -157,47 +140,89 @@ func (s *scan) start(r *parquetReader, indices []int) (err error) {
 			chunk := group.Columns[leaf].MetaData
 			size += max(chunk.TotalUncompressedSize, 4*chunk.NumValues)
 		}
-		s.step = min(s.step, rowsWithin(group.NumRows, max(0, size)))
+		step = min(step, rowsWithin(group.NumRows, max(0, size)))
 	}
-	if s.left == 0 {
+	if groups == nil {
 		return nil
 	}
-	s.budget.Left = allowance(0)
-	for _, i := range indices {
-		column, err := r.arrow.GetFieldReader(context.Background(), i, leaves, groups)
-		if err != nil {
+	slabs := r.slabs(fields)
+	if len(slabs) == 1 {
+		return r.scan(schema, fields, groups, step, use)
+	}
+	for _, group := range groups {
+		if err := r.scanWide(schema, slabs, group, step, use); err != nil {
 			return err
 		}
-		s.columns = append(s.columns, column)
 	}
 	return nil
 }
 
-func addLeaves(leaves map[int]bool, f pqarrow.SchemaField) {
-	if len(f.Children) == 0 {
-		leaves[f.ColIndex] = true
+// leaves returns the stored columns that make up fields.
+func (r *parquetReader) leaves(fields ...int) map[int]bool {
+	leaves := map[int]bool{}
+	var add func(pqarrow.SchemaField)
+	add = func(f pqarrow.SchemaField) {
+		if len(f.Children) == 0 {
+			leaves[f.ColIndex] = true
+		}
+		for _, child := range f.Children {
+			add(child)
+		}
 	}
-	for _, child := range f.Children {
-		addLeaves(leaves, child)
+	for _, i := range fields {
+		add(r.arrow.Manifest.Fields[i])
 	}
+	return leaves
 }
 
-func (s *scan) next() (batch arrow.RecordBatch, err error) {
+// scan hands use the fields of some row groups, step rows at a time. use releases each batch.
+func (r *parquetReader) scan(schema *arrow.Schema, fields, groups []int, step int64, use func(arrow.RecordBatch) error) error {
+	columns, err := r.openColumns(fields, groups)
+	for _, column := range columns {
+		defer column.Release()
+	}
+	var left int64
+	for _, group := range groups {
+		left += r.file.MetaData().RowGroups[group].NumRows
+	}
+	for ; err == nil && left > 0; left -= step {
+		var batch arrow.RecordBatch
+		if batch, err = r.next(schema, columns, min(step, left)); err == nil {
+			err = use(batch)
+		}
+	}
+	return err
+}
+
+// openColumns returns readers for the caller to release, even with an error.
+func (r *parquetReader) openColumns(fields, groups []int) (columns []*pqarrow.ColumnReader, err error) {
 	defer ipcguard.Recover(&err)
-	rows := min(s.step, s.left)
-	s.left -= rows
-	s.budget.Left = allowance(0)
-	arrays := make([]arrow.Array, len(s.columns))
-	for i, column := range s.columns {
-		if arrays[i], err = s.read(column, rows, s.schema.Field(i).Type); err != nil {
-			return nil, fmt.Errorf("column %q: %w", column.Field().Name, err)
+	r.budget.Left = allowance(0)
+	leaves := r.leaves(fields...)
+	for _, i := range fields {
+		column, err := r.arrow.GetFieldReader(context.Background(), i, leaves, groups)
+		if err != nil {
+			return columns, err
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+func (r *parquetReader) next(schema *arrow.Schema, columns []*pqarrow.ColumnReader, rows int64) (batch arrow.RecordBatch, err error) {
+	defer ipcguard.Recover(&err)
+	r.budget.Left = allowance(0)
+	arrays := make([]arrow.Array, len(columns))
+	for i, column := range columns {
+		if arrays[i], err = r.read(column, rows, schema.Field(i).Type); err != nil {
+			return nil, fmt.Errorf("column %q: %w", schema.Field(i).Name, err)
 		}
 		defer arrays[i].Release()
 	}
-	return array.NewRecordBatch(s.schema, arrays, rows), nil
+	return array.NewRecordBatch(schema, arrays, rows), nil
 }
 
-func (s *scan) read(column *pqarrow.ColumnReader, rows int64, to arrow.DataType) (values arrow.Array, err error) {
+func (r *parquetReader) read(column *pqarrow.ColumnReader, rows int64, to arrow.DataType) (values arrow.Array, err error) {
 	defer ipcguard.Recover(&err)
 	chunks, err := column.NextBatch(rows)
 	if err != nil {
@@ -212,19 +237,13 @@ func (s *scan) read(column *pqarrow.ColumnReader, rows int64, to arrow.DataType)
 		if err := array.ValidateFull(chunk); err != nil {
 			return nil, err
 		}
-		part := plain.Array(chunk, to, s.budget)
+		part := plain.Array(chunk, to, r.budget)
 		defer part.Release()
 		parts = append(parts, part)
 	}
 	if len(parts) > 1 {
-		return array.Concatenate(parts, s.budget)
+		return array.Concatenate(parts, r.budget)
 	}
 	parts[0].Retain()
 	return parts[0], nil
-}
-
-func (s *scan) close() {
-	for _, column := range s.columns {
-		column.Release()
-	}
 }

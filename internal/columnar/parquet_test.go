@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -19,6 +21,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/photoz/photoz/internal/arrowtest"
+	"github.com/photoz/photoz/internal/table"
 )
 
 func appendRandom(t *rapid.T, b array.Builder, nullable bool) {
@@ -137,14 +140,54 @@ func TestStatistics(t *testing.T) {
 }
 
 // libraryFile writes with pqarrow's defaults: dictionary pages, and here Snappy.
-func libraryFile(t testing.TB, batch arrow.RecordBatch) []byte {
+func libraryFile(t testing.TB, batch arrow.RecordBatch, groupRows int64) []byte {
 	var out bytes.Buffer
-	table := array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch})
+	whole := array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch})
 	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
-	if err := pqarrow.WriteTable(table, &out, batch.NumRows(), properties, pqarrow.DefaultWriterProps()); err != nil {
+	if err := pqarrow.WriteTable(whole, &out, groupRows, properties, pqarrow.DefaultWriterProps()); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
+}
+
+func TestWideParquetIsReadInLittleMemory(t *testing.T) {
+	const width, groupRows, rows = 300, 15_000, 16_000
+	fields, columns := make([]arrow.Field, width), make([]arrow.Array, width)
+	for i, values := 0, arrow.GetData[int64](randomBytes(8*width*rows)); i < width; i++ {
+		columns[i] = table.Numbers(arrow.PrimitiveTypes.Int64, values[i*rows:][:rows], table.Nulls{})
+		fields[i] = arrow.Field{Name: fmt.Sprint("c", i), Type: columns[i].DataType()}
+	}
+	wide := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, rows)
+	data := libraryFile(t, wide, groupRows)
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the second empties the library's pools
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	before, done := heap(), int64(0)
+	r, err := OpenParquet(bytes.NewReader(data), arrowtest.Allocator(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for batch, err := range r.Batches(nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if grown := heap() - before; grown > len(data)/2 || !array.RecordEqual(batch, wide.NewSlice(done, done+batch.NumRows())) {
+			t.Fatalf("at row %d, wrong values or %d bytes in memory for a file of %d", done, grown, len(data))
+		}
+		done += batch.NumRows()
+		batch.Release()
+	}
+	if done != rows {
+		t.Errorf("%d rows were read", done)
+	}
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	if _, err := parquetFormat.read(data, nil); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
+		t.Errorf("without a temporary folder: %v", err)
+	}
 }
 
 func TestDamagedDictionaryPages(t *testing.T) {
@@ -152,7 +195,7 @@ func TestDamagedDictionaryPages(t *testing.T) {
 		arrowtest.Column(t, arrow.BinaryTypes.String, `["a", "b", null, "a"]`),
 		arrowtest.Column(t, arrow.ListOf(arrow.PrimitiveTypes.Float64), `[[1, 2], null, [1]]`),
 	} {
-		refused := arrowtest.Damage(t, libraryFile(t, batch), 300<<20, func(data []byte) error {
+		refused := arrowtest.Damage(t, libraryFile(t, batch, batch.NumRows()), 300<<20, func(data []byte) error {
 			_, err := parquetFormat.read(data, nil)
 			return err
 		})
@@ -184,7 +227,7 @@ func BenchmarkWriteParquet(b *testing.B) {
 
 func BenchmarkReadParquet(b *testing.B) {
 	batch := arrowtest.Catalogue(500_000, 0)
-	for name, data := range map[string][]byte{"ours": parquetFormat.write(b, batch), "library": libraryFile(b, batch)} {
+	for name, data := range map[string][]byte{"ours": parquetFormat.write(b, batch), "library": libraryFile(b, batch, batch.NumRows())} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				r, err := OpenParquet(bytes.NewReader(data), nil)

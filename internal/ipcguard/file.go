@@ -44,7 +44,7 @@ func NewFile(r *io.SectionReader, budget *Budget, refill func(body int64) int64)
 	}
 	budget.Left = refill(body)
 	budget.Spend(cost)
-	reader, err := ipc.NewFileReader(r, ipc.WithAllocator(budget))
+	reader, err := ipc.NewFileReader(r, ipc.WithAllocator(budget), ipc.WithBodySizeLimit(r.Size()))
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
@@ -89,7 +89,10 @@ func (f *File) Next() (batch arrow.RecordBatch, err error) {
 }
 
 // Close releases the reader's memory.
-func (f *File) Close() { _ = f.reader.Close() } // it cannot fail
+func (f *File) Close() {
+	f.large.close()
+	_ = f.reader.Close() // it cannot fail
+}
 
 func checkFile(r *io.SectionReader) (dictionaries, batches []block, err error) {
 	defer recoverMetadata(&err)

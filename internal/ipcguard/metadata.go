@@ -33,6 +33,7 @@ const (
 
 	kindSchema, kindDictionary, kindBatch = 1, 2, 3
 	kindTimestamp, kindUnion              = 10, 14
+	compressionCodec, codecLZ4            = 0, 0
 )
 
 // table is a flatbuffer table. Its methods panic on anything out of bounds.
@@ -129,6 +130,7 @@ type header struct {
 	cost int64
 
 	compressed bool
+	codec      byte
 	nodes      pairs // length and null count
 	buffers    pairs // offset and length
 }
@@ -178,7 +180,10 @@ func (h *header) readBatch(t table) {
 		return v
 	}
 	h.rows = within(t.GetInt64Slot(slot(batchLength), 0), maxLength)
-	h.compressed = t.Offset(slot(batchCompression)) != 0
+	if h.compressed = t.Offset(slot(batchCompression)) != 0; h.compressed {
+		compression := t.child(batchCompression)
+		h.codec = compression.GetByteSlot(slot(compressionCodec), codecLZ4)
+	}
 	h.nodes, h.buffers = t.pairs(batchNodes), t.pairs(batchBuffers)
 	for i := range len(h.nodes) / 16 {
 		length, nulls := h.nodes.pair(i)

@@ -84,7 +84,10 @@ func (s *Stream) Next() (batch arrow.RecordBatch, err error) {
 }
 
 // Close releases the reader's memory.
-func (s *Stream) Close() { s.reader.Release() }
+func (s *Stream) Close() {
+	s.messages.large.close()
+	s.reader.Release()
+}
 
 // explain prefers our own account of a failure to the library's wrapping of it.
 func (s *Stream) explain(err error) error {

@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	rowwise "github.com/photoz/photoz/internal/table"
 )
 
 // pyarrow writes a table that was made in one piece as one batch, of any size, and the library reads only
@@ -21,18 +23,19 @@ var errBuffer = errors.New("it is damaged: a buffer is too short for its column"
 
 // windows reads one stored batch a few rows at a time.
 type windows struct {
-	schema *arrow.Schema
-	header header
-	body   *io.SectionReader
-	budget *Budget
-	done   int64 // rows
+	schema  *arrow.Schema
+	header  header
+	body    *io.SectionReader
+	budget  *Budget
+	scratch *rowwise.Scratch // holds body if it was compressed
+	done    int64            // rows
 
 	node, buffer int // the next of each, as columns are visited depth first
 }
 
 // inWindows returns nil for a batch that is small, or that has to be read whole.
 func inWindows(schema *arrow.Schema, h header, r io.ReaderAt, bodyOffset int64, budget *Budget) *windows {
-	if schema == nil || h.kind != kindBatch || h.body <= largeBody || h.compressed || h.rows == 0 || !addressable(schema.Fields()) {
+	if schema == nil || h.kind != kindBatch || h.body <= largeBody || h.rows == 0 || !addressable(schema.Fields()) {
 		return nil
 	}
 	return &windows{schema: schema, header: h, body: io.NewSectionReader(r, bodyOffset, h.body), budget: budget}
@@ -59,6 +62,11 @@ func (w *windows) more() bool { return w != nil && w.done < w.header.rows }
 
 func (w *windows) next(refill func(body int64) int64) (batch arrow.RecordBatch, err error) {
 	defer Recover(&err)
+	if w.header.compressed {
+		if err := w.unpack(refill(w.header.body)); err != nil {
+			return nil, err
+		}
+	}
 	w.budget.Left, w.node, w.buffer = refill(windowBytes), 0, 0
 	rows := min(w.header.rows-w.done, 1+windowBytes*w.header.rows/w.header.body)
 	columns := make([]arrow.Array, w.schema.NumFields())
@@ -68,7 +76,9 @@ func (w *windows) next(refill func(body int64) int64) (batch arrow.RecordBatch, 
 		columns[i] = array.MakeFromData(data)
 		defer columns[i].Release()
 	}
-	w.done += rows
+	if w.done += rows; !w.more() {
+		w.close()
+	}
 	batch = array.NewRecordBatch(w.schema, columns, rows)
 	if err := validate(batch, rows); err != nil {
 		batch.Release()

@@ -3,8 +3,12 @@ package table
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"strings"
 )
+
+const scratchPrefix = ".photoz-scratch-"
 
 // Scratch is a temporary file that Close removes.
 type Scratch struct {
@@ -14,7 +18,7 @@ type Scratch struct {
 
 // NewScratch creates a scratch file in dir, or in the system's temporary folder if dir is "".
 func NewScratch(dir string) (*Scratch, error) {
-	file, err := os.CreateTemp(dir, ".photoz-scratch-*")
+	file, err := os.CreateTemp(dir, scratchPrefix+"*")
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary file: %w", err)
 	}
@@ -29,4 +33,10 @@ func (s *Scratch) Close() error {
 		err = errors.Join(err, os.Remove(s.Name()))
 	}
 	return err
+}
+
+// IsScratchError reports whether err is a failure to make or use a scratch file.
+func IsScratchError(err error) bool {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	return ok && strings.Contains(failure.Path, scratchPrefix)
 }
