@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -325,5 +326,28 @@ func TestLanesPastTheEndAndAllocation(t *testing.T) {
 		if tile.N != 1 || tile.Flux[0][lane] != 0 || tile.Err[0][lane] != noWeight || tile.Flags[lane] != 0 {
 			t.Fatalf("N = %d; lane %d holds %g ± %g [%s]", tile.N, lane, tile.Flux[0][lane], tile.Err[0][lane], tile.Flags[lane])
 		}
+	}
+}
+
+func TestVectorsReadAsScalars(t *testing.T) {
+	// The first tile is regular, the second has a null element, the third a null vector.
+	var vectors, g, r []string
+	for i := range 150 {
+		g, r = append(g, fmt.Sprint(20+float64(i)/64)), append(r, fmt.Sprint(19+float64(i)/128))
+		if i == 70 {
+			r[i] = "null"
+		}
+		vectors = append(vectors, "["+g[i]+","+r[i]+"]")
+	}
+	vectors[140], g[140], r[140] = "null", "null", "null"
+	json := func(cells []string) string { return "[" + strings.Join(cells, ",") + "]" }
+	layout := Layout{Bands: []string{"g", "r"}}
+	for _, kind := range []arrow.DataType{arrow.PrimitiveTypes.Float32, arrow.PrimitiveTypes.Float64} {
+		want := normalise(t, newBatch(t, nil, typed("mag_g", kind, json(g)), typed("mag_r", kind, json(r))), layout, Options{})
+		sliced := newBatch(t, nil, typed("m", arrow.ListOf(kind), json(vectors))).NewSlice(3, 150)
+		if got := normalise(t, sliced, layout, Options{Columns: "m", Unit: "mag"}); !reflect.DeepEqual(got, want[3:]) {
+			t.Errorf("%s: got %v, want %v", kind, got, want[3:])
+		}
+		sliced.Release()
 	}
 }

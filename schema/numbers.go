@@ -39,40 +39,72 @@ func holdsNumbers(t arrow.DataType) bool {
 // the other lanes. It scales before it narrows: cgs fluxes need the range.
 func readNumbers(batch arrow.RecordBatch, s source, start, n int, scale float64, dst *kernel.Vec) {
 	column := batch.Column(s.column)
-	switch a := column.(type) {
+	flat, first, stride := column, start, 1
+	if list, ok := column.(*array.List); ok {
+		flat, first, stride = evenVectors(list, s, start, n)
+	}
+	switch a := flat.(type) {
 	case *array.Float32:
-		if values := a.Float32Values()[start : start+n]; scale == 1 {
-			copy(dst[:], values)
+		if values := a.Float32Values()[first:]; scale == 1 && stride == 1 {
+			copy(dst[:n], values)
 		} else {
-			narrow(dst, values, scale)
+			narrow(dst[:n], values, stride, scale)
 		}
 		blankNulls(column, start, n, dst)
 	case *array.Float64:
-		narrow(dst, a.Float64Values()[start:start+n], scale)
+		narrow(dst[:n], a.Float64Values()[first:], stride, scale)
 		blankNulls(column, start, n, dst)
 	default:
 		var wide [kernel.Lanes]float64
 		readWide(batch, s, start, wide[:n])
-		narrow(dst, wide[:n], scale)
+		narrow(dst[:n], wide[:], 1, scale)
 	}
 	for lane := n; lane < kernel.Lanes; lane++ {
 		dst[lane] = float32(null)
 	}
 }
 
-func narrow[T float32 | float64](dst *kernel.Vec, values []T, scale float64) {
-	out := dst[:len(values)]
-	for i, v := range values {
-		out[i] = float32(float64(v) * scale)
+// evenVectors says where the elements of s are in n rows, or returns nil unless
+// those are vectors of one length, the right one, with no null inside.
+func evenVectors(list *array.List, s source, start, n int) (flat arrow.Array, first, stride int) {
+	if n == 0 {
+		return nil, 0, 0
+	}
+	offsets := list.Offsets()[list.Data().Offset()+start:][:n+1]
+	flat, first, stride = list.ListValues(), int(offsets[0]), int(offsets[1]-offsets[0])
+	even := stride > s.element && (s.width == 0 || stride == s.width)
+	for i, offset := range offsets {
+		even = even && int(offset) == first+i*stride
+	}
+	if !even || !allValid(flat, first, n*stride) {
+		return nil, 0, 0
+	}
+	return flat, first + s.element, stride
+}
+
+func narrow[T float32 | float64](dst []float32, values []T, stride int, scale float64) {
+	if stride == 1 {
+		for i, v := range values[:len(dst)] {
+			dst[i] = float32(float64(v) * scale)
+		}
+		return
+	}
+	for i := range dst {
+		dst[i] = float32(float64(values[i*stride]) * scale)
 	}
 }
 
-// blankNulls goes by the bitmap, since NullN writes to an array that workers share.
+// allValid goes by the bitmap, since NullN writes to an array that workers share.
+func allValid(a arrow.Array, start, n int) bool {
+	valid := a.NullBitmapBytes()
+	return len(valid) == 0 || bitutil.CountSetBits(valid, a.Data().Offset()+start, n) == n
+}
+
 func blankNulls(a arrow.Array, start, n int, dst *kernel.Vec) {
-	valid, first := a.NullBitmapBytes(), a.Data().Offset()+start
-	if len(valid) == 0 || bitutil.CountSetBits(valid, first, n) == n {
+	if allValid(a, start, n) {
 		return
 	}
+	valid, first := a.NullBitmapBytes(), a.Data().Offset()+start
 	for lane := range n {
 		if bitutil.BitIsNotSet(valid, first+lane) {
 			dst[lane] = float32(null)
