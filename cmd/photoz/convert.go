@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/internal/qp"
 	"github.com/photoz/photoz/stream"
@@ -41,7 +40,7 @@ ensemble for RAIL: -o X.pq gives Xmeta.pq, Xdata.pq and Xancil.pq.`,
 	flags.StringSliceVar(&f.keep, "keep", nil, "the `columns` to copy (default: all)")
 	flags.BoolVar(&f.qp, "qp", false, "write a qp ensemble from z_quantiles")
 	flags.BoolVar(&f.qpGrid, "qp-grid", false, "write a qp ensemble from z_pdf")
-	config.BindFiles(flags, &f.files)
+	f.files.Bind(flags)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
 }

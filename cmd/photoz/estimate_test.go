@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -15,15 +14,8 @@ import (
 func inFolderWithModel(t *testing.T) string {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	for _, line := range []string{
-		"simulate --survey sdss --rows 500 -o mock.parquet",
-		"train mock.parquet --survey sdss --recipe paper --iterations 30 -o small.model",
-	} {
-		var messages bytes.Buffer
-		if execute(t.Context(), strings.Fields(line), &messages, &messages) != 0 {
-			t.Fatal(messages.String())
-		}
-	}
+	mustRun(t, "simulate --survey sdss --rows 500 -o mock.parquet")
+	mustRun(t, "train mock.parquet --survey sdss --recipe paper --iterations 30 -o small.model")
 	path, err := filepath.Abs("small.model")
 	if err != nil {
 		t.Fatal(err)
@@ -40,9 +32,8 @@ func estimateIn(ctx context.Context, t *testing.T, model string, files map[strin
 			t.Fatal(err)
 		}
 	}
-	var out, messages bytes.Buffer
-	status = execute(ctx, append([]string{"estimate", "--model", model}, args...), &out, &messages)
-	return status, messages.String()
+	status, _, stderr = invoke(ctx, append([]string{"estimate", "--model", model}, args...)...)
+	return status, stderr
 }
 
 // galaxyRows is a CSV of n ordinary galaxies, with their magnitudes multiplied by scale.
@@ -112,9 +103,7 @@ func TestFailedEstimateChangesNothing(t *testing.T) {
 	if err := os.WriteFile("long.csv", []byte(galaxyRows(20_000, 1)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if status := execute(t.Context(), []string{"convert", "long.csv", "-o", "long.arrows"}, &bytes.Buffer{}, &bytes.Buffer{}); status != 0 {
-		t.Fatal("convert failed")
-	}
+	mustRun(t, "convert long.csv -o long.arrows")
 	files["cut.arrows"] = folderContent(t)["long.arrows"][:800_000]
 
 	interrupted, interrupt := context.WithCancel(t.Context())

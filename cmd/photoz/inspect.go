@@ -63,7 +63,7 @@ as estimate or train would, and fails if they could not.`,
 	flags.StringVar(&options.request.Survey, "survey", "", "read the catalogue by the preset `S`: "+strings.Join(schema.PresetNames(), ", "))
 	flags.BoolVar(&options.json, "json", false, "print JSON")
 	config.BindInput(flags, &options.request.Input)
-	config.BindFiles(flags, &options.files)
+	options.files.Bind(flags)
 	return cmd
 }
 
@@ -110,7 +110,7 @@ func inspectCatalogue(cmd *cobra.Command, path string, options inspectOptions) e
 		return err
 	}
 	if report.Reading == nil && (options.model != "" || request.Survey != "") {
-		return source.Explain(errors.New(report.Problems[0].Message))
+		return fmt.Errorf("%s: %s", report.File, report.Problems[0].Message)
 	}
 	return nil
 }

@@ -12,11 +12,10 @@ import (
 func TestInspect(t *testing.T) {
 	inFolderWith(t, map[string]string{
 		"sky.csv":   "u,g,r,i,z,redshift\n19.5,18,17.2,16.9,16.6,0.1\n-9999,19,18.2,17.9,17.6,0.2\n",
+		"typed.csv": "u,g,r,i,z\n" + strings.Repeat("19.5,18 mag,17.2,16.9,16.6\n", 12),
 		"other.csv": "ra,dec\n10.5,-3\n",
 	})
-	if status, _, stderr := invoke(t.Context(), "train", "--survey", "sdss", "-o", "m.model"); status != 0 {
-		t.Fatal(stderr)
-	}
+	mustRun(t, "train --survey sdss -o m.model")
 	file, err := os.ReadFile("m.model")
 	if err != nil {
 		t.Fatal(err)
@@ -35,6 +34,7 @@ func TestInspect(t *testing.T) {
 		{"sky.csv --model m.model", 0, "-9999 in 1", ""},
 		{"other.csv", 0, "10.5", ""},
 		{"other.csv --model m.model", exitFailure, "10.5", "other.csv: the photometry was not found"},
+		{"typed.csv --model m.model", exitFailure, `line 2 holds "18 mag"`, `line 2 holds "18 mag"`},
 		{"sky.csv --survey sdds", exitFailure, "", `did you mean "sdss"`},
 		{"sky.csv --unit njj", exitFailure, "", "--unit"},
 		{"cut.model", exitFailure, "", "damaged"},

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/stream"
 )
@@ -63,7 +62,7 @@ the run a new label.`,
 	flags.IntVar(&options.Partitions, "partitions", 0, "create the topic, if it is missing, with `N` partitions (default: the broker's)")
 	flags.IntVar(&options.MessageRows, "message-rows", stream.DefaultMessageRows, "put at most `N` rows in a message")
 	bindMessageLimit(flags, &options.MaxMessageBytes)
-	config.BindFiles(flags, &options.files)
+	options.files.Bind(flags)
 	connection.bind(cmd)
 	mustHave(cmd, "topic")
 	return cmd
@@ -78,7 +77,8 @@ func publishFiles(ctx context.Context, cluster *stream.Cluster, source *catalog.
 	if options.files.HDU != "" {
 		label += "#" + options.files.HDU // two tables of one file are different rows
 	}
-	for _, file := range source.Files() {
+	// A change of schema would split the exported data set.
+	for _, file := range source.FilesAlike() {
 		digest, err := file.Digest()
 		if err != nil {
 			return total, err

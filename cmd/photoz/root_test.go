@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -17,6 +18,13 @@ func invoke(ctx context.Context, args ...string) (status int, stdout, stderr str
 	var out, errs strings.Builder
 	status = execute(ctx, args, &out, &errs)
 	return status, out.String(), errs.String()
+}
+
+func mustRun(t *testing.T, line string) {
+	t.Helper()
+	if status, _, stderr := invoke(t.Context(), strings.Fields(line)...); status != 0 {
+		t.Fatalf("%s: status %d, %s", line, status, stderr)
+	}
 }
 
 // inFolderWith moves the test into a new folder that holds the given files.
@@ -74,6 +82,19 @@ func TestSettingsReachACommand(t *testing.T) {
 	}
 	if err := json.Unmarshal([]byte(stdout), &got); err != nil || got.Truth != "other" {
 		t.Errorf("got %q and %q: %v", stdout, stderr, err)
+	}
+}
+
+// The kernels are chosen as the process starts, so the test runs itself again.
+func TestUnknownKernelIsRefused(t *testing.T) {
+	if os.Getenv(kernel.Variable) != "mmx" {
+		again := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		again.Env = append(os.Environ(), kernel.Variable+"=mmx")
+		if output, err := again.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	} else if status, _, stderr := invoke(t.Context(), "inspect", "sdss"); status != exitUsage || !strings.Contains(stderr, `PHOTOZ_KERNEL is "mmx"`) {
+		t.Errorf("got status %d and %q", status, stderr)
 	}
 }
 

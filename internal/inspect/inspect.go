@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -88,7 +89,7 @@ func Catalogue(ctx context.Context, source *catalog.Source, request Request) (*R
 			return nil, err
 		}
 		if first {
-			chosen, first = report.choose(candidates, batch), false
+			chosen, first = report.choose(source, candidates, batch), false
 			report.findRedshift(s, chosen, request.Input)
 		}
 		err := report.count(batch, chosen)
@@ -145,11 +146,12 @@ func try(s *arrow.Schema, survey string, request Request) (c candidate, err erro
 }
 
 // choose takes the reading with the most bands among those that the values allow.
-func (r *Report) choose(candidates []candidate, batch arrow.RecordBatch) *candidate {
+func (r *Report) choose(source *catalog.Source, candidates []candidate, batch arrow.RecordBatch) *candidate {
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
 		err := c.reading.Check(batch)
 		if err != nil {
-			r.Problems = append(r.Problems, Problem{c.layout.Survey, err.Error()})
+			message := strings.TrimPrefix(source.Explain(err).Error(), r.File+": ")
+			r.Problems = append(r.Problems, Problem{c.layout.Survey, message})
 		}
 		return err != nil
 	})
