@@ -19,15 +19,13 @@ type Calibration struct {
 	ZeroPoints []float64
 }
 
-var (
-	Rounds = 12
-	NarrowW = 0.035
-	FloorK = 1.0
-	PriorW = 0.15
-	CorrS = 0.04
-)
-
 const (
+	rounds = 12
+	// A template's correction is a broad and a narrow curve: their widths in ln(1+z), and usual sizes in ln(flux).
+	broadWidth, broadSize   = 0.2, 0.05
+	narrowWidth, narrowSize = 0.035, 0.04
+	// priorWidth smooths the prior, as a share of the sample's spread in redshift.
+	priorWidth = 0.15
 	// The floors start wide, so that no galaxy settles early on the wrong template.
 	firstFloor, leastFloor, mostFloor = 0.08, 0.012, 0.25
 	// The prior reaches this many magnitudes past the sample, and there becomes the published one.
@@ -47,12 +45,11 @@ func Calibrate(g *Grid, galaxies []Galaxy) (Calibration, error) {
 		return Calibration{}, errors.New("no galaxy has a redshift on the grid")
 	}
 	c := newCalibrator(g, galaxies)
-	for round := range Rounds {
+	for round := range rounds {
 		c.expect()
 		c.correct(round >= 2) // zero points settle first
 		c.learnPrior()
 	}
-	for b := range c.Floor { c.Floor[b] *= float32(FloorK) }
 	return c.Calibration, nil
 }
 
@@ -158,8 +155,8 @@ func (c *calibrator) correct(templates bool) {
 			clear(offset)
 			floats.AddConst(zeroPoint, offset)
 			if templates {
-				refine(offset, c.pull[at:][:n], c.hold[at:][:n], 0.2/g.Redshifts.Step, 0.05)
-				refine(offset, c.pull[at:][:n], c.hold[at:][:n], NarrowW/g.Redshifts.Step, CorrS)
+				refine(offset, c.pull[at:][:n], c.hold[at:][:n], broadWidth/g.Redshifts.Step, broadSize)
+				refine(offset, c.pull[at:][:n], c.hold[at:][:n], narrowWidth/g.Redshifts.Step, narrowSize)
 			}
 			for z, ln := range offset {
 				cell := (t*n+z)*bands + b
@@ -187,7 +184,7 @@ func refine(offset, pull, hold []float64, width, size float64) {
 
 // learnPrior smooths the counts, and fills in from the published prior where they are few.
 func (c *calibrator) learnPrior() {
-	n, width := c.Grid.Redshifts.N, PriorW*c.spread
+	n, width := c.Grid.Redshifts.N, priorWidth*c.spread
 	for knot, counts := range c.counts {
 		cells := make([]float64, 0, len(counts))
 		for row := range slices.Chunk(counts, n) {
@@ -203,4 +200,3 @@ func (c *calibrator) learnPrior() {
 		c.Prior.set(knot, cells)
 	}
 }
-func SetTails(v float64) { tails = v }

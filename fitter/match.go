@@ -16,7 +16,7 @@ type Galaxy struct {
 
 // tails is the degrees of freedom of the Student's t that residuals are taken
 // to follow at a known redshift, so that outliers count for little.
-var tails = 4.0
+const tails = 4
 
 // A Matcher compares the templates with one galaxy at a time, at its known
 // redshift. It is for one goroutine.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -57,7 +58,18 @@ func (t *trainer) learnScales() []scale {
 	return scales
 }
 
-func (t *trainer) heads() nn.Heads {
+// A design is the size of a density committee.
+type design struct {
+	hidden             []int
+	gaussians, members int
+}
+
+var (
+	fullDesign    = design{hidden: []int{64, 64, 64, 32}, gaussians: 4, members: 5}
+	compactDesign = design{hidden: []int{32, 24, 24}, gaussians: 3, members: 3}
+)
+
+func (t *trainer) heads(gaussians int) nn.Heads {
 	var x values
 	for _, id := range t.rows.some(statisticRows) {
 		x = append(x, math.Log1p(float64(t.rows.z[id])))
@@ -65,27 +77,43 @@ func (t *trainer) heads() nn.Heads {
 	s := x.scale(0.01)
 	// No Gaussian is so narrow that it could fall between the grid's points.
 	step := max(t.Redshifts.Step, t.usualStep())
-	return nn.Heads{Gaussians: int(tune["K"]), Classes: t.classes(), Centre: s.Centre, Spread: s.Spread, MinSigma: float32(0.6 * step)}
+	return nn.Heads{Gaussians: gaussians, Classes: t.classes(), Centre: s.Centre, Spread: s.Spread, MinSigma: float32(0.6 * step)}
 }
 
-func (t *trainer) steps(rows int) int {
-	return int(tune["epochs"] * float64(rows) / kernel.Lanes / tune["batches"])
+// schedule says how long and how firmly a network is trained on some rows.
+func (t *trainer) schedule(rows float64) nn.DensityOptions {
+	const (
+		batches, rate = 4, 0.006
+		// Past amplyRows, the time grows as the cube root of the rows.
+		usualEpochs, amplyRows = 500, 10_000
+	)
+	epochs := cmp.Or(float64(t.Epochs), usualEpochs*min(math.Pow(amplyRows/float64(t.rows.len()), 2./3), 1))
+	return nn.DensityOptions{
+		Steps: int(math.Ceil(epochs * rows / (batches * kernel.Lanes))), Batches: batches, Rate: rate,
+		// Weight decay is a prior, which more rows outweigh.
+		Decay: min(max(300/rows, 0.005), 0.3),
+	}
 }
 
+// trainDensity trains the committee on every row, and one more network without
+// each fold, whose answers on that fold settle the blend and the scores.
 func (t *trainer) trainDensity(ctx context.Context) error {
-	blank := densityNetworks{Density: nn.Density{Heads: t.heads()}, Scales: t.learnScales(), Blend: blend{Widen: 1}}
-	perFold, members := int(tune["perfold"]), t.members(int(tune["members"]))
-	networks := make([]nn.Network, folds*perFold+members)
+	d := fullDesign
+	if t.Compact {
+		d = compactDesign
+	}
+	blank := densityNetworks{Density: nn.Density{Heads: t.heads(d.gaussians)}, Scales: t.learnScales(), Blend: blend{Widen: 1}}
+	members := t.members(d.members)
+	networks := make([]nn.Network, members+folds)
 	t.progress.expect(len(networks))
-	hidden := []int{int(tune["h1"]), int(tune["h2"]), int(tune["h3"]), int(tune["h4"])}
-	hidden = slices.DeleteFunc(hidden, func(n int) bool { return n == 0 })
 	err := t.parallel(ctx, len(networks), func(ctx context.Context, i int) (err error) {
-		ids := t.rows.outOfFold(t.rows.shuffled, min(i/perFold, folds))
-		seed := scramble(t.Seed) + uint64(i)
-		networks[i], err = nn.TrainDensity(ctx, nn.DensityOptions{
-			Inputs: featureCount(t.rows.bands, t.rows.extras), Hidden: hidden, Heads: blank.Heads,
-			Steps: t.steps(len(ids)), Batches: int(tune["batches"]), Rate: tune["rate"], Decay: tune["decay"], Seed: seed,
-		}, t.newTeacher(ids, blank.Scales, seed).draw)
+		ids := t.rows.shuffled
+		if i >= members {
+			ids = t.rows.outOfFold(ids, i-members)
+		}
+		o := t.schedule(float64(len(ids)))
+		o.Inputs, o.Hidden, o.Heads, o.Seed = featureCount(t.rows.bands, t.rows.extras), d.hidden, blank.Heads, scramble(t.Seed)+uint64(i)
+		networks[i], err = nn.TrainDensity(ctx, o, t.newTeacher(ids, blank.Scales, o.Seed).draw)
 		t.progress.add(1)
 		return err
 	})
@@ -94,10 +122,10 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	}
 	heldOut := make([]contents, folds)
 	for fold := range heldOut {
-		d := blank
-		d.Members = networks[fold*perFold:][:perFold]
+		alone := blank
+		alone.Members = networks[members+fold:][:1]
 		heldOut[fold] = t.contents
-		heldOut[fold].Density, heldOut[fold].Templates = &d, t.foldTemplates[fold]
+		heldOut[fold].Density, heldOut[fold].Templates = &alone, t.foldTemplates[fold]
 	}
 	if blank.Blend, err = t.fitBlend(heldOut); err != nil {
 		return err
@@ -105,10 +133,7 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	for _, c := range heldOut {
 		c.Density.Blend = blank.Blend
 	}
-	blank.Members = networks[folds*perFold:]
-	if members == 0 {
-		blank.Members = networks
-	}
+	blank.Members = networks[:members]
 	t.Density = &blank
 	return t.score(heldOut)
 }

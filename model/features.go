@@ -36,13 +36,9 @@ func (s *sky) eachMeasure(v *view, m measure, visit func(floor float32)) {
 		visit(0.02)
 	}
 	for b := range v.mag {
-		if tune["odd"] > 0 {
-			*m.value = v.oddity[b]
-		} else {
-			kernel.Log2(m.value, &v.noise[b])
-		}
+		kernel.Log2(m.value, &v.noise[b])
 		*m.valid = v.known[b]
-		visit(float32(tune["errfloor"]))
+		visit(0.3)
 	}
 	for e := range v.extras {
 		present(m.valid, &v.extras[e])
@@ -78,7 +74,7 @@ func (f *featurer) fill(dst []vec, v *view) {
 	})
 	unknown := &dst[len(dst)-1]
 	*unknown = vec{}
-	mark := float32(tune["mark"])
+	const mark = 2
 	for b := range v.seen {
 		kernel.Affine(&dst[next+b], &v.seen[b], -mark, mark)
 		kernel.Sub(f.value, &v.seen[b], &v.known[b])

@@ -26,7 +26,14 @@ func (e *engine) flag(t *schema.Tile) {
 	atLeast := func(v *vec, limit float32) uint64 { return ^lanesBelow(v, limit) & e.answered }
 	var x, y vec
 
-	raise(schema.FlagTooFewBands, lanesBelow(e.view.observed, float32(min(enoughBands, len(t.Flux)))))
+	useful := e.view.observed
+	if e.Domain != nil { // the survey's depth is known, and so which errors are hopeless
+		useful = &x
+		for b := range e.view.seen {
+			kernel.Add(useful, useful, &e.view.seen[b])
+		}
+	}
+	raise(schema.FlagTooFewBands, lanesBelow(useful, float32(min(enoughBands, len(t.Flux)))))
 	raise(schema.FlagBandMissing, e.answered&^e.networked)
 	raise(schema.FlagOutsideDomain, atLeast(e.excess, math.SmallestNonzeroFloat32))
 	if e.Stars {

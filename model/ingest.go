@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/kernel"
@@ -166,6 +167,17 @@ func (t *trainer) settleLabels() {
 	t.Stars = slices.Contains(rows.star, 1) && slices.Contains(rows.star, 0)
 }
 
+// matchTemplates finds each galaxy's best template at its known redshift.
+func (t *trainer) matchTemplates() {
+	rows, matcher := t.rows, t.contents.Templates.NewMatcher()
+	rows.template = slices.Repeat([]int32{unlabelled}, rows.len())
+	for ids := range slices.Chunk(rows.withoutStars(indices(rows.len())), statisticRows) {
+		for i, galaxy := range rows.galaxies(&t.Sky, ids) {
+			rows.template[ids[i]] = int32(floats.MaxIdx(matcher.Match(galaxy)))
+		}
+	}
+}
+
 // settleTypes labels the rows by their best template, unless the catalogue had
 // labels, and keeps the types that occur.
 func (t *trainer) settleTypes() {
@@ -174,12 +186,9 @@ func (t *trainer) settleTypes() {
 		t.Provenance.TypeSource = "the catalogue's labels"
 	} else if t.contents.Templates != nil {
 		t.Provenance.TypeSource = "model-labelled: the best template at the known redshift"
-		matcher := t.contents.Templates.NewMatcher()
-		for ids := range slices.Chunk(rows.withoutStars(indices(rows.len())), statisticRows) {
-			for i, galaxy := range rows.galaxies(&t.Sky, ids) {
-				shares := matcher.Match(galaxy)
-				best := t.contents.Templates.Grid.Templates[max(slices.Index(shares, slices.Max(shares)), 0)]
-				rows.kind[ids[i]] = int8(slices.Index(t.Types, best.Type))
+		for id, best := range rows.template {
+			if best != unlabelled {
+				rows.kind[id] = int8(slices.Index(t.Types, t.contents.Templates.Grid.Templates[best].Type))
 			}
 		}
 	}

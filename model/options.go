@@ -50,7 +50,9 @@ type TrainOptions struct {
 	Architecture string
 	Iterations   int
 	Members      int
-	// Compact distils the default recipe's committee into smaller networks, and uses fewer templates.
+	// Epochs replaces the number of times that the default recipe's networks see each row.
+	Epochs int
+	// Compact makes the default recipe use smaller networks and fewer templates.
 	Compact bool
 
 	// Workers bounds the goroutines. The model does not depend on it.
@@ -64,6 +66,7 @@ const (
 	paperIterations = 1000
 	maxMembers      = 100
 	maxIterations   = 1_000_000
+	maxEpochs       = 100_000
 	maxZeroPoint    = 10 // magnitudes
 )
 
@@ -78,8 +81,10 @@ func (o *TrainOptions) validate() error {
 		return fmt.Errorf("unknown recipe %q: it is %q or %q", o.Recipe, RecipeDefault, RecipePaper)
 	case !paper && (o.Architecture != "" || o.Iterations != 0):
 		return errors.New("--architecture and --iterations set up the paper's networks: add --recipe paper")
-	case paper && o.Compact:
-		return errors.New("--compact is for the default recipe: drop it or --recipe paper")
+	case paper && (o.Compact || o.Epochs != 0):
+		return errors.New("--compact and --epochs are for the default recipe: drop them or --recipe paper")
+	case o.Epochs < 0 || o.Epochs > maxEpochs:
+		return fmt.Errorf("--epochs is %d: it must be from 1 to %d", o.Epochs, maxEpochs)
 	case o.Members < 0 || o.Members > maxMembers:
 		return fmt.Errorf("--members is %d: it must be from 1 to %d", o.Members, maxMembers)
 	case o.Iterations < 0 || o.Iterations > maxIterations:

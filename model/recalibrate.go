@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"sort"
 
 	"gonum.org/v1/gonum/optimize"
 
@@ -16,12 +17,14 @@ type hearing struct {
 	weight []float32
 }
 
-// fitBlend chooses the blend under which the held-out redshifts are most likely.
-func (t *trainer) fitBlend(heldOut []contents) (blend, error) {
-	var (
-		hearings []hearing
-		judge    *engine
-	)
+// A panel judges blends by their p(z) for rows of known redshift.
+type panel struct {
+	hearings []hearing
+	engine   *engine
+}
+
+func (t *trainer) convene(heldOut []contents) (*panel, error) {
+	p := &panel{}
 	for fold, c := range heldOut {
 		err := t.rehearse(c, t.rows.inFold(t.rows.some(validationRows), fold), func(e *engine, ids []int) {
 			h := hearing{evidence: e.evidence}
@@ -29,51 +32,73 @@ func (t *trainer) fitBlend(heldOut []contents) (blend, error) {
 				h.place[i] = float32(math.Log1p(float64(t.rows.z[id])) / t.Redshifts.Step)
 				h.weight = append(h.weight, t.rows.weight[id])
 			}
-			hearings, judge, e.evidence = append(hearings, h), e, e.newEvidence()
+			p.hearings, p.engine, e.evidence = append(p.hearings, h), e, e.newEvidence()
 		})
 		if err != nil {
-			return blend{}, err
+			return nil, err
 		}
+	}
+	return p, nil
+}
+
+// mean averages a score of the density and of the CDF at the true redshifts.
+// It leaves out stars, which lie on the edge of the grid where no interval can hold them.
+func (p *panel) mean(how blend, score func(density, below float64) float64) float64 {
+	var (
+		density, below vec
+		sum, total     float64
+	)
+	s := p.engine.summary
+	for _, h := range p.hearings {
+		pdf := p.engine.blender.blend(how, h.evidence, func([]vec) {}, func([]vec) {})
+		kernel.Cumulate(s.cdf, pdf)
+		kernel.Interpolate(&density, pdf, &h.place)
+		kernel.Div(&density, &density, s.total())
+		s.probabilityBelow(&below, &h.place)
+		for i, w := range h.weight {
+			if h.place[i] >= 1 {
+				sum, total = sum+float64(w)*score(float64(density[i]), float64(below[i])), total+float64(w)
+			}
+		}
+	}
+	return sum / max(total, 1e-300)
+}
+
+const leastWiden, mostWiden = 0.8, 2.0
+
+// fitBlend chooses the blend under which the held-out redshifts are most likely.
+// Outliers pull that width up, so it is then set by the 68% interval.
+func (t *trainer) fitBlend(heldOut []contents) (blend, error) {
+	p, err := t.convene(heldOut)
+	if err != nil {
+		return blend{}, err
 	}
 	decode := func(x []float64) blend {
 		return blend{
-			Widen: float32(math.Exp(min(max(x[0], -0.2), 0.7))),
+			Widen: float32(min(max(math.Exp(x[0]), leastWiden), mostWiden)),
 			Power: float32(min(max(x[1], 0), 1)),
 			Share: float32(min(max(x[2]*x[2], 0.002), 0.9)),
 		}
 	}
-	cde := 0.0
-	surprise := func(x []float64) (sum float64) {
-		var density vec
-		n := 0.0
-		cde = 0
-		for _, h := range hearings {
-			p := judge.blender.blend(decode(x), h.evidence, func([]vec) {}, func([]vec) {})
-			kernel.Cumulate(judge.summary.cdf, p)
-			kernel.Interpolate(&density, p, &h.place)
-			kernel.Div(&density, &density, judge.summary.total())
-			for i, w := range h.weight {
-				sum -= float64(w) * math.Log(float64(density[i])+1e-6)
-				n++
-				if len(x) > 3 {
-					cde -= 2 * float64(density[i]) / t.Redshifts.Step / math.Exp(float64(h.place[i])*t.Redshifts.Step)
-					for z := range p {
-						q := float64(p[z][i] / judge.summary.total()[i])
-						cde += q * q * float64(judge.summary.perZ[z])
-					}
-				}
-			}
-		}
-		cde /= n
-		return sum / n
+	surprise := func(x []float64) float64 {
+		return p.mean(decode(x), func(density, _ float64) float64 { return -math.Log(density + 1e-6) })
 	}
 	best, err := optimize.Minimize(optimize.Problem{Func: surprise}, []float64{0.03, 0.05, 0.1},
 		&optimize.Settings{FuncEvaluations: 80}, &optimize.NelderMead{SimplexSize: 0.1})
 	if err != nil {
 		return blend{}, fmt.Errorf("blending the estimators: %w", err)
 	}
-	raw := surprise([]float64{0, 0, 0})
-	surprise(append(best.X, 0))
-	Debug = fmt.Sprintf("raw %.4f nll %.4f cde %.2f %.2f", raw, best.F, cde, decode(best.X))
-	return decode(best.X), nil
+	how := decode(best.X)
+	widen := func(percent int) float32 { return leastWiden + float32(percent)/100 }
+	how.Widen = widen(sort.Search(100*(mostWiden-leastWiden), func(percent int) bool {
+		return p.mean(blend{widen(percent), how.Power, how.Share}, inside68) >= 0.68
+	}))
+	return how, nil
+}
+
+func inside68(_, below float64) float64 {
+	if below >= quantileLevels[lo68] && below <= quantileLevels[hi68] {
+		return 1
+	}
+	return 0
 }

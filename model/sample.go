@@ -28,6 +28,7 @@ type sample struct {
 	z, weight     []float32
 	kind, star    []int8 // an index into the types, 0 or 1, or unlabelled
 
+	template []int32 // the best at the known redshift, or unlabelled
 	fold     []uint8
 	shuffled []int
 }

@@ -52,8 +52,8 @@ type view struct {
 	err          []vec // with the missing errors supplied
 
 	// mag is an asinh magnitude, which bends at the survey's depth and so exists
-	// for any flux. noise is its error; oddity is log₂ of err over the usual error.
-	mag, noise, oddity []vec
+	// for any flux. noise is its error.
+	mag, noise []vec
 	// seen is 1 for a band that says something, and known for one whose error was given too.
 	seen, known []vec
 
@@ -63,7 +63,7 @@ type view struct {
 
 func newView(bands int) *view {
 	vecs := func() []vec { return make([]vec, bands) }
-	return &view{err: vecs(), mag: vecs(), noise: vecs(), oddity: vecs(), seen: vecs(), known: vecs(), magnitude: new(vec), observed: new(vec)}
+	return &view{err: vecs(), mag: vecs(), noise: vecs(), seen: vecs(), known: vecs(), magnitude: new(vec), observed: new(vec)}
 }
 
 func (s *sky) look(v *view, t *schema.Tile) {
@@ -81,8 +81,6 @@ func (s *sky) look(v *view, t *schema.Tile) {
 		kernel.Below(&x, &t.Err[b], math.SmallestNonzeroFloat32)
 		kernel.MulAdd(err, &x, &usual, &t.Err[b])
 		kernel.Affine(&v.known[b], &x, -1, 1)
-		kernel.Div(&x, err, &usual)
-		kernel.Log2(&v.oddity[b], &x)
 		kernel.Below(&x, err, infinity)
 		kernel.Add(v.observed, v.observed, &x)
 

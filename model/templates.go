@@ -141,9 +141,6 @@ func (t *trainer) calibrateTemplates(ctx context.Context, candidates []library) 
 			return err
 		}
 		trials, scatters = append(trials, trial), append(scatters, trial.scatter)
-		if tune["v"] > 0 {
-			println(l.name, trial.scatter)
-		}
 	}
 	best := max(slices.IndexFunc(scatters, func(s float64) bool { return s <= slices.Min(scatters)*(1+worthwhile) }), 0)
 	if trials[best] == nil {

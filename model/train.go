@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -28,17 +29,9 @@ type trainer struct {
 // With nil batches it builds a template-only model from the filter curves.
 // The same rows, options and seed give the same model on one machine.
 func Train(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], o TrainOptions) (*Model, error) {
-	o.Recipe = cmp.Or(o.Recipe, RecipeDefault)
-	if err := o.validate(); err != nil {
+	t, err := newTrainer(o)
+	if err != nil {
 		return nil, err
-	}
-	t := &trainer{TrainOptions: o, progress: progress{report: o.Progress}}
-	t.Provenance = Provenance{Recipe: o.Recipe, Compact: o.Compact, Seed: o.Seed, Note: o.Note, LeftOut: map[string]int{}}
-	var err error
-	if o.Survey != "" {
-		if t.preset, err = schema.Preset(o.Survey); err != nil {
-			return nil, err
-		}
 	}
 	if batches == nil {
 		err = t.lay(nil)
@@ -52,6 +45,19 @@ func Train(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], o T
 		return nil, err
 	}
 	return freeze(t.contents)
+}
+
+func newTrainer(o TrainOptions) (t *trainer, err error) {
+	o.Recipe = cmp.Or(o.Recipe, RecipeDefault)
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	t = &trainer{TrainOptions: o, progress: progress{report: o.Progress}}
+	t.Provenance = Provenance{Recipe: o.Recipe, Compact: o.Compact, Seed: o.Seed, Note: o.Note, LeftOut: map[string]int{}}
+	if o.Survey != "" {
+		t.preset, err = schema.Preset(o.Survey)
+	}
+	return t, err
 }
 
 func (t *trainer) train(ctx context.Context) error {
@@ -70,7 +76,13 @@ func (t *trainer) train(ctx context.Context) error {
 	}
 	if t.rows.len() == 0 {
 		t.Provenance.TypeSource = "the templates at the fitted redshift"
+		t.Types = slices.DeleteFunc(t.Types, func(kind string) bool {
+			return !slices.ContainsFunc(t.contents.Templates.Grid.Templates, func(x fitter.Template) bool { return x.Type == kind })
+		})
 		return nil
+	}
+	if t.curves != nil {
+		t.matchTemplates()
 	}
 	t.settleTypes()
 	var err error
@@ -78,8 +90,6 @@ func (t *trainer) train(ctx context.Context) error {
 		if err = t.trainPaper(ctx); err == nil {
 			err = t.score([]contents{t.contents})
 		}
-	} else if tune["nonet"] > 0 {
-		return nil
 	} else {
 		err = t.trainDensity(ctx)
 	}

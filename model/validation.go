@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/photoz/photoz/internal/metrics"
@@ -48,15 +47,6 @@ func (t *trainer) score(models []contents) error {
 		if s := metrics.Point(estimates[name], truth); !math.IsNaN(s.NMAD) {
 			t.Provenance.Scores = append(t.Provenance.Scores, Score{name, s.Rows, s.NMAD, s.RMS, s.Bias, s.Outliers})
 		}
-	}
-	if tune["v"] >= 0 && estimates["z_lo68"] != nil {
-		n := 0
-		for i, z := range truth {
-			if estimates["z_lo68"][i] <= z && z <= estimates["z_hi68"][i] {
-				n++
-			}
-		}
-		Debug += fmt.Sprintf(" cov %.3f", float64(n)/float64(len(truth)))
 	}
 	return nil
 }

@@ -23,8 +23,8 @@ type DensityOptions struct {
 
 // TrainDensity fits one mixture-density network by AdamW, with a learning rate
 // that rises briefly and then falls as a cosine. draw fills a batch with fresh
-// examples; Inputs, Weight and Classes have their sizes, and Targets one Vec.
-func TrainDensity(ctx context.Context, o DensityOptions, draw func(*Batch)) (Network, error) {
+// examples, and is told the share of the training that is done.
+func TrainDensity(ctx context.Context, o DensityOptions, draw func(b *Batch, done float64)) (Network, error) {
 	widths := Architecture(slices.Concat([]int{o.Inputs}, o.Hidden, []int{o.Heads.Outputs()}))
 	if err := widths.validate(); err != nil {
 		return Network{}, err
@@ -34,7 +34,7 @@ func TrainDensity(ctx context.Context, o DensityOptions, draw func(*Batch)) (Net
 	initialise(&net, o.Heads, rand.New(rand.NewPCG(o.Seed, 0)))
 
 	in, delta := withBias(o.Inputs), make([]Vec, widths.Outputs())
-	batch := &Batch{Inputs: in[:o.Inputs], Targets: make([]Vec, 1), Weight: new(Vec)}
+	batch := &Batch{Inputs: in[:o.Inputs], Target: new(Vec), Weight: new(Vec)}
 	for _, classes := range o.Heads.Classes {
 		batch.Classes = append(batch.Classes, make([]Vec, classes))
 	}
@@ -43,12 +43,12 @@ func TrainDensity(ctx context.Context, o DensityOptions, draw func(*Batch)) (Net
 		if ctx.Err() != nil {
 			return Network{}, ctx.Err()
 		}
+		done := (float64(step) + 0.5) / float64(o.Steps)
 		for range o.Batches {
-			draw(batch)
+			draw(batch, done)
 			loss.gradient(delta, tape.forward(in), batch)
 			tape.backward(kernel.Floats(opt.grad), delta)
 		}
-		done := (float64(step) + 0.5) / float64(o.Steps)
 		opt.step(o.Rate*min(done/0.03, 1)*(1+math.Cos(math.Pi*done))/2, o.Decay)
 	}
 	return net, net.Validate()

@@ -127,11 +127,8 @@ func softmax(p []Vec, norm *Vec, logits []Vec) {
 
 // A Batch is 64 examples for a density network.
 type Batch struct {
-	Inputs []Vec
-	// Targets holds one value for each row or, when a committee is being
-	// distilled, several draws from the row's distribution.
-	Targets []Vec
-	Weight  *Vec
+	Inputs         []Vec
+	Target, Weight *Vec
 	// Classes holds, for each set, the true class's probabilities times the
 	// importance of that set. A row of zeros has no label.
 	Classes [][]Vec
@@ -155,7 +152,6 @@ func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
 	var t, y, one Vec
 	kernel.Fill(&one, 1)
 	softmax(delta, &t, logits)
-	clear(delta[n : 3*n])
 	for k := range n {
 		width(&l.free[k], &widths[k])
 		kernel.Affine(&t, &l.free[k], 1, h.MinSigma/h.Spread)
@@ -164,27 +160,23 @@ func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
 		kernel.Log2(&t, &t)
 		kernel.Sub(&l.share[k], &logits[k], &t)
 	}
-	each := 1 / float32(len(b.Targets))
-	for draw := range b.Targets {
-		kernel.Affine(&y, &b.Targets[draw], 1/h.Spread, -h.Centre/h.Spread)
-		for k := range n {
-			kernel.Sub(&t, &y, &means[k])
-			kernel.Mul(&l.pull[k], &t, &l.rate[k])
-			kernel.Mul(&t, &l.pull[k], &l.pull[k])
-			kernel.Combine(&l.belief[k], &l.share[k], &t, 1, -math.Log2E/2)
-		}
-		softmax(l.belief, &t, l.belief)
-		for k := range n {
-			belief, pull := &l.belief[k], &l.pull[k]
-			kernel.Combine(&delta[k], &delta[k], belief, 1, -each)
-			kernel.Mul(&y, belief, pull)
-			kernel.Mul(&t, &y, &l.rate[k])
-			kernel.Combine(&delta[n+k], &delta[n+k], &t, 1, -math.Log2E*each)
-			kernel.Mul(&t, &y, pull)
-			kernel.Sub(&t, belief, &t)
-			kernel.Mul(&t, &t, &l.free[k])
-			kernel.Combine(&delta[2*n+k], &delta[2*n+k], &t, 1, each)
-		}
+	kernel.Affine(&y, b.Target, 1/h.Spread, -h.Centre/h.Spread)
+	for k := range n {
+		kernel.Sub(&t, &y, &means[k])
+		kernel.Mul(&l.pull[k], &t, &l.rate[k])
+		kernel.Mul(&t, &l.pull[k], &l.pull[k])
+		kernel.Combine(&l.belief[k], &l.share[k], &t, 1, -math.Log2E/2)
+	}
+	softmax(l.belief, &t, l.belief)
+	for k := range n {
+		belief, pull := &l.belief[k], &l.pull[k]
+		kernel.Sub(&delta[k], &delta[k], belief)
+		kernel.Mul(&y, belief, pull)
+		kernel.Mul(&t, &y, &l.rate[k])
+		kernel.Affine(&delta[n+k], &t, -math.Log2E, 0)
+		kernel.Mul(&t, &y, pull)
+		kernel.Sub(&t, belief, &t)
+		kernel.Mul(&delta[2*n+k], &t, &l.free[k])
 	}
 	for set, truth := range b.Classes {
 		d := delta[h.classStart(set):]

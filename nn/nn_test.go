@@ -131,14 +131,12 @@ func plainSurprise(net Network, w []float64, h Heads, b *Batch, lane int) (loss 
 		return 1 / p
 	}
 	n := h.Gaussians
-	for _, target := range b.Targets {
-		p := 0.0
-		for k := range n {
-			normal := distuv.Normal{Mu: float64(h.Centre) + float64(h.Spread)*x[n+k], Sigma: float64(h.MinSigma) + float64(h.Spread)*math.Exp2(x[2*n+k])}
-			p += share(x[:n], k) * normal.Prob(float64(target[lane]))
-		}
-		loss -= math.Log2(p) / float64(len(b.Targets))
+	p := 0.0
+	for k := range n {
+		normal := distuv.Normal{Mu: float64(h.Centre) + float64(h.Spread)*x[n+k], Sigma: float64(h.MinSigma) + float64(h.Spread)*math.Exp2(x[2*n+k])}
+		p += share(x[:n], k) * normal.Prob(float64(b.Target[lane]))
 	}
+	loss -= math.Log2(p)
 	for c, truth := range b.Classes[0] {
 		loss -= float64(truth[lane]) * math.Log2(share(x[3*n:], c))
 	}
@@ -155,8 +153,8 @@ func TestDensityGradient(t *testing.T) {
 		w[i] = float64(net.Weights[i])
 	}
 	in := withBias(4)
-	b := &Batch{Inputs: in[:4], Targets: make([]Vec, 2), Weight: new(Vec), Classes: [][]Vec{make([]Vec, 2)}}
-	for _, values := range [][]float32{kernel.Floats(b.Inputs), kernel.Floats(b.Targets), b.Weight[:], kernel.Floats(b.Classes[0])} {
+	b := &Batch{Inputs: in[:4], Target: new(Vec), Weight: new(Vec), Classes: [][]Vec{make([]Vec, 2)}}
+	for _, values := range [][]float32{kernel.Floats(b.Inputs), b.Target[:], b.Weight[:], kernel.Floats(b.Classes[0])} {
 		for i := range values {
 			values[i] = random.Float32()
 		}
@@ -190,7 +188,7 @@ func TestCommitteeReachesTheNoise(t *testing.T) {
 		misses = append(misses, math.Abs(float64(y-test.Y[i])))
 		var votes []float32
 		for m := range committee {
-			votes = append(votes, committee[m : m+1].Predict(test.X[3*i:][:3])...)
+			votes = append(votes, committee[m:m+1].Predict(test.X[3*i:][:3])...)
 		}
 		if slices.Sort(votes); y != votes[2] {
 			t.Fatalf("row %d: %g is not the median of %v", i, y, votes)
@@ -240,13 +238,13 @@ func TestDensityKeepsTwoPeaks(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	h := Heads{Gaussians: 2, Spread: 1, MinSigma: 0.01}
 	o := DensityOptions{Inputs: 1, Hidden: []int{16, 16}, Heads: h, Steps: 1500, Batches: 2, Rate: 0.01}
-	net, err := TrainDensity(t.Context(), o, func(b *Batch) {
+	net, err := TrainDensity(t.Context(), o, func(b *Batch, _ float64) {
 		for i := range b.Weight {
 			x := 1 + random.Float32()
 			if b.Inputs[0][i], b.Weight[i] = x, 1; random.Float32() < 0.3 {
 				x = -x
 			}
-			b.Targets[0][i] = x + 0.1*float32(random.NormFloat64())
+			b.Target[i] = x + 0.1*float32(random.NormFloat64())
 		}
 	})
 	if err != nil {

@@ -63,11 +63,12 @@ func newTrainCommand() *cobra.Command {
 	flags.StringVar(&t.Architecture, "architecture", "", "the paper's networks, such as 5:6:6:6:1")
 	flags.IntVar(&t.Iterations, "iterations", 0, "L-BFGS iterations of the paper's networks (default 1000)")
 	flags.IntVar(&t.Members, "members", 0, "the networks in a committee; by default the recipe chooses")
-	flags.BoolVar(&t.Compact, "compact", false, "distil the model into one that is faster and nearly as accurate")
+	flags.BoolVar(&t.Compact, "compact", false, "use smaller networks and fewer templates: faster, and nearly as accurate")
+	flags.IntVar(&t.Epochs, "epochs", 0, "passes of the default networks over the rows; by default 500, or fewer for a large set")
 	flags.IntVar(&t.Workers, "workers", 0, "goroutines to train on (default every core)")
 	t.zeroPoints.Bind(flags)
 	config.BindInput(flags, &t.Input)
-	config.BindFiles(flags, &t.files)
+	t.files.Bind(flags)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
 }
