@@ -102,7 +102,6 @@ type Result struct {
 	Peak       Vec
 
 	unit  Vec // of flux in rows
-	which []Vec
 	rows  *kernel.Rows
 }
 
@@ -111,7 +110,7 @@ func (f *Fitter) NewResult() *Result {
 	n := f.Grid.Redshifts.N
 	return &Result{
 		Model: make([]Vec, f.Grid.Bands), Level: kernel.NewPlane(n), Sum: kernel.NewPlane(n),
-		which: kernel.NewPlane(n), rows: f.packed.NewRows(),
+		rows: f.packed.NewRows(),
 	}
 }
 
@@ -143,14 +142,13 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 			whole[i], fraction[i] = float32(knot), part
 		}
 	}
-	f.packed.Fit(r.Level, r.which, sum, r.rows)
+	f.packed.Fit(r.Level, sum, r.rows)
 
-	var index, template Vec
+	var index Vec
 	kernel.Argmax(&r.Peak, &index, r.Level)
-	kernel.Gather(&template, r.which, &index)
 	bands, n := f.Grid.Bands, f.Grid.Redshifts.N
-	for i := range template {
-		t := int(template[i])
+	for i, peak := range &r.Peak {
+		t := f.packed.Template(peak)
 		r.Template[i] = int32(t)
 		for b, value := range f.colour[(t*n+int(index[i]))*bands:][:bands] {
 			r.Model[b][i] = value
@@ -193,6 +191,7 @@ func (f *Fitter) weigh(r *Result, flux, err []Vec) {
 		kernel.Mul(weightedFlux, weight, scaled)
 		kernel.MulAdd(&score, weightedFlux, scaled, &score)
 	}
+	kernel.Affine(r.rows.Offset(), &score, -1, -1)
 	kernel.Below(&t, &score, brightScore)
 	kernel.Affine(r.rows.Bright(), &t, -1, 1)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/kernel"
-	"github.com/photoz/photoz/internal/metrics"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -43,44 +42,51 @@ type library struct {
 	seds []fitter.SED
 }
 
-// libraries lists the candidates, the smallest first.
-func (t *trainer) libraries() ([]library, error) {
+// library gives the SEDs that the user named, or else the recipe's.
+func (t *trainer) library() (library, error) {
 	named := t.TrainOptions.Templates
 	switch {
 	case named == "" && t.SEDs != nil:
-		return []library{{"the user's SEDs", t.SEDs}}, nil
+		return library{"the user's SEDs", t.SEDs}, nil
 	case named == "" && t.Recipe == RecipePaper:
 		named = "cww"
 	case named == "" && t.rows.len() == 0:
 		named = "cwwsb"
+	case named == "":
+		return t.chooseLibrary()
 	}
-	if named != "" {
-		seds, err := fitter.BuiltinSEDs(named)
-		if t.SEDs != nil {
-			named += " and the user's SEDs"
-		}
-		return []library{{named, slices.Concat(seds, t.SEDs)}}, err
+	seds, err := fitter.BuiltinSEDs(named)
+	if t.SEDs != nil {
+		named += " and the user's SEDs"
 	}
-	small, err := fitter.BuiltinSEDs("cwwsb")
-	if err != nil {
-		return nil, err
-	}
-	all, err := fitter.BuiltinSEDs("cosmos")
-	every := func(step int) (seds []fitter.SED) {
-		for i := 0; i < len(all); i += step {
-			seds = append(seds, all[i])
-		}
-		return seds
-	}
-	candidates := []library{{"cwwsb", small}, {"every third of cosmos", every(3)}, {"every second of cosmos", every(2)}, {"cosmos", all}}
-	if t.Compact {
-		candidates = candidates[:2]
-	}
-	return candidates, err
+	return library{named, slices.Concat(seds, t.SEDs)}, err
 }
 
-func (t *trainer) newGrid(l library) (*fitter.Grid, error) {
-	return fitter.NewGrid(t.curves, l.seds, fitter.GridOptions{Redshifts: t.Redshifts, Interpolate: t.Interpolate, Av: t.Av, NoIGM: t.NoIGM})
+// chooseLibrary keeps the COSMOS SEDs that between them explain the galaxies best.
+// Calibration bends those few to do nearly as well as all 31.
+func (t *trainer) chooseLibrary() (library, error) {
+	count := max(2*t.rows.bands, 12)
+	if t.Compact {
+		count = count * 2 / 3
+	}
+	all, err := fitter.BuiltinSEDs("cosmos")
+	if err != nil || count >= len(all) {
+		return library{"cosmos", all}, err
+	}
+	grid, err := fitter.NewGrid(t.curves, all, fitter.GridOptions{Redshifts: t.Redshifts, NoIGM: t.NoIGM})
+	if err != nil {
+		return library{}, err
+	}
+	galaxies := t.rows.galaxies(&t.Sky, t.calibrators())
+	calibration, err := fitter.Calibrate(grid, galaxies)
+	if err != nil {
+		return library{}, err
+	}
+	chosen := library{name: "cosmos, chosen on the training rows"}
+	for _, k := range calibration.Choose(galaxies, count) {
+		chosen.seds = append(chosen.seds, all[k])
+	}
+	return chosen, nil
 }
 
 // withFloor applies the user's error floor, or else usual if the setup has none.
@@ -94,85 +100,43 @@ func (t *trainer) withFloor(setup fitter.Setup, usual float64) *templates {
 	return &templates{Setup: setup, PoorFit: leastPoorFit, Residual: make([]float32, setup.Grid.Bands)}
 }
 
-// plainTemplates sets up the fitter without learning from any galaxy.
-func (t *trainer) plainTemplates(l library) error {
-	grid, err := t.newGrid(l)
+func (t *trainer) trainFitter(ctx context.Context) error {
+	l, err := t.library()
 	if err != nil {
 		return err
 	}
+	grid, err := fitter.NewGrid(t.curves, l.seds, fitter.GridOptions{Redshifts: t.Redshifts, Interpolate: t.Interpolate, Av: t.Av, NoIGM: t.NoIGM})
 	t.Provenance.Library = l.name
-	if t.Recipe == RecipePaper {
+	switch {
+	case err != nil:
+	case t.Recipe == RecipePaper:
 		t.contents.Templates = t.withFloor(fitter.Setup{Grid: grid}, 0)
-	} else {
+	case t.rows.len() == 0:
 		t.contents.Templates = t.withFloor(fitter.Setup{Grid: grid, Prior: fitter.NewPublishedPrior(grid)}, untrainedFloor)
+	default:
+		err = t.calibrateTemplates(ctx, grid)
 	}
-	return nil
+	return err
 }
 
 // calibrationRows bounds the galaxies that calibrate the templates.
 const calibrationRows = 20_000
 
-// A trial is a library calibrated once without each fold, and its scatter on those folds.
-type trial struct {
-	grid    *fitter.Grid
-	byFold  [folds]*templates
-	scatter float64
-}
+func (t *trainer) calibrators() []int { return t.rows.withoutStars(t.rows.some(calibrationRows)) }
 
-// worthwhile is the share of the scatter that a larger library must remove.
-const worthwhile = 0.03
-
-// calibrateTemplates keeps the smallest library that does nearly as well as the best.
-func (t *trainer) calibrateTemplates(ctx context.Context, candidates []library) error {
-	ids := t.rows.withoutStars(t.rows.some(calibrationRows))
-	var (
-		trials   []*trial
-		scatters []float64
-		refused  error
-	)
-	for _, l := range candidates {
-		grid, err := t.newGrid(l)
-		if err != nil { // a band past the end of these SEDs may be within the next
-			trials, scatters, refused = append(trials, nil), append(scatters, math.Inf(1)), err
-			continue
+// calibrateTemplates calibrates once on every row, and once without each fold.
+func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) error {
+	return t.parallel(ctx, folds+1, func(_ context.Context, fold int) error {
+		calibration, err := fitter.Calibrate(grid, t.rows.galaxies(&t.Sky, t.rows.outOfFold(t.calibrators(), fold)))
+		switch {
+		case err != nil:
+		case fold < folds:
+			t.foldTemplates[fold] = t.withFloor(calibration.Setup, 0)
+		default:
+			t.contents.Templates, t.Provenance.CalibratedZeroPoints = t.withFloor(calibration.Setup, 0), calibration.ZeroPoints
 		}
-		trial, err := t.try(ctx, grid, ids)
-		if err != nil {
-			return err
-		}
-		trials, scatters = append(trials, trial), append(scatters, trial.scatter)
-	}
-	best := max(slices.IndexFunc(scatters, func(s float64) bool { return s <= slices.Min(scatters)*(1+worthwhile) }), 0)
-	if trials[best] == nil {
-		return refused
-	}
-	calibration, err := fitter.Calibrate(trials[best].grid, t.rows.galaxies(&t.Sky, ids))
-	t.foldTemplates, t.Provenance.Library, t.Provenance.CalibratedZeroPoints = trials[best].byFold, candidates[best].name, calibration.ZeroPoints
-	if err == nil {
-		t.contents.Templates = t.withFloor(calibration.Setup, 0)
-	}
-	return err
-}
-
-func (t *trainer) try(ctx context.Context, grid *fitter.Grid, ids []int) (*trial, error) {
-	result := &trial{grid: grid}
-	var estimates, truths [folds][]float64
-	err := t.parallel(ctx, folds, func(_ context.Context, fold int) error {
-		calibration, err := fitter.Calibrate(grid, t.rows.galaxies(&t.Sky, t.rows.outOfFold(ids, fold)))
-		if err != nil {
-			return err
-		}
-		alone := t.contents
-		alone.Templates = t.withFloor(calibration.Setup, 0)
-		alone.Types, alone.Stars, result.byFold[fold] = nil, false, alone.Templates
-		return t.rehearse(alone, t.rows.inFold(ids, fold), func(e *engine, ids []int) {
-			for i, id := range ids {
-				estimates[fold], truths[fold] = append(estimates[fold], float64(e.zTemplate[i])), append(truths[fold], float64(t.rows.z[id]))
-			}
-		})
+		return err
 	})
-	result.scatter = metrics.Point(slices.Concat(estimates[:]...), slices.Concat(truths[:]...)).NMAD
-	return result, err
 }
 
 // learnResiduals notes how the training galaxies fit, as the baseline for flags and drift.
@@ -180,7 +144,7 @@ func (t *trainer) learnResiduals() error {
 	var reduced values
 	residuals := make([]values, t.rows.bands)
 	var residual, valid vec
-	err := t.rehearse(t.contents, t.rows.withoutStars(t.rows.some(calibrationRows)), func(e *engine, ids []int) {
+	err := t.rehearse(t.contents, t.calibrators(), func(e *engine, ids []int) {
 		kernel.Div(&residual, &e.fit.Chi2, e.freedom)
 		reduced.add(residual[:len(ids)], e.freedom)
 		for b := range residuals {

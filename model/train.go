@@ -71,8 +71,10 @@ func (t *trainer) train(ctx context.Context) error {
 			t.Layout.Depth = append(t.Layout.Depth, band.Depth)
 		}
 	}
-	if err := t.trainFitter(ctx); err != nil {
-		return err
+	if t.curves != nil {
+		if err := t.trainFitter(ctx); err != nil {
+			return err
+		}
 	}
 	if t.rows.len() == 0 {
 		t.Provenance.TypeSource = "the templates at the fitted redshift"
@@ -97,20 +99,6 @@ func (t *trainer) train(ctx context.Context) error {
 		err = t.learnResiduals()
 	}
 	return err
-}
-
-func (t *trainer) trainFitter(ctx context.Context) error {
-	if t.curves == nil {
-		return nil
-	}
-	candidates, err := t.libraries()
-	if err != nil {
-		return err
-	}
-	if t.Recipe == RecipePaper || t.rows.len() == 0 {
-		return t.plainTemplates(candidates[0])
-	}
-	return t.calibrateTemplates(ctx, candidates)
 }
 
 // parallel runs jobs 0 to n−1 on the workers.

@@ -244,14 +244,14 @@ func outerKernel(grad *float32, delta, x *[64]float32, out, quads int) {
 	}
 }
 
-func fitKernel(level, which, sum, scores, rows *[64]float32, flux, prior *float32, blocks, templates, others, careful int) {
+func fitKernel(level, sum, scores, rows *[64]float32, flux, prior *float32, blocks, templates, others, careful, keep int) {
 	switch path {
 	case avx512:
-		fitAVX512(level, which, sum, scores, rows, flux, prior, blocks, templates, others, careful)
+		fitAVX512(level, sum, scores, rows, flux, prior, blocks, templates, others, careful, keep)
 	case avx2:
-		fitAVX2(level, which, sum, scores, rows, flux, prior, blocks, templates, others, careful)
+		fitAVX2(level, sum, scores, rows, flux, prior, blocks, templates, others, careful, keep)
 	default:
-		fitGo(level, which, sum, scores, rows, flux, prior, blocks, templates, others, careful)
+		fitGo(level, sum, scores, rows, flux, prior, blocks, templates, others, careful, keep)
 	}
 }
 

@@ -92,8 +92,8 @@ func outerKernel(grad *float32, delta, x *[64]float32, out, quads int) {
 	outerGo(grad, delta, x, out, quads)
 }
 
-func fitKernel(level, which, sum, scores, rows *[64]float32, flux, prior *float32, blocks, templates, others, careful int) {
-	fitGo(level, which, sum, scores, rows, flux, prior, blocks, templates, others, careful)
+func fitKernel(level, sum, scores, rows *[64]float32, flux, prior *float32, blocks, templates, others, careful, keep int) {
+	fitGo(level, sum, scores, rows, flux, prior, blocks, templates, others, careful, keep)
 }
 
 func argmaxKernel(best, index, values *[64]float32, n int) {

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 )
 
@@ -59,7 +60,7 @@ type Rows struct {
 
 // NewRows makes room for one tile of rows.
 func (g *Grid) NewRows() *Rows {
-	return &Rows{vecs: make([]Vec, 3+3*g.bands), scores: make([]Vec, g.templates*fitBlock)}
+	return &Rows{vecs: make([]Vec, 4+3*g.bands), scores: make([]Vec, g.templates*fitBlock)}
 }
 
 // Bright is 1 for the rows that need the slower, accurate score, and else 0.
@@ -70,17 +71,19 @@ func (r *Rows) Knot() (whole, fraction *Vec) { return &r.vecs[1], &r.vecs[2] }
 
 // Band holds w·f, w and f for one band. The first band's w must be positive.
 func (r *Rows) Band(b int) (weightedFlux, weight, flux *Vec) {
-	band := r.vecs[3+3*b:]
+	band := r.vecs[4+3*b:]
 	return &band[0], &band[1], &band[2]
 }
 
-// Fit scores every cell as −Σw(f − αt)² + log₂ prior, with α ≥ 0 the best scale.
-// The scores of a row that is not bright are all higher by Σwf².
+// Offset is −1 − Σwf².
+func (r *Rows) Offset() *Vec { return &r.vecs[3] }
+
+// Fit scores every cell as −1 − Σw(f − αt)² + log₂ prior, with α ≥ 0 the best scale.
+// The −1 keeps every score negative, whatever the rounding.
 //
-// For each redshift it stores the highest score in level, the template that has
-// it in which and, unless sum is nil, Σ 2^(score − level) over the templates.
-// Each needs a capacity of Pad(redshifts).
-func (g *Grid) Fit(level, which, sum []Vec, rows *Rows) {
+// For each redshift it stores the highest score in level and, unless sum is nil,
+// Σ 2^(score − level) over the templates. Each needs a capacity of Pad(redshifts).
+func (g *Grid) Fit(level, sum []Vec, rows *Rows) {
 	n := g.blocks * fitBlock
 	var sums *Vec
 	if sum != nil {
@@ -90,18 +93,23 @@ func (g *Grid) Fit(level, which, sum []Vec, rows *Rows) {
 	if *rows.Bright() != zeros {
 		careful = 1
 	}
-	fitKernel(&level[:n][0], &which[:n][0], sums, &rows.scores[0], &rows.vecs[0],
-		&g.flux[0], unsafe.SliceData(g.prior), g.blocks, g.templates, g.bands-1, careful)
+	fitKernel(&level[:n][0], sums, &rows.scores[0], &rows.vecs[0],
+		&g.flux[0], unsafe.SliceData(g.prior), g.blocks, g.templates, g.bands-1, careful, ^g.labels())
 }
 
-func fitGo(level, which, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, _ int) {
+// labels masks the last bits of a score, which hold the number of its template.
+func (g *Grid) labels() int { return 1<<bits.Len(uint(g.templates-1)) - 1 }
+
+// Template is the template that has a score from [Grid.Fit].
+func (g *Grid) Template(score float32) int { return int(math.Float32bits(score)) & g.labels() }
+
+func fitGo(level, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, _, keep int) {
 	n, cellSize := blocks*fitBlock, others*2*fitBlock
-	levels, whiches, score := unsafe.Slice(level, n), unsafe.Slice(which, n), unsafe.Slice(scores, templates)
-	r := Rows{vecs: unsafe.Slice(rows, 6+3*others)}
+	levels, score := unsafe.Slice(level, n), unsafe.Slice(scores, templates)
+	r := Rows{vecs: unsafe.Slice(rows, 7+3*others)}
 	knot, fraction := r.Knot()
 	for z := range n {
 		best, place := &levels[z], z%fitBlock
-		Fill(best, -math.MaxFloat32)
 		for t := range score {
 			cell, s := z/fitBlock*templates+t, &score[t]
 			r.score(s, unsafe.Slice(flux, blocks*templates*cellSize)[cell*cellSize+place:], others)
@@ -113,9 +121,11 @@ func fitGo(level, which, sum, scores, rows *Vec, flux, prior *float32, blocks, t
 				}
 			}
 			for i, x := range s {
-				if x > best[i] {
-					best[i], whiches[z][i] = x, float32(t)
+				tagged := math.Float32bits(x)&uint32(keep) | uint32(t)
+				if s[i] = math.Float32frombits(tagged); t > 0 {
+					tagged = min(tagged, math.Float32bits(best[i]))
 				}
+				best[i] = math.Float32frombits(tagged)
 			}
 		}
 		if sum != nil {
@@ -147,11 +157,11 @@ func (r *Rows) score(dst *Vec, model []float32, others int) {
 		if cross[i] > 0 {
 			scale = cross[i] / norm[i]
 		}
-		dst[i] = scale * cross[i]
+		dst[i] = scale*cross[i] + r.Offset()[i]
 		if bright == 0 {
 			continue
 		}
-		dst[i] = 0
+		dst[i] = -1
 		for b := range others + 1 {
 			_, w, f := r.Band(b)
 			residual := f[i] - scale

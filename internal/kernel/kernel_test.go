@@ -122,20 +122,24 @@ func TestLayers(t *testing.T) {
 }
 
 func TestFit(t *testing.T) {
-	agree(t, 5e-4, func(r *arena) []float32 {
+	agree(t, 3e-3, func(r *arena) []float32 {
 		bands, templates, n := 2+r.IntN(30), 1+r.IntN(9), 1+r.IntN(40)
 		table := Floats(r.vecs(templates*n, 0.2, 1))
 		value := func(t, z, i int) float32 { return table[(t*n+z)*Lanes+i] }
-		prior := value
+		prior := func(t, z, i int) float32 { return -value(t, z, i) }
 		if r.IntN(2) == 0 {
 			prior = nil
 		}
 		grid := NewGrid(templates, n, bands, value, prior)
 		rows := grid.NewRows()
+		Fill(rows.Offset(), -1)
 		for b := range bands {
 			weightedFlux, weight, flux := rows.Band(b)
 			*weight, *flux = r.vecs(1, 0.1, 3)[0], r.vecs(1, -1, 2)[0]
 			Mul(weightedFlux, weight, flux)
+			for i := range flux {
+				rows.Offset()[i] -= weightedFlux[i] * flux[i]
+			}
 		}
 		whole, fraction := rows.Knot()
 		*fraction = r.vecs(1, 0, 1)[0]
@@ -146,13 +150,17 @@ func TestFit(t *testing.T) {
 				rows.Bright()[i] = 1
 			}
 		}
-		level, which, sum, alone := r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, 0, 1)
-		grid.Fit(alone, which, nil, rows)
-		grid.Fit(level, which, sum, rows)
+		level, sum, alone := r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, 0, 1)
+		grid.Fit(alone, nil, rows)
+		grid.Fit(level, sum, rows)
 		if !slices.Equal(alone, level) {
 			t.Fatal("the scores depend on whether sums are asked for")
 		}
-		return slices.Concat(Floats(level), Floats(sum), Floats(which[:1]))
+		all := slices.Concat(Floats(level), Floats(sum))
+		for _, score := range level[0] {
+			all = append(all, float32(grid.Template(score)))
+		}
+		return all
 	})
 }
 

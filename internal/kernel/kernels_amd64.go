@@ -135,10 +135,10 @@ func outerAVX512(grad *float32, delta *[64]float32, x *[64]float32, out int, qua
 func outerAVX2(grad *float32, delta *[64]float32, x *[64]float32, out int, quads int)
 
 //go:noescape
-func fitAVX512(level *[64]float32, which *[64]float32, sum *[64]float32, scores *[64]float32, rows *[64]float32, flux *float32, prior *float32, blocks int, templates int, others int, careful int)
+func fitAVX512(level *[64]float32, sum *[64]float32, scores *[64]float32, rows *[64]float32, flux *float32, prior *float32, blocks int, templates int, others int, careful int, keep int)
 
 //go:noescape
-func fitAVX2(level *[64]float32, which *[64]float32, sum *[64]float32, scores *[64]float32, rows *[64]float32, flux *float32, prior *float32, blocks int, templates int, others int, careful int)
+func fitAVX2(level *[64]float32, sum *[64]float32, scores *[64]float32, rows *[64]float32, flux *float32, prior *float32, blocks int, templates int, others int, careful int, keep int)
 
 //go:noescape
 func argmaxAVX512(best *[64]float32, index *[64]float32, values *[64]float32, n int)

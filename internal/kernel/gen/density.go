@@ -73,7 +73,7 @@ func weigh(m *machine) {
 				x := m.load(m.at(level, 0, v))
 				VSUBPS(peak[v], x, x)
 				VMULPS(power[v], x, x)
-				m.probability(x)
+				m.probability(x, exp2Rough)
 				VMULPS(m.at(factor, 0, v), x, x)
 				move(x, m.at(dst, 0, v))
 				VADDPS(x, total[v], total[v])
@@ -112,7 +112,7 @@ func mixture(m *machine) {
 						x := m.load(height)
 						VFNMADD231PS(d, d, x)
 						VADDPS(rate, d, d)
-						m.probability(x)
+						m.probability(x, exp2Rough)
 						VADDPS(x, sum, sum)
 						m.release(x)
 					}

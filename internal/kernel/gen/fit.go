@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -12,7 +10,7 @@ import (
 const (
 	fitBlock = 3 // redshifts scored together
 
-	rowBright, rowKnot, rowFraction, rowBands = 0, 1, 2, 3
+	rowBright, rowKnot, rowFraction, rowOffset, rowBands = 0, 1, 2, 3, 4
 	bandWeightedFlux, bandWeight, bandFlux    = 0, 1, 2
 	bandVecs                                  = 3
 
@@ -23,48 +21,54 @@ const (
 func fitting() []routine {
 	return []routine{{
 		"fit",
-		"level, which, sum, scores, rows V, flux, prior *float32, blocks, templates, others, careful int",
+		"level, sum, scores, rows V, flux, prior *float32, blocks, templates, others, careful, keep int",
 		fit,
 	}}
 }
 
 func fit(m *machine) {
+	m.across = 2 // a small block lets its divisions overlap the next one's products
 	m.strips(m.across, func(strip func(string) Mem) {
-		level, rows, flux, prior := strip("level"), strip("rows"), pointer("flux"), pointer("prior")
-		which, sum := strip("which"), strip("sum")
+		level, rows, flux, prior, sum := strip("level"), strip("rows"), pointer("flux"), pointer("prior"), strip("sum")
 		m.repeat(integer("blocks"), func() {
-			lowest := m.load(m.constant(-math.MaxFloat32))
+			lowest := m.load(m.bits(0xffffffff))
 			m.eachCell(func(z, v, _ int) { move(lowest, m.at(level, z, v)) })
 			m.release(lowest)
 
-			template := m.vec()
-			zero(template)
-			scores := strip("scores")
+			template, scores := m.zeros(1)[0], strip("scores")
 			m.repeat(integer("templates"), func() {
 				score := m.scoreBlock(rows, flux, scores)
 				m.when(prior.Base, func() { m.addPrior(score, rows, prior) })
+				keep, best := m.broadcastInteger(integer("keep")), m.vec()
 				m.eachCell(func(z, v, i int) {
-					best := m.load(m.at(level, z, v))
-					m.storeIfLess(m.at(which, z, v), best, score[i], template)
-					VMAXPS(best, score[i], best)
+					m.tag(score[i], keep, template)
+					higherNegative(best, m.at(level, z, v), score[i])
 					move(best, m.at(level, z, v))
-					m.release(best)
 				})
 				m.when(integer("sum"), func() {
 					m.eachCell(func(z, v, i int) { move(score[i], m.at(scores, z, v)) })
 					advance(scores, fitBlock*vecBytes)
 				})
-				m.release(score...)
-				VADDPS(m.constant(1), template, template)
+				m.release(append(score, keep, best)...)
+				VPADDD(m.bits(1), template, template)
 			})
 			m.release(template)
 
 			m.when(integer("sum"), func() { m.sumTemplates(sum, level, strip("scores")) })
-			for _, p := range []Mem{level, which, sum} {
-				advance(p, fitBlock*vecBytes)
-			}
+			advance(level, fitBlock*vecBytes)
+			advance(sum, fitBlock*vecBytes)
 		})
 	})
+}
+
+// tag sets x to x&keep | label.
+func (m *machine) tag(x, keep, label reg.Register) {
+	if m.wide {
+		VPTERNLOGD(U8(0xea), label, keep, x)
+		return
+	}
+	VPAND(keep, x, x)
+	VPOR(label, x, x)
 }
 
 // eachCell visits the registers of a block: redshift z, register v of the strip, i-th in all.
@@ -74,7 +78,7 @@ func (m *machine) eachCell(visit func(z, v, i int)) {
 	}
 }
 
-// scoreBlock gives α·Σwft for one template at fitBlock redshifts, and moves flux past them.
+// scoreBlock gives α·Σwft + offset for one template at fitBlock redshifts, and moves flux past them.
 func (m *machine) scoreBlock(rows, flux, spill Mem) []reg.Register {
 	cross, norm := m.vecs(fitBlock*m.across), m.vecs(fitBlock*m.across)
 	m.eachCell(func(z, v, i int) { // the first band's model flux is 1
@@ -95,18 +99,18 @@ func (m *machine) scoreBlock(rows, flux, spill Mem) []reg.Register {
 	})
 	none := m.vec()
 	zero(none)
-	for i, scale := range norm {
-		VMAXPS(none, cross[i], cross[i])
-		VDIVPS(scale, cross[i], scale)
-		VMULPS(scale, cross[i], cross[i])
-	}
+	m.eachCell(func(_, v, i int) {
+		VPMAXSD(none, cross[i], cross[i])
+		VDIVPS(norm[i], cross[i], norm[i])
+		VFMADD213PS(m.at(rows, rowOffset, v), norm[i], cross[i])
+	})
 	m.release(none)
 	m.when(integer("careful"), func() { m.scoreBright(cross, norm, rows, start, spill) })
 	m.release(norm...)
 	return cross
 }
 
-// scoreBright replaces the scores of bright rows by −Σw(f − αt)², which does not cancel.
+// scoreBright replaces the scores of bright rows by −1 − Σw(f − αt)², which does not cancel.
 func (m *machine) scoreBright(score, scale []reg.Register, rows, flux, spill Mem) {
 	band := clone(m.at(rows, rowBands, 0))
 	subtract := func(v, i int, residual reg.Register) {
@@ -117,7 +121,7 @@ func (m *machine) scoreBright(score, scale []reg.Register, rows, flux, spill Mem
 	}
 	m.eachCell(func(z, v, i int) {
 		move(score[i], m.at(spill, z, v))
-		zero(score[i])
+		move(m.constant(-1), score[i])
 		residual := m.vec()
 		VSUBPS(m.at(band, bandFlux, v), scale[i], residual)
 		subtract(v, i, residual)
@@ -166,12 +170,12 @@ func (m *machine) sumTemplates(sum, level, scores Mem) {
 	for _, total := range totals {
 		zero(total)
 	}
-	m.pin(probabilityConstants, func() {
+	m.pin(append([]float32{logFloor}, exp2Coarse...), func() {
 		m.repeat(integer("templates"), func() {
 			m.eachCell(func(z, v, i int) {
 				x := m.load(m.at(scores, z, v))
 				VSUBPS(m.at(level, z, v), x, x)
-				m.probability(x)
+				m.probability(x, exp2Coarse)
 				VADDPS(x, totals[i], totals[i])
 				m.release(x)
 			})

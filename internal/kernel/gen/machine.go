@@ -144,17 +144,6 @@ func (m *machine) repeat(count reg.Register, body func()) {
 	JG(top)
 }
 
-// times runs body a number of times known to the generator.
-func (m *machine) times(n int, body func()) {
-	if n == 1 {
-		body()
-		return
-	}
-	count := GP64()
-	MOVQ(I32(n), count)
-	m.repeat(count, body)
-}
-
 // when runs body unless the register is zero.
 func (m *machine) when(r reg.Register, body func()) {
 	skip := m.label()
@@ -198,15 +187,3 @@ func (m *machine) ifLess(dst, a, b, yes, no Op) {
 	m.release(mask)
 }
 
-// storeIfLess writes value to the lanes of memory where a < b.
-func (m *machine) storeIfLess(to Mem, a, b, value Op) {
-	if m.wide {
-		VCMPPS(U8(0x11), b, a, reg.K1)
-		VMOVUPS(value, reg.K1, to)
-		return
-	}
-	old := m.load(to) // AVX2's masked store is slow on AMD
-	m.ifLess(old, a, b, value, old)
-	move(old, to)
-	m.release(old)
-}

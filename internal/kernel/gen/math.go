@@ -10,6 +10,7 @@ import (
 
 // Minimax polynomials for 2^f on [0, 1], exact at both ends, lowest power first.
 var (
+	exp2Coarse = []float32{1, 0.660233972, 0.339766028} // 3e-3, for templates other than the best
 	exp2Rough  = []float32{1, 0.69542435, 0.226307681, 0.0782679691}                                               // 1e-4, for probabilities
 	exp2Medium = []float32{1, 0.693032121, 0.241379764, 0.0520323688, 0.013555747}                                 // 4e-6, for activations
 	exp2Fine   = []float32{1, 0.693147032, 0.240229513, 0.0554841525, 0.00967806389, 0.0012440877, 0.000217150252} // to rounding
@@ -45,10 +46,15 @@ func (m *machine) exp2(dst, x reg.Register, polynomial []float32) {
 	m.release(power, fraction)
 }
 
-// probability replaces x ≤ 0 by 2^x, floored so that no product of two is subnormal.
-func (m *machine) probability(x reg.Register) {
-	VMAXPS(m.constant(logFloor), x, x)
-	m.exp2(x, x, exp2Rough)
+// higherNegative is the maximum of numbers that are not positive. It compares their
+// bits, because AMD runs a float maximum on the same ports as multiplications.
+func higherNegative(dst, a, b Op) { VPMINUD(a, b, dst) }
+
+// probability replaces x by 2^x, floored so that no product of two is subnormal.
+// A positive x has lower bits than the floor, and so is kept.
+func (m *machine) probability(x reg.Register, polynomial []float32) {
+	higherNegative(x, m.constant(logFloor), x)
+	m.exp2(x, x, polynomial)
 }
 
 var probabilityConstants = append([]float32{logFloor}, exp2Rough...)

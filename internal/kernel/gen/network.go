@@ -17,7 +17,11 @@ func network() []routine {
 		{"denseLinear", params, dense(true, nil, func(*machine, reg.Register, Mem) {})},
 		{"denseLogistic", params, dense(true, exp2Medium, func(m *machine, u reg.Register, _ Mem) {
 			m.onePlusExp2(u, u)
-			m.reciprocal(u)
+			if m.wide {
+				VRCP14PS(u, u) // to 6e-5
+			} else {
+				m.reciprocal(u)
+			}
 		})},
 		{"denseSwish", params, dense(true, exp2Medium, func(m *machine, u reg.Register, _ Mem) {
 			d := m.vec()
