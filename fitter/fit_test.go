@@ -213,32 +213,36 @@ func TestCalibrationFindsAZeroPoint(t *testing.T) {
 }
 
 func BenchmarkFit(b *testing.B) {
-	for _, output := range []string{"best", "pdf"} {
+	for _, output := range []string{"best", "pdf", "posterior"} {
 		for _, size := range [][2]int{{5, 8}, {6, 8}, {8, 8}, {30, 8}, {5, 31}, {8, 31}, {5, 124}} {
 			for _, rows := range []struct {
 				name  string
 				noise float64
 			}{{"faint", 0.05}, {"bright", 0.001}} {
 				b.Run(fmt.Sprintf("%s/bands=%d/templates=%d/%s", output, size[0], size[1], rows.name), func(b *testing.B) {
-					benchmarkFit(b, size[0], size[1], rows.noise, output == "pdf")
+					benchmarkFit(b, size[0], size[1], rows.noise, output)
 				})
 			}
 		}
 	}
 }
 
-func benchmarkFit(b *testing.B, bands, templates int, noise float64, withPDF bool) {
+func benchmarkFit(b *testing.B, bands, templates int, noise float64, output string) {
 	random := rand.New(rand.NewPCG(3, 3))
 	g := &fitter.Grid{Redshifts: fitter.Redshifts{Step: 0.005, N: 301}, Bands: bands, Templates: make([]fitter.Template, templates)}
 	for range templates * 301 * bands {
 		g.Flux = append(g.Flux, 0.2+0.8*random.Float32())
 	}
-	f := must(fitter.New(fitter.Setup{Grid: g}))
+	setup := fitter.Setup{Grid: g}
+	if output == "posterior" {
+		setup.Prior = fitter.NewPublishedPrior(g)
+	}
+	f := must(fitter.New(setup))
 	flux, err, _ := observe(g, func(int) float64 { return noise }, random)
 	r, pdf := f.NewResult(), make([]fitter.Vec, 301)
 	for b.Loop() {
-		if withPDF {
-			f.FitPDF(r, flux, err, nil)
+		if output != "best" {
+			f.FitPDF(r, flux, err, new(fitter.Vec))
 			r.PDF(pdf)
 		} else {
 			f.Fit(r, flux, err, nil)

@@ -31,13 +31,14 @@ type evidence struct {
 
 // A blender turns evidence into densities in ln(1+z). It is for one goroutine.
 type blender struct {
-	grid                    fitter.Redshifts
-	parts, networks, fitted []vec
-	total                   vec // of networks
+	grid             fitter.Redshifts
+	parts            []kernel.Gaussian
+	networks, fitted []vec
+	total            vec // of networks
 }
 
 func newBlender(grid fitter.Redshifts, gaussians int) *blender {
-	return &blender{grid: grid, parts: make([]vec, 3*gaussians), networks: kernel.NewPlane(grid.N), fitted: kernel.NewPlane(grid.N)}
+	return &blender{grid: grid, parts: make([]kernel.Gaussian, gaussians), networks: kernel.NewPlane(grid.N), fitted: kernel.NewPlane(grid.N)}
 }
 
 // between gives, for each row, the value that share of the way from inside to outside.
@@ -53,12 +54,13 @@ func (b *blender) spreadNetworks(how blend, e evidence) {
 	between(&widen, e.excess, how.Widen, how.Widen*foreign.Widen)
 	kernel.Fill(&unit, float32(math.Sqrt(math.Log2E/2)))
 	for k := range m.Weight {
-		rate, centre, height := &b.parts[3*k], &b.parts[3*k+1], &b.parts[3*k+2]
+		rate, centre, height := &b.parts[k].Rate, &b.parts[k].Centre, &b.parts[k].Height
 		kernel.Affine(centre, &m.Mean[k], 1/step, 0)
 		kernel.Clamp(centre, centre, 0, float32(b.grid.N-1))
 		kernel.Mul(&sigma, &m.Sigma[k], &widen)
 		kernel.Affine(&sigma, &sigma, 1/step, 0)
 		kernel.Div(rate, &unit, &sigma)
+		kernel.Clamp(rate, rate, 0, kernel.MaxRate)
 		// A Gaussian keeps its weight when z < 0 is cut off. 1/Φ(x) is near 1 + e^(−1.702x).
 		kernel.Div(&t, centre, &sigma)
 		kernel.Affine(&t, &t, -1.702*math.Log2E, 0)
@@ -67,6 +69,8 @@ func (b *blender) spreadNetworks(how blend, e evidence) {
 		kernel.MulAdd(height, &m.Weight[k], &t, &m.Weight[k])
 		kernel.Mul(height, height, rate)
 		kernel.Log2(height, height)
+		kernel.Affine(height, height, 1, kernel.MaxHeight-1)
+		kernel.Clamp(height, height, kernel.MinHeight, kernel.MaxHeight)
 	}
 	kernel.Mixture(b.networks, &b.total, b.parts)
 }

@@ -65,9 +65,9 @@ func (t *trainer) library() (library, error) {
 // chooseLibrary keeps the COSMOS SEDs that between them explain the galaxies best.
 // Calibration bends those few to do nearly as well as all 31.
 func (t *trainer) chooseLibrary() (library, error) {
-	count := max(2*t.rows.bands, 12)
+	count := max(2*t.rows.bands-2, 10)
 	if t.Compact {
-		count = count * 2 / 3
+		count = count * 3 / 4
 	}
 	all, err := fitter.BuiltinSEDs("cosmos")
 	if err != nil || count >= len(all) {

@@ -31,11 +31,29 @@ func Mix(dst, a, b []Vec, wa, wb *Vec) {
 	mixKernel(&dst[0], &a[:n][0], &b[:n][0], wa, wb, n)
 }
 
-// Mixture sets dst[z] = Σ 2^(height − (rate·(z − centre))²), and total to the sum
-// over the padded plane. parts holds rate, centre and height for each Gaussian.
-func Mixture(dst []Vec, total *Vec, parts []Vec) {
+// A Gaussian is 2^(Height − (Rate·(z − Centre))²) at grid point z.
+type Gaussian struct {
+	Rate, Centre, Height Vec
+	bend                 Vec
+}
+
+// The limits of a Gaussian, within which float32 holds its tails.
+const (
+	MaxRate              = 1
+	MinHeight, MaxHeight = -12, 26
+)
+
+// Mixture sets dst to 1 plus the sum of the Gaussians, and total to the sum over
+// the padded plane. A Gaussian's tails below 2⁻³² of its peak may be taken as up to that.
+func Mixture(dst []Vec, total *Vec, parts []Gaussian) {
+	for k := range parts {
+		g := &parts[k]
+		Mul(&g.bend, &g.Rate, &g.Rate)
+		Affine(&g.bend, &g.bend, -2, 0)
+		Exp2(&g.bend, &g.bend)
+	}
 	n := Pad(len(dst))
-	mixtureKernel(&dst[:n][0], total, &parts[0], len(parts)/3, n/mixtureBlock)
+	mixtureKernel(&dst[:n][0], total, &parts[0].Rate, len(parts), n/mixtureBlock)
 }
 
 // Cumulate integrates p into cdf, another plane, by trapezoids of unit width.
@@ -100,16 +118,18 @@ func mixGo(dst, a, b, wa, wb *Vec, n int) {
 }
 
 func mixtureGo(dst, total, parts *Vec, count, blocks int) {
-	out, part := unsafe.Slice(dst, blocks*mixtureBlock), unsafe.Slice(parts, 3*count)
+	out, part := unsafe.Slice(dst, blocks*mixtureBlock), unsafe.Slice((*Gaussian)(unsafe.Pointer(parts)), count)
 	*total = Vec{}
 	for z := range out {
 		sum := &out[z]
-		*sum = Vec{}
-		for k := 0; k < len(part); k += 3 {
-			rate, centre, height := &part[k], &part[k+1], &part[k+2]
+		Fill(sum, 1)
+		for k := range part {
+			g := &part[k]
 			for i := range sum {
-				d := rate[i] * (float32(z) - centre[i])
-				sum[i] += probability(height[i] - d*d)
+				d := g.Rate[i] * (float32(z) - g.Centre[i])
+				if x := g.Height[i] - d*d; x > MinHeight-4 {
+					sum[i] += exp2(x)
+				}
 			}
 		}
 		addGo(total, total, sum)

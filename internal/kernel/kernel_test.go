@@ -164,13 +164,24 @@ func TestFit(t *testing.T) {
 	})
 }
 
+func TestMixture(t *testing.T) {
+	agree(t, 1e-3, func(r *arena) []float32 {
+		n, parts := 1+r.IntN(300), make([]Gaussian, 1+r.IntN(7))
+		for k := range parts {
+			parts[k] = Gaussian{Rate: r.vecs(1, 0.01, MaxRate)[0], Centre: r.vecs(1, 0, float32(n))[0], Height: r.vecs(1, MinHeight, 18)[0]}
+		}
+		p, total := r.vecs(n, 0, 1), r.vecs(1, 0, 1)
+		Mixture(p, &total[0], parts)
+		return slices.Concat(Floats(p), Floats(total))
+	})
+}
+
 func TestDensities(t *testing.T) {
 	agree(t, 3e-4, func(r *arena) []float32 {
 		n := 1 + r.IntN(70)
 		p, q, cdf, level, out := r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, -90, 0), r.vecs(9, 0, 1)
 		Argmax(&out[0], &out[1], level)
 		Weigh(p, &out[2], p, level, &out[0], &r.vecs(1, 0, 1)[0])
-		Mixture(q, &out[3], r.vecs(3*(1+r.IntN(7)), 0, 2))
 		Mix(p, p, q, &out[4], &out[5])
 		Cumulate(cdf, r.vecs(n, 0, 1))
 		Rescale(&out[4], p, Floats(cdf), Floats(q))

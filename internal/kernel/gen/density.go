@@ -96,28 +96,48 @@ func mix(m *machine) {
 	})
 }
 
+// mixture takes two exponentials for each Gaussian and block: its first value, and
+// the ratio of the second to that. The ratios of a Gaussian fall geometrically.
 func mixture(m *machine) {
-	m.pin(probabilityConstants, func() {
+	const (
+		rate, centre, height, bend, gaussianVecs = 0, 1, 2, 3, 4 // kernel.Gaussian
+		// Past this distance the block is moved nearer, so that its first value does not underflow.
+		far = 5.65
+	)
+	m.pin(append([]float32{far, -far, 1 - mixtureBlock, -2}, exp2Rough...), func() {
 		m.strips(1, func(strip func(string) Mem) {
 			dst, total := strip("dst"), strip("total")
 			here := m.zeros(1)[0]
 			move(here, total)
 			m.repeat(integer("blocks"), func() {
-				sums, parts := m.zeros(mixtureBlock), strip("parts")
+				sums, parts := m.vecs(mixtureBlock), strip("parts")
+				for _, sum := range sums {
+					move(m.constant(1), sum)
+				}
 				m.repeat(integer("count"), func() {
-					rate, d, height := m.load(m.at(parts, 0, 0)), m.load(m.at(parts, 1, 0)), m.load(m.at(parts, 2, 0))
-					VSUBPS(d, here, d)
-					VMULPS(rate, d, d)
-					for _, sum := range sums {
-						x := m.load(height)
-						VFNMADD231PS(d, d, x)
-						VADDPS(rate, d, d)
-						m.probability(x, exp2Rough)
-						VADDPS(x, sum, sum)
-						m.release(x)
+					r, d, value, ratio := m.load(m.at(parts, rate, 0)), m.vec(), m.load(m.at(parts, height, 0)), m.load(m.constant(-far))
+					VSUBPS(m.at(parts, centre, 0), here, d)
+					VMULPS(r, d, d)
+					VFMADD231PS(m.constant(1-mixtureBlock), r, ratio)
+					VMAXPS(ratio, d, d)
+					VMINPS(m.constant(far), d, d)
+					VFNMADD231PS(d, d, value)
+					VFMSUB132PS(m.constant(-2), r, d)
+					VMULPS(r, d, ratio)
+					m.exp2(value, value, exp2Rough)
+					m.exp2(ratio, ratio, exp2Rough)
+					move(m.at(parts, bend, 0), r)
+					for z, sum := range sums {
+						if z > 1 {
+							VMULPS(r, ratio, ratio)
+						}
+						if z > 0 {
+							VMULPS(ratio, value, value)
+						}
+						VADDPS(value, sum, sum)
 					}
-					m.release(rate, d, height)
-					advance(parts, 3*vecBytes)
+					m.release(r, d, value, ratio)
+					advance(parts, gaussianVecs*vecBytes)
 				})
 				running := m.load(total)
 				for z, sum := range sums {
