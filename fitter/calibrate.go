@@ -182,10 +182,16 @@ func refine(offset, pull, hold []float64, width, size float64) {
 	}
 }
 
-// learnPrior smooths the counts, and fills in from the published prior where they are few.
+// learnPrior smooths the counts. Where they are few it carries on from the next
+// brighter magnitude, changing as the published prior does.
 func (c *calibrator) learnPrior() {
 	n, width := c.Grid.Redshifts.N, priorWidth*c.spread
+	carried := slices.Clone(c.published[0])
 	for knot, counts := range c.counts {
+		published := c.published[knot]
+		floats.Mul(carried, published)
+		floats.Div(carried, c.published[max(knot-1, 0)])
+
 		cells := make([]float64, 0, len(counts))
 		for row := range slices.Chunk(counts, n) {
 			near := smooth(row, width)
@@ -194,9 +200,11 @@ func (c *calibrator) learnPrior() {
 		}
 		galaxies := floats.Sum(counts)
 		beyond := max(c.Prior.magnitude(knot)-c.faintest, 0) / priorReach
-		learnt := 0.99 * galaxies / (galaxies + 10) * max(1-beyond, 0)
+		learnt := galaxies / (galaxies + 10) * max(1-beyond, 0)
 		floats.Scale(learnt/max(floats.Sum(cells), 1e-300), cells)
-		floats.AddScaled(cells, 1-learnt, c.published[knot])
+		floats.AddScaled(cells, (1-learnt)*0.95/floats.Sum(carried), carried)
+		floats.AddScaled(cells, (1-learnt)*0.05+0.01, published)
 		c.Prior.set(knot, cells)
+		carried = cells
 	}
 }

@@ -101,8 +101,8 @@ type Result struct {
 	Level, Sum []Vec
 	Peak       Vec
 
-	unit  Vec // of flux in rows
-	rows  *kernel.Rows
+	unit Vec // of flux in rows
+	rows *kernel.Rows
 }
 
 // NewResult makes one goroutine's Result.

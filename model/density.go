@@ -133,6 +133,9 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	for _, c := range heldOut {
 		c.Density.Blend = blank.Blend
 	}
+	if members > 1 { // an average is both broader and more accurate than the single networks that were held out
+		blank.Blend.Widen *= 0.97
+	}
 	blank.Members = networks[:members]
 	t.Density = &blank
 	return t.score(heldOut)

@@ -17,7 +17,7 @@ type blend struct{ Widen, Power, Share float32 }
 
 // Where a row is wholly outside the training domain, the blend is this one. It
 // is reached at this many magnitudes outside.
-var foreign = blend{Widen: 1.6, Power: 0.35, Share: 0.4}
+var foreign = blend{Widen: 1.3, Power: 0.1, Share: 0.3}
 
 const foreignExcess = 0.75
 
