@@ -57,7 +57,7 @@ type Card struct {
 	Architecture string    `json:"architecture,omitempty"`
 	Members      int       `json:"members"`
 	Templates    int       `json:"templates"`
-	ErrorFloors  []float32 `json:"error_floors,omitempty"`
+	ErrorFloors  []float32 `json:"error_floors,omitempty"` // in magnitudes
 	Types        []string  `json:"types,omitempty"`
 	Stars        bool      `json:"p_star"`
 	// Domain is the range of AB magnitudes in each band that counts as inside.
@@ -79,7 +79,10 @@ func (m *Model) Card() Card {
 		c.Architecture, c.Members = m.Density.Members[0].Widths.String(), len(m.Density.Members)
 	}
 	if m.Templates != nil {
-		c.Templates, c.ErrorFloors = len(m.Templates.Grid.Templates), m.Templates.Floor
+		c.Templates = len(m.Templates.Grid.Templates)
+		for _, floor := range m.Templates.Floor {
+			c.ErrorFloors = append(c.ErrorFloors, floor*magsPerLn)
+		}
 	}
 	if m.Domain != nil {
 		for _, s := range m.Domain.Magnitudes {

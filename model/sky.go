@@ -39,7 +39,8 @@ func indices(n int) []int {
 }
 
 const (
-	magsPerBit = 2.5 * math.Ln2 / math.Ln10
+	magsPerLn  = 2.5 / math.Ln10
+	magsPerBit = magsPerLn * math.Ln2
 	// hopeless is the error, in magnitudes, past which the networks take a band as not observed.
 	hopeless = 8
 )
@@ -93,7 +94,7 @@ func (s *sky) look(v *view, t *schema.Tile) {
 		kernel.Log2(mag, mag)
 		kernel.Affine(mag, mag, -magsPerBit, schema.ZeroPoint)
 		kernel.Div(noise, err, &soft)
-		kernel.Affine(noise, noise, 2.5/math.Ln10, 0)
+		kernel.Affine(noise, noise, magsPerLn, 0)
 		kernel.Clamp(noise, noise, 1e-4, hopeless)
 		kernel.Below(&v.seen[b], noise, hopeless)
 		kernel.Mul(&v.known[b], &v.known[b], &v.seen[b])

@@ -3,7 +3,6 @@ package model
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/photoz/photoz/fitter"
@@ -95,7 +94,7 @@ func (t *trainer) withFloor(setup fitter.Setup, usual float64) *templates {
 		setup.Floor, usual = nil, *t.ErrorFloor
 	}
 	if setup.Floor == nil && usual > 0 {
-		setup.Floor = slices.Repeat([]float32{float32(usual * math.Ln10 / 2.5)}, setup.Grid.Bands)
+		setup.Floor = slices.Repeat([]float32{float32(usual / magsPerLn)}, setup.Grid.Bands)
 	}
 	return &templates{Setup: setup, PoorFit: leastPoorFit, Residual: make([]float32, setup.Grid.Bands)}
 }
