@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from catalogue import Answer, Catalogue
 from timing import rate
 
-DENSITY_WIDTHS = (25, 64, 64, 32, 17)
+DENSITY_WIDTHS = (24, 64, 64, 64, 32, 17)
 MEMBERS = 5
 
 warnings.simplefilter("ignore", ConvergenceWarning)
@@ -71,7 +71,7 @@ def perceptrons(train: Catalogue, test: Catalogue) -> Answer:
     x, centre, scale = scaler.transform(train.features()), train.z.mean(), train.z.std()
     settings = {"learning_rate_init": 3e-3, "alpha": 0.01, "early_stopping": True, "n_iter_no_change": 20}
     members = [
-        MLPRegressor(hidden_layer_sizes=DENSITY_WIDTHS[1:-1], random_state=seed, **settings).fit(
+        MLPRegressor(hidden_layer_sizes=(64, 64, 32), random_state=seed, **settings).fit(
             x, (train.z - centre) / scale
         )
         for seed in range(MEMBERS)

@@ -41,7 +41,7 @@ func BenchmarkPaperCommittee(b *testing.B) {
 
 func BenchmarkDensityCommittee(b *testing.B) {
 	heads := Heads{Gaussians: 4, Classes: []int{5}, Spread: 1, MinSigma: 0.003}
-	benchmarkTiles(b, Architecture{25, 64, 64, 32, heads.Outputs()}, kernel.Swish, 0.2, func(c Committee) func([]Vec) {
+	benchmarkTiles(b, Architecture{24, 64, 64, 64, 32, heads.Outputs()}, kernel.Swish, 0.2, func(c Committee) func([]Vec) {
 		d, s := &Density{Heads: heads, Members: c}, new(Scratch)
 		m := d.NewMixture()
 		return func(in []Vec) { d.Predict(m, in, s) }

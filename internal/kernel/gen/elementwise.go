@@ -17,9 +17,9 @@ func lanewise(name string, vectors, scalars []string, body func(m *machine, x re
 		params += ", " + s + " float32"
 	}
 	return routine{name, params, func(m *machine) {
-		args := make([]Op, len(vectors))
-		for _, s := range scalars {
-			args = append(args, m.scalar(s))
+		args := make([]Op, len(vectors)+len(scalars))
+		for i, s := range scalars {
+			args[len(vectors)+i] = m.scalar(s)
 		}
 		dst, a := pointer("dst"), pointer("a")
 		var others []Mem

@@ -1,0 +1,158 @@
+package model_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/internal/simulate"
+	"github.com/photoz/photoz/model"
+)
+
+var background = context.Background()
+
+func TestOnlyTheSeedChangesAModel(t *testing.T) {
+	rows := mock("sdss", 200, 1)
+	for _, o := range []model.TrainOptions{quick("sdss"), {Survey: "sdss", Recipe: model.RecipePaper, Iterations: 10}} {
+		id := func(workers int, seed uint64) string {
+			o.Workers, o.Seed = workers, seed
+			return must(rows.train(o)).ID()
+		}
+		if first := id(1, 1); id(3, 1) != first || id(1, 2) == first {
+			t.Errorf("recipe %q: the model depends on the workers, or not on the seed", o.Recipe)
+		}
+	}
+}
+
+func TestEachKindHasItsColumns(t *testing.T) {
+	for kind, want := range map[string]string{
+		"stars":         "z_mean z_ann z_template p_star",
+		"built-in":      "z_mean z_ann z_template",
+		"no fitter":     "z_mean z_ann p_star",
+		"paper":         "z_ann z_template p_star",
+		"template-only": "z_mean z_template",
+	} {
+		out := mock("sdss", 3, 2).enriched(everyKind()[kind])
+		got := slices.DeleteFunc([]string{"z_mean", "z_ann", "z_template", "p_star"}, func(name string) bool { return !out.has(name) })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s has %s, want %s", kind, got, want)
+		}
+		if kind == "paper" && !slices.Equal(out.floats("z_phot"), out.floats("z_ann")) {
+			t.Error("the paper's z_phot is not z_ann")
+		}
+	}
+}
+
+func TestTemplateOnlyModelFindsItsOwnTemplates(t *testing.T) {
+	m := must(model.Train(background, nil, model.TrainOptions{Survey: "ubvrih", Templates: "cww"}))
+	out := simulated(simulate.Options{Survey: "ubvrih", Rows: 300, Seed: 1, CWWOnly: true, Noiseless: true}).enriched(m)
+	within(t, "σ_NMAD", out.scores("z_phot").NMAD, 0, 0.005)
+	within(t, "the share of right types", out.share(func(i int) bool {
+		return out.column("sed_type").ValueStr(i) == out.column("sed_true").ValueStr(i)
+	}), 0.98, 1)
+	if types := m.Card().Types; len(types) != 4 {
+		t.Errorf("four templates give the types %s", types)
+	}
+}
+
+func TestHalvingTheStepChangesLittle(t *testing.T) {
+	rows, in := mock("sdss", 300, 1), mock("sdss", 300, 2)
+	coarse, fine := quick("sdss"), quick("sdss")
+	coarse.Templates, fine.Templates, fine.ZStep = "cwwsb", "cwwsb", 0.0025
+	a, b := in.enriched(must(rows.train(coarse))), in.enriched(must(rows.train(fine)))
+	for _, name := range []string{"z_phot", "z_template"} {
+		median, _ := gap(a.floats(name), b.floats(name))
+		within(t, "the median change in "+name, median, 0, 0.001)
+	}
+}
+
+func TestCalibrationFindsAZeroPointError(t *testing.T) {
+	rows, o := simulated(simulate.Options{Survey: "lsst", Rows: 500, Seed: 1, CWWOnly: true}), quick("lsst")
+	o.Templates, o.Epochs = "cww", 1
+	rows = rows.changed("mag_r", func(mag float64) float64 { return mag + 0.1 })
+	offset := func() float64 {
+		found := must(rows.train(o)).Card().CalibratedZeroPoints
+		return found[2] - (found[1]+found[3])/2
+	}
+	within(t, "the offset of r", offset(), 0.08, 0.12)
+	o.ZeroPoints = map[string]float64{"r": -0.1}
+	within(t, "the offset left by the user's zero point", offset(), -0.02, 0.02)
+}
+
+func TestAnExtraInputIsUsed(t *testing.T) {
+	hinted := func(seed uint64) table {
+		rows := mock("sdss", 500, seed)
+		return rows.with("hint", rows.floats("z_spec"))
+	}
+	for _, o := range []model.TrainOptions{{Compact: true, Epochs: 150}, {Recipe: model.RecipePaper, Iterations: 100}} {
+		without := hinted(2).enriched(must(hinted(1).train(o))).scores("z_phot").NMAD
+		o.Extras = []string{"hint"}
+		within(t, "σ_NMAD with the hint", hinted(2).enriched(must(hinted(1).train(o))).scores("z_phot").NMAD, 0, without/2)
+	}
+}
+
+// Each galaxy is given twice, and the heavier copy has the higher redshift.
+func TestWeightsCount(t *testing.T) {
+	rows, o := mock("sdss", 300, 1), quick("")
+	weighing := func(w float64) table {
+		return rows.with("weight", slices.Repeat([]float64{w}, 300))
+	}
+	light := weighing(1)
+	heavy := weighing(20).changed("z_spec", func(z float64) float64 { return z + 0.3 })
+	out := rows.enriched(must(join(light.RecordBatch, heavy.RecordBatch).train(o)))
+	within(t, "the mean shift", stat.Mean(out.floats("z_mean"), nil)-stat.Mean(out.floats("z_spec"), nil), 0.25, 0.33)
+}
+
+func TestLeftOutRowsAreCounted(t *testing.T) {
+	rows, o := mock("sdss", 100, 1), quick("sdss")
+	z := rows.floats("z_spec")
+	copy(z, []float64{nan, -99, 9.99, -0.001})
+	rows = rows.with("z_spec", z)
+	for _, band := range ugriz[:3] {
+		mags := rows.floats("mag_" + band)
+		mags[50] = nan
+		rows = rows.with("mag_"+band, mags)
+	}
+	card := must(rows.train(o)).Card()
+	if want := map[string]int{"redshift is null or a sentinel": 3, "too few bands": 1}; card.Rows != 96 || !maps.Equal(card.LeftOut, want) {
+		t.Errorf("%d rows were used and %v left out, want 96 and %v", card.Rows, card.LeftOut, want)
+	}
+}
+
+func TestTrainRefusals(t *testing.T) {
+	rows, one := mock("sdss", 100, 1), map[string]fitter.Filter{"g": must(fitter.BuiltinFilter("sdss2010-g"))}
+	for want, c := range map[string]struct {
+		rows    table
+		options model.TrainOptions
+	}{
+		"too few rows":               {mock("sdss", 20, 1), model.TrainOptions{}},
+		"z_spec":                     {rows.with("z_spec", nil), model.TrainOptions{}},
+		`"radius"`:                   {rows, model.TrainOptions{Extras: []string{"radius"}}},
+		"unknown recipe":             {rows, model.TrainOptions{Recipe: "best"}},
+		"add --recipe paper":         {rows, model.TrainOptions{Architecture: "5:6:1"}},
+		"must start with 5":          {rows, model.TrainOptions{Recipe: model.RecipePaper, Architecture: "6:6:1"}},
+		"band u has no filter curve": {rows, model.TrainOptions{Filters: one}},
+		"need filter curves":         {rows, model.TrainOptions{Templates: "cww"}},
+	} {
+		if _, err := c.rows.train(c.options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %s", err, want)
+		}
+	}
+}
+
+func TestTrainingStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	o := quick("sdss")
+	o.Progress = func(int, int) { cancel() }
+	_, err := model.Train(ctx, func(yield func(arrow.RecordBatch, error) bool) { yield(mock("sdss", 100, 1).RecordBatch, nil) }, o)
+	if cancel(); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
