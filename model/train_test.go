@@ -101,12 +101,10 @@ func TestAnExtraInputIsUsed(t *testing.T) {
 // Each galaxy is given twice, and the heavier copy has the higher redshift.
 func TestWeightsCount(t *testing.T) {
 	rows, o := mock("sdss", 300, 1), quick("")
-	weighing := func(w float64) table {
-		return rows.with("weight", slices.Repeat([]float64{w}, 300))
+	copyOf := func(shift, weight float64) arrow.RecordBatch {
+		return rows.changed("z_spec", func(z float64) float64 { return z + shift }).with("weight", slices.Repeat([]float64{weight}, 300)).RecordBatch
 	}
-	light := weighing(1)
-	heavy := weighing(20).changed("z_spec", func(z float64) float64 { return z + 0.3 })
-	out := rows.enriched(must(join(light.RecordBatch, heavy.RecordBatch).train(o)))
+	out := rows.enriched(must(join(copyOf(0, 1), copyOf(0.3, 20)).train(o)))
 	within(t, "the mean shift", stat.Mean(out.floats("z_mean"), nil)-stat.Mean(out.floats("z_spec"), nil), 0.25, 0.33)
 }
 
