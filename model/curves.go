@@ -79,7 +79,7 @@ const (
 	// headroom is how far the grid reaches past the training redshifts, in ln(1+z).
 	headroom = 0.2
 	// Surveys with this many bands reach a smaller scatter, and get half the step.
-	manyBands = 12
+	manyBands = 8
 )
 
 // chooseRedshifts extends the preset's grid where the training set needs it.

@@ -57,7 +57,7 @@ func (m *Model) newEngine() *engine {
 }
 
 func (m *Model) newEvidence() evidence {
-	e := evidence{excess: new(vec), star: new(vec), freedom: new(vec)}
+	e := evidence{excess: new(vec), star: new(vec), freedom: new(vec), gapped: new(vec)}
 	if m.fitter != nil {
 		e.fit = m.fitter.NewResult()
 	}
@@ -131,6 +131,7 @@ func (e *engine) consult(t *schema.Tile) {
 	case e.Paper != nil:
 		e.consultPaper()
 	case e.Density != nil:
+		kernel.Below(e.gapped, v.observed, float32(len(v.flux)))
 		e.featurer.fill(e.inputs, v)
 		e.Density.Predict(e.mixture, e.inputs, &e.scratch)
 		classes := e.mixture.Classes

@@ -26,7 +26,8 @@ type evidence struct {
 	mixture *nn.Mixture    // nil without density networks
 	fit     *fitter.Result // nil without templates
 	// excess is the distance outside the domain; freedom is that of the fit's χ².
-	excess, star, freedom *vec
+	// gapped is 1 for a row that lacks a band.
+	excess, star, freedom, gapped *vec
 }
 
 // A blender turns evidence into densities in ln(1+z). It is for one goroutine.
@@ -52,6 +53,9 @@ func (b *blender) spreadNetworks(how blend, e evidence) {
 	m, step := e.mixture, float32(b.grid.Step)
 	var widen, sigma, t, unit vec
 	between(&widen, e.excess, how.Widen, how.Widen*foreign.Widen)
+	// The members' scatter adds to the width of their average, and most where a band is missing.
+	kernel.Affine(&t, e.gapped, -0.025, 1)
+	kernel.Mul(&widen, &widen, &t)
 	kernel.Fill(&unit, float32(math.Sqrt(math.Log2E/2)))
 	for k := range m.Weight {
 		rate, centre, height := &b.parts[k].Rate, &b.parts[k].Centre, &b.parts[k].Height

@@ -39,8 +39,9 @@ type Gaussian struct {
 
 // The limits of a Gaussian, within which float32 holds its tails.
 const (
-	MaxRate              = 1
-	MinHeight, MaxHeight = -12, 26
+	MaxRate   = 1
+	MinHeight = -12
+	MaxHeight = 26
 )
 
 // Mixture sets dst to 1 plus the sum of the Gaussians, and total to the sum over
