@@ -11,8 +11,8 @@ const (
 	fitBlock = 3 // redshifts scored together
 
 	rowBright, rowKnot, rowFraction, rowOffset, rowBands = 0, 1, 2, 3, 4
-	bandWeightedFlux, bandWeight, bandFlux    = 0, 1, 2
-	bandVecs                                  = 3
+	bandWeightedFlux, bandWeight, bandFlux               = 0, 1, 2
+	bandVecs                                             = 3
 
 	gridBandBytes  = 2 * fitBlock * 4
 	priorCellBytes = 64

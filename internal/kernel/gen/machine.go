@@ -186,4 +186,3 @@ func (m *machine) ifLess(dst, a, b, yes, no Op) {
 	VBLENDVPS(mask, yes, no, dst)
 	m.release(mask)
 }
-

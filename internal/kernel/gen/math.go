@@ -10,7 +10,7 @@ import (
 
 // Minimax polynomials for 2^f on [0, 1], exact at both ends, lowest power first.
 var (
-	exp2Coarse = []float32{1, 0.660233972, 0.339766028} // 3e-3, for templates other than the best
+	exp2Coarse = []float32{1, 0.660233972, 0.339766028}                                                            // 3e-3, for templates other than the best
 	exp2Rough  = []float32{1, 0.69542435, 0.226307681, 0.0782679691}                                               // 1e-4, for probabilities
 	exp2Medium = []float32{1, 0.693032121, 0.241379764, 0.0520323688, 0.013555747}                                 // 4e-6, for activations
 	exp2Fine   = []float32{1, 0.693147032, 0.240229513, 0.0554841525, 0.00967806389, 0.0012440877, 0.000217150252} // to rounding
