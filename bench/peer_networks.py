@@ -71,9 +71,7 @@ def perceptrons(train: Catalogue, test: Catalogue) -> Answer:
     x, centre, scale = scaler.transform(train.features()), train.z.mean(), train.z.std()
     settings = {"learning_rate_init": 3e-3, "alpha": 0.01, "early_stopping": True, "n_iter_no_change": 20}
     members = [
-        MLPRegressor(hidden_layer_sizes=(64, 64, 32), random_state=seed, **settings).fit(
-            x, (train.z - centre) / scale
-        )
+        MLPRegressor(hidden_layer_sizes=(64, 64, 32), random_state=seed, **settings).fit(x, (train.z - centre) / scale)
         for seed in range(MEMBERS)
     ]
     trained = time.process_time()
