@@ -129,7 +129,9 @@ def test_zero_point_error_shows_in_the_metrics(binary, photoz, brokers, topic, d
     galaxies = pl.read_parquet(data / "sdss" / "test.parquet").with_columns(pl.col("mag_r") + error)
     galaxies.write_parquet(tmp_path / "shifted.parquet")
     photoz("publish", tmp_path / "shifted.parquet", "--brokers", brokers, "--topic", topic, "--message-rows", 10_000)
-    command = [binary, "serve", "--model", "sdss", "--brokers", brokers, "--in", topic, "--out", f"{topic}.z"]
+    model = tmp_path / "alike.model"
+    photoz("train", data / "sdss" / "train.parquet", "--survey", "sdss", "--compact", "--epochs", 5, "-o", model)
+    command = [binary, "serve", "--model", model, "--brokers", brokers, "--in", topic, "--out", f"{topic}.z"]
     with subprocess.Popen([*command, "--http", "127.0.0.1:0", "--log-format", "json"], stderr=subprocess.PIPE) as serve:
         try:
             address = json.loads(serve.stderr.readline())["address"]

@@ -23,9 +23,12 @@ func PriorClass(sedType string) int {
 }
 
 // PublishedPrior gives the density p(z, class | m) of Benítez (2000) for the class of a spectral
-// type, at an AB magnitude in I that is held within 20 to 32:
+// type, at an AB magnitude in I that is held below 32:
 //
 //	p ∝ share(m) · z^α · exp(−(z/z_m)^α),  z_m = z₀ + k·(m − 20)
+//
+// The fit ends at m = 20. Brighter than that, z_m shrinks by 10^0.15 a magnitude, a little
+// less than it would in Euclidean space.
 //
 // Summed over the three classes it integrates to 1 in z. Templates of one class must divide its density.
 func PublishedPrior(z float64, sedType string, magI float64) float64 {
@@ -40,7 +43,7 @@ func PublishedPrior(z float64, sedType string, magI float64) float64 {
 		share = 1 - shareOf(0) - shareOf(1)
 	}
 	c := hdfn[class]
-	zm := c.z0 + c.zSlope*dm
+	zm := (c.z0 + c.zSlope*dm) * math.Pow(10, 0.15*(min(max(magI, 12), 20)-20))
 	x := math.Pow(z/zm, c.alpha)
 	return share * x * math.Exp(-x) * c.alpha / (zm * math.Gamma(1+1/c.alpha))
 }

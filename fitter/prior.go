@@ -37,7 +37,7 @@ func (p *Prior) set(knot int, probability []float64) {
 
 // NewPublishedPrior tabulates [PublishedPrior] on a grid, for magnitudes near the I band.
 func NewPublishedPrior(g *Grid) *Prior {
-	p := &Prior{Brightest: 20, Step: 1.2, Log2: make([]float32, len(g.Templates)*g.Redshifts.N*kernel.Knots)}
+	p := &Prior{Brightest: 15, Step: 5. / 3, Log2: make([]float32, len(g.Templates)*g.Redshifts.N*kernel.Knots)}
 	for knot := range kernel.Knots {
 		p.set(knot, publishedCells(g, p.magnitude(knot)))
 	}

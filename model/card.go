@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ type Provenance struct {
 	Rows    int            `json:"rows"`
 	Digest  string         `json:"data_digest,omitempty"`
 	LeftOut map[string]int `json:"left_out,omitempty"`
+
+	// BandsLeftOut are those that the training rows hardly ever had.
+	BandsLeftOut []string `json:"bands_left_out,omitempty"`
 
 	Filters []string `json:"filters,omitempty"`
 	Library string   `json:"library,omitempty"`
@@ -109,6 +113,7 @@ func (c Card) String() string {
 	if c.Rows > 0 {
 		line("training rows", "%d, digest %.16s", c.Rows, c.Digest)
 		line("left out", "%s", c.leftOut(""))
+		line("bands left out, as hardly observed", "%s", strings.Join(c.BandsLeftOut, ", "))
 		line("networks", "%d of %s", c.Members, c.Architecture)
 	} else {
 		line("networks", "none: a template-only model, with no training set")
@@ -129,6 +134,9 @@ func (c Card) String() string {
 	for b, band := range c.Bands {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", printable(band), printable(cell(c.Filters, b, "%s")), strings.Trim(cell(c.Domain, b, "%.2f"), "[]"),
 			cell(c.ZeroPoints, b, "%+.3f"), cell(c.CalibratedZeroPoints, b, "%+.3f"), cell(c.ErrorFloors, b, "%.3f"))
+	}
+	if slices.ContainsFunc(c.CalibratedZeroPoints, func(offset float64) bool { return math.Abs(offset) > 0.5 }) {
+		fmt.Fprint(w, "\nAn offset is above 0.5 mag: check each band's filter curve, and whether the magnitudes are AB or Vega.\n")
 	}
 	if c.Scores != nil {
 		fmt.Fprint(w, "\nvalidation\trows\tσ_NMAD\trms\tbias\toutliers\n")

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/schema"
@@ -56,6 +57,9 @@ func (t *trainer) findCurves() error {
 		if err != nil {
 			return fmt.Errorf("--filter: %w", err)
 		}
+		if err := checkPivot(name, t.Filters[name], curves[b]); err != nil {
+			return err
+		}
 		curves[b] = t.Filters[name]
 	}
 	if len(curves) == 0 {
@@ -69,7 +73,20 @@ func (t *trainer) findCurves() error {
 		if !ok {
 			return fmt.Errorf("band %s has no filter curve, though others do: add --filter %[1]s=NAME or --filter %[1]s=FILE", band)
 		}
-		t.curves, t.Provenance.Filters = append(t.curves, curve), append(t.Provenance.Filters, curve.Name)
+		t.curves = append(t.curves, curve)
+	}
+	return nil
+}
+
+// checkPivot refuses a curve that cannot be its band's. A near-infrared curve in nm
+// passes for the far ultraviolet in Å, so only the band can tell.
+func checkPivot(band string, curve, preset fitter.Filter) error {
+	pivot := curve.Pivot()
+	switch {
+	case preset.Name != "" && math.Abs(math.Log(pivot/preset.Pivot())) > 0.2:
+		return fmt.Errorf("--filter %s: the curve is at %.0f Å, but that band of the preset is at %.0f Å: check the file, and that it is in Å", band, pivot, preset.Pivot())
+	case pivot < 2500 && slices.Contains([]string{"j", "h", "k", "ks"}, strings.ToLower(band)):
+		return fmt.Errorf("--filter %s: the curve is at %.0f Å, in the ultraviolet: give its wavelengths in Å (nm × 10)", band, pivot)
 	}
 	return nil
 }

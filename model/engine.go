@@ -150,6 +150,7 @@ func forgetUnknownLimits(t *schema.Tile) {
 		for i, err := range &t.Err[b] {
 			if err == 0 && t.Flux[b][i] == 0 {
 				t.Err[b][i] = infinity
+				t.Flags[i] |= schema.FlagBandMissing
 			}
 		}
 	}

@@ -34,7 +34,6 @@ func (e *engine) flag(t *schema.Tile) {
 		}
 	}
 	raise(schema.FlagTooFewBands, lanesBelow(useful, float32(min(enoughBands, len(t.Flux)))))
-	raise(schema.FlagBandMissing, e.answered&^e.networked)
 	raise(schema.FlagOutsideDomain, atLeast(e.excess, math.SmallestNonzeroFloat32))
 	if e.Stars {
 		raise(schema.FlagLikelyStar, atLeast(e.star, starLimit)&e.networked)

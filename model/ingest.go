@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/kernel"
@@ -22,7 +19,6 @@ import (
 const (
 	leastTrainingRows = 50
 	mostTrainingRows  = 50_000_000
-	maxTypes          = 32
 )
 
 // ingest reads the training set. Its first batch settles the layout.
@@ -60,11 +56,36 @@ func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatc
 	if t.rows == nil {
 		return errors.New("the training set has no batches")
 	}
-	if n := t.rows.len(); n < leastTrainingRows {
-		return fmt.Errorf("too few rows to train on: %d are usable and at least %d are needed%s", n, leastTrainingRows, t.Provenance.leftOut("; left out: "))
+	var distinct int
+	if t.Provenance.Digest, distinct = t.rows.split(t.Seed); distinct < leastTrainingRows {
+		return fmt.Errorf("too few rows to train on: %d different ones are usable and at least %d are needed%s",
+			distinct, leastTrainingRows, t.Provenance.leftOut("; left out: "))
 	}
-	t.settleLabels()
-	t.Provenance.Rows, t.Provenance.Digest = t.rows.len(), t.rows.split(t.Seed)
+	t.Provenance.Rows = t.rows.len()
+	return cmp.Or(t.settleInputs(), t.settleLabels())
+}
+
+// settleInputs leaves out the bands that too few rows have to learn from.
+func (t *trainer) settleInputs() error {
+	const leastValues = 10
+	rows := t.rows
+	for e, name := range t.Layout.Extras {
+		if n := rows.count(2*rows.bands + e); n < leastValues {
+			return fmt.Errorf("--extra: column %q has a value in only %d of the training rows: leave it out", name, n)
+		}
+	}
+	for b, band := range slices.Backward(slices.Clone(t.Layout.Bands)) {
+		if rows.count(rows.bands+b) >= leastValues || rows.bands == leastBands {
+			continue
+		}
+		rows.dropBand(b)
+		t.Layout.Training.MissingBands = append(slices.Clone(t.Layout.Training.MissingBands), band)
+		t.Provenance.BandsLeftOut = slices.Insert(t.Provenance.BandsLeftOut, 0, band)
+		t.Layout.Bands, t.contents.ZeroPoints = slices.Delete(slices.Clone(t.Layout.Bands), b, b+1), slices.Delete(t.contents.ZeroPoints, b, b+1)
+		if t.curves != nil {
+			t.curves = slices.Delete(t.curves, b, b+1)
+		}
+	}
 	return nil
 }
 
@@ -138,73 +159,6 @@ func (t *trainer) unusable(tile *schema.Tile, lane int, z, weight float64) strin
 		return "an input is missing, and the paper's networks need them all"
 	}
 	return ""
-}
-
-// typeIndex numbers the labels as they come. The usual ones may be in any letter case.
-func (t *trainer) typeIndex(label string) (int8, error) {
-	if label = strings.TrimSpace(label); label == "" {
-		return unlabelled, nil
-	}
-	index := slices.IndexFunc(t.Types, func(known string) bool { return strings.EqualFold(known, label) })
-	if index < 0 {
-		if index = len(t.Types); index == maxTypes {
-			return 0, fmt.Errorf("the column of spectral types has more than %d different values, such as %q: give it a few classes, or drop it", maxTypes, label)
-		}
-		t.Types = append(t.Types, label)
-	}
-	return int8(index), nil
-}
-
-// settleLabels gives the weights a mean of 1, and decides whether stars can be learnt.
-func (t *trainer) settleLabels() {
-	rows, total := t.rows, 0.0
-	for _, w := range rows.weight {
-		total += float64(w)
-	}
-	for id, w := range rows.weight {
-		rows.weight[id] = float32(float64(w) * float64(rows.len()) / total)
-	}
-	t.Stars = slices.Contains(rows.star, 1) && slices.Contains(rows.star, 0)
-}
-
-// matchTemplates finds each galaxy's best template at its known redshift.
-func (t *trainer) matchTemplates() {
-	rows, matcher := t.rows, t.contents.Templates.NewMatcher()
-	rows.template = slices.Repeat([]int32{unlabelled}, rows.len())
-	for ids := range slices.Chunk(rows.withoutStars(indices(rows.len())), statisticRows) {
-		for i, galaxy := range rows.galaxies(&t.Sky, ids) {
-			rows.template[ids[i]] = int32(floats.MaxIdx(matcher.Match(galaxy)))
-		}
-	}
-}
-
-// settleTypes labels the rows by their best template, unless the catalogue had
-// labels, and keeps the types that occur.
-func (t *trainer) settleTypes() {
-	rows := t.rows
-	if slices.Max(rows.kind) != unlabelled {
-		t.Provenance.TypeSource = "the catalogue's labels"
-	} else if t.contents.Templates != nil {
-		t.Provenance.TypeSource = "model-labelled: the best template at the known redshift"
-		for id, best := range rows.template {
-			if best != unlabelled {
-				rows.kind[id] = int8(slices.Index(t.Types, t.contents.Templates.Grid.Templates[best].Type))
-			}
-		}
-	}
-	occurring := map[int8]bool{}
-	for _, kind := range rows.kind {
-		occurring[kind] = true
-	}
-	delete(occurring, unlabelled)
-	kinds, all := slices.Sorted(maps.Keys(occurring)), t.Types
-	t.Types = nil
-	for _, kind := range kinds {
-		t.Types = append(t.Types, all[kind])
-	}
-	for id, kind := range rows.kind {
-		rows.kind[id] = int8(slices.Index(kinds, kind))
-	}
 }
 
 // lay settles the bands and their curves. s is nil without a training set.

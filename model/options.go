@@ -67,6 +67,7 @@ const (
 	maxMembers      = 100
 	maxIterations   = 1_000_000
 	maxEpochs       = 100_000
+	maxStep         = 0.05
 	maxZeroPoint    = 10 // magnitudes
 )
 
@@ -95,6 +96,8 @@ func (o *TrainOptions) validate() error {
 		return fmt.Errorf("--error-floor is %g: it must be from 0 to 1 magnitude", *o.ErrorFloor)
 	case !(o.ZMax >= 0 && o.ZStep >= 0):
 		return errors.New("--z-max and --z-step must be positive")
+	case o.ZStep > maxStep:
+		return fmt.Errorf("--z-step is %g: a grid coarser than %g in ln(1+z) cannot hold a p(z)", o.ZStep, maxStep)
 	}
 	return o.Input.Validate()
 }

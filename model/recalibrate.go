@@ -42,8 +42,8 @@ func (t *trainer) convene(heldOut []contents) (*panel, error) {
 }
 
 // mean averages a score of the density and of the CDF at the true redshifts.
-// It leaves out stars, which lie on the edge of the grid where no interval can hold them.
-func (p *panel) mean(how blend, score func(density, below float64) float64) float64 {
+// It leaves out the rows whose place on the grid is below from.
+func (p *panel) mean(how blend, from float32, score func(density, below float64) float64) float64 {
 	var (
 		density, below vec
 		sum, total     float64
@@ -56,7 +56,7 @@ func (p *panel) mean(how blend, score func(density, below float64) float64) floa
 		kernel.Div(&density, &density, s.total())
 		s.probabilityBelow(&below, &h.place)
 		for i, w := range h.weight {
-			if h.place[i] >= 1 {
+			if h.place[i] >= from {
 				sum, total = sum+float64(w)*score(float64(density[i]), float64(below[i])), total+float64(w)
 			}
 		}
@@ -81,7 +81,7 @@ func (t *trainer) fitBlend(heldOut []contents) (blend, error) {
 		}
 	}
 	surprise := func(x []float64) float64 {
-		return p.mean(decode(x), func(density, _ float64) float64 { return -math.Log(density + 1e-6) })
+		return p.mean(decode(x), -infinity, func(density, _ float64) float64 { return -math.Log(density + 1e-6) })
 	}
 	best, err := optimize.Minimize(optimize.Problem{Func: surprise}, []float64{0.03, 0.05, 0.1},
 		&optimize.Settings{FuncEvaluations: 80}, &optimize.NelderMead{SimplexSize: 0.1})
@@ -91,7 +91,8 @@ func (t *trainer) fitBlend(heldOut []contents) (blend, error) {
 	how := decode(best.X)
 	widen := func(percent int) float32 { return leastWiden + float32(percent)/100 }
 	how.Widen = widen(sort.Search(100*(mostWiden-leastWiden), func(percent int) bool {
-		return p.mean(blend{widen(percent), how.Power, how.Share}, inside68) >= 0.68
+		// Stars lie on the edge of the grid, where no interval can hold them.
+		return p.mean(blend{widen(percent), how.Power, how.Share}, 1, inside68) >= 0.68
 	}))
 	return how, nil
 }

@@ -53,6 +53,26 @@ func (s *sample) append(t *schema.Tile, lane int) {
 	}
 }
 
+// count gives the number of rows whose k-th cell is finite.
+func (s *sample) count(k int) (n int) {
+	for id := range s.len() {
+		if s.cells[id*s.width()+k] < infinity {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *sample) dropBand(b int) {
+	kept := s.cells[:0]
+	for i, cell := range s.cells {
+		if k := i % s.width(); k != b && k != s.bands+b {
+			kept = append(kept, cell)
+		}
+	}
+	s.cells, s.bands = kept, s.bands-1
+}
+
 // place copies a row into a lane.
 func (s *sample) place(t *schema.Tile, lane, id int) {
 	flux, err, extras := s.row(id)
@@ -65,8 +85,9 @@ func (s *sample) place(t *schema.Tile, lane, id int) {
 }
 
 // split shuffles the rows by a hash of their values and cuts them into folds, so
-// that copies of one row cannot validate each other. It returns a digest of the data.
-func (s *sample) split(seed uint64) string {
+// that copies of one row cannot validate each other. It returns a digest of the
+// data, and the number of different rows.
+func (s *sample) split(seed uint64) (sum string, distinct int) {
 	digest, keys := sha256.New(), make([]uint64, s.len())
 	var buffer []byte
 	for id := range keys {
@@ -80,12 +101,12 @@ func (s *sample) split(seed uint64) string {
 	s.shuffled, s.fold = indices(s.len()), make([]uint8, s.len())
 	slices.SortFunc(s.shuffled, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), a-b) })
 	for rank, id := range s.shuffled {
-		s.fold[id] = uint8(rank % folds)
-		if before := s.shuffled[max(rank-1, 0)]; keys[before] == keys[id] {
-			s.fold[id] = s.fold[before]
+		if rank == 0 || keys[s.shuffled[rank-1]] != keys[id] {
+			distinct++
 		}
+		s.fold[id] = uint8((distinct - 1) % folds)
 	}
-	return hex.EncodeToString(digest.Sum(nil))
+	return hex.EncodeToString(digest.Sum(nil)), distinct
 }
 
 // scramble is the finaliser of SplitMix64.

@@ -106,6 +106,9 @@ func (t *trainer) trainFitter(ctx context.Context) error {
 	}
 	grid, err := fitter.NewGrid(t.curves, l.seds, fitter.GridOptions{Redshifts: t.Redshifts, Interpolate: t.Interpolate, Av: t.Av, NoIGM: t.NoIGM})
 	t.Provenance.Library = l.name
+	for _, curve := range t.curves {
+		t.Provenance.Filters = append(t.Provenance.Filters, fmt.Sprintf("%s, %.0f Å", curve.Name, curve.Pivot()))
+	}
 	switch {
 	case err != nil:
 	case t.Recipe == RecipePaper:

@@ -14,6 +14,7 @@ import (
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/model"
+	"github.com/photoz/photoz/schema"
 )
 
 var background = context.Background()
@@ -124,6 +125,51 @@ func TestLeftOutRowsAreCounted(t *testing.T) {
 	}
 }
 
+func TestCopiesOfRowsAreValidatedOnce(t *testing.T) {
+	rows := mock("sdss", 100, 1).RecordBatch
+	card := must(join(rows, rows, rows, rows, rows).train(quick("sdss"))).Card()
+	within(t, "the validation σ_NMAD", card.Scores[0].NMAD, 0.005, 0.04)
+}
+
+func TestAStrayRowDoesNotWidenTheDomain(t *testing.T) {
+	rows, fainter := mock("sdss", 300, 1), mock("sdss", 100, 2)
+	for _, band := range ugriz {
+		mags := rows.floats("mag_" + band)
+		mags[0] += 7
+		rows, fainter = rows.with("mag_"+band, mags), fainter.changed("mag_"+band, func(mag float64) float64 { return mag + 3 })
+	}
+	within(t, "the share flagged", fainter.enriched(must(rows.train(quick("sdss")))).flagged(schema.FlagOutsideDomain), 0.85, 1)
+}
+
+func TestABandNeverObservedIsLeftOut(t *testing.T) {
+	m := must(mock("sdss", 300, 1).changed("mag_g", func(float64) float64 { return nan }).train(quick("sdss")))
+	if card := m.Card(); strings.Join(card.Bands, "") != "uriz" || !slices.Equal(card.BandsLeftOut, []string{"g"}) {
+		t.Errorf("the bands are %s, without %s", card.Bands, card.BandsLeftOut)
+	}
+	out := mock("sdss", 200, 2).enriched(m)
+	within(t, "the share outside the domain", out.flagged(schema.FlagOutsideDomain), 0, 0.08)
+	within(t, "σ_NMAD of z_template", out.scores("z_template").NMAD, 0, 0.05)
+}
+
+func TestSparseLabels(t *testing.T) {
+	rows := simulated(simulate.Options{Survey: "sdss", Rows: 300, Seed: 1, Stars: 0.3})
+	star := each(rows.floats("z_spec"), func(z float64) bool { return z == 0 })
+	galaxies := rows.where(each(star, func(is bool) bool { return !is })).with("class", nil)
+	sparse := slices.Repeat([]float64{-99}, int(galaxies.NumRows()))
+	sparse[0] = 1
+	card := must(model.Train(background, func(yield func(arrow.RecordBatch, error) bool) {
+		_ = yield(galaxies.with("sed_true", sparse).RecordBatch, nil) && yield(rows.where(star).RecordBatch, nil)
+	}, quick("sdss"))).Card()
+	if !card.Stars || !slices.Contains(card.Types, "Sbc") || !strings.Contains(card.TypeSource, "model-labelled") {
+		t.Errorf("p_star is %t, and the types are %s, from %s", card.Stars, card.Types, card.TypeSource)
+	}
+}
+
+func TestTemplateOnlyPriorSuitsBrightGalaxies(t *testing.T) {
+	in := public(t, "sdss/train.parquet").changed("mag_u", func(float64) float64 { return nan })
+	within(t, "the bias without u", in.enriched(everyKind()["template-only"]).scores("z_phot").Bias, -0.03, 0.03)
+}
+
 func TestTrainRefusals(t *testing.T) {
 	rows, one := mock("sdss", 100, 1), map[string]fitter.Filter{"g": must(fitter.BuiltinFilter("sdss2010-g"))}
 	for want, c := range map[string]struct {
@@ -133,6 +179,10 @@ func TestTrainRefusals(t *testing.T) {
 		"too few rows":               {mock("sdss", 20, 1), model.TrainOptions{}},
 		"z_spec":                     {rows.with("z_spec", nil), model.TrainOptions{}},
 		`"radius"`:                   {rows, model.TrainOptions{Extras: []string{"radius"}}},
+		"is a star":                  {rows.changed("z_spec", func(float64) float64 { return 0 }), model.TrainOptions{}},
+		"leave it out":               {rows.with("x", slices.Repeat([]float64{nan}, 100)), model.TrainOptions{Extras: []string{"x"}}},
+		"band of the preset":         {rows, model.TrainOptions{Survey: "sdss", Filters: map[string]fitter.Filter{"z": one["g"]}}},
+		"--z-step is":                {rows, model.TrainOptions{ZStep: 0.3}},
 		"unknown recipe":             {rows, model.TrainOptions{Recipe: "best"}},
 		"add --recipe paper":         {rows, model.TrainOptions{Architecture: "5:6:1"}},
 		"must start with 5":          {rows, model.TrainOptions{Recipe: model.RecipePaper, Architecture: "6:6:1"}},

@@ -33,9 +33,21 @@ func (v values) mean() float32 {
 	return float32(stat.Mean(v, nil))
 }
 
-// span leaves out a thousandth at each end, and then adds a share of its width.
+// span leaves out a thousandth at each end, and a few more values if they stand
+// apart from the rest. It then adds a share of its width.
 func (v values) span(margin float32) span {
+	const strays = 5
 	low, high := v.quantile(0.001), v.quantile(0.999)
+	if apart := float64(v.quantile(0.75) - v.quantile(0.25)); apart > 0 {
+		for k := 1; k <= min(strays, len(v)/20); k++ {
+			if v[k]-v[k-1] > apart {
+				low = max(low, float32(v[k]))
+			}
+			if last := len(v) - k; v[last]-v[last-1] > apart {
+				high = min(high, float32(v[last-1]))
+			}
+		}
+	}
 	return span{low - margin*(high-low), high + margin*(high-low)}
 }
 

@@ -206,6 +206,8 @@ func readLabel(batch arrow.RecordBatch, s source, usable func(float64) bool) []f
 	return values
 }
 
+var noLabel = []string{"nan", "null", "none", "na", "n/a", "unknown", "-", "--", "?", "-99", "-999", "-9999"}
+
 func readText(batch arrow.RecordBatch, s source) []string {
 	if !s.found() {
 		return nil
@@ -217,7 +219,9 @@ func readText(batch arrow.RecordBatch, s source) []string {
 		text := strings.TrimSpace(textAt(batch.Column(s.column), row))
 		if _, ok := copies[text]; !ok {
 			kept := strings.Clone(text)
-			copies[kept] = kept
+			if copies[kept] = kept; slices.Contains(noLabel, strings.ToLower(text)) {
+				copies[kept] = ""
+			}
 		}
 		texts[row] = copies[text]
 	}
