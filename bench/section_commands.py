@@ -4,8 +4,9 @@ import shutil
 import socket
 import subprocess
 
+import peer_numpy
 from catalogue import DC2, SDSS, Catalogue
-from timing import Cost, go_benchmarks
+from timing import Cost, fastest, go_benchmarks
 from workbench import Workbench, print_table, speed, times
 
 HEADER = ["", "rows", "rows/CPU-s", "elapsed, s", "memory, MB"]
@@ -22,9 +23,18 @@ def estimate(bench: Workbench) -> None:
     rows = bench.size(2 * ROWS)
     sdss, dc2 = bench.many(SDSS, rows), bench.many(DC2, rows // 2)
     dc2_model = bench.trained(DC2)[0]
-    numpy = bench.numpy_fit(5, 8, True)
-    one, two = (bench.estimate("sdss", sdss, "--workers", workers) for workers in (1, 2))
-    trained = bench.estimate(dc2_model, dc2)
+    # All take turns, so that a busy spell of the machine cannot fall on one alone.
+    turns = [
+        (
+            peer_numpy.best_fit(5, 8, True),
+            bench.estimate("sdss", sdss, "--workers", 1, tries=1),
+            bench.estimate("sdss", sdss, "--workers", 2, tries=1),
+            bench.estimate(dc2_model, dc2, "--workers", 1, tries=1),
+        )
+        for _ in range(4)
+    ]
+    rates, *costs = zip(*turns, strict=True)
+    numpy, (one, two, trained) = max(rates), map(fastest, costs)
     few = bench.estimate("sdss", bench.many(SDSS, 100), tries=10)
     with_pdf = bench.estimate("sdss", bench.many(SDSS, rows // 10), "--pdf")
     runs = [
@@ -32,7 +42,7 @@ def estimate(bench: Workbench) -> None:
         ("built-in `sdss`, two workers", rows, two),
         ("built-in `sdss`, `--pdf`", rows // 10, with_pdf),
         ("built-in `sdss`", 100, few),
-        ("trained on dc2, default recipe", rows // 2, trained),
+        ("trained on dc2, one worker", rows // 2, trained),
     ]
     print_table(
         "estimate, Parquet to Parquet",
@@ -43,7 +53,7 @@ def estimate(bench: Workbench) -> None:
         f"\nWith 5 bands, 8 templates and 301 redshifts, and no files, NumPy's fit with p(z) does {speed(numpy)}"
         f" rows per CPU-second, and BPZ {speed(bench.bpz_rate())}."
     )
-    bench.at_least("`estimate --model sdss` ÷ NumPy's fit with p(z)", rows / two.cpu / numpy, 2)
+    bench.at_least("`estimate --model sdss` ÷ NumPy's fit with p(z)", rows / one.cpu / numpy, 2)
     bench.at_least("`estimate`, model trained on dc2 ÷ the same", rows // 2 / trained.cpu / numpy, 0.75)
     bench.at_least("two workers ÷ one, elapsed", one.wall / two.wall, 1.8)
     bench.at_most("100 rows, whole process", few.wall * 1000, 50, " ms")

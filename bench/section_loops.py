@@ -1,6 +1,6 @@
 """The inner loops and the Go API, from Go benchmarks, beside peers on the same shapes."""
 
-import re
+from itertools import product
 
 import peer_networks
 import peer_numpy
@@ -9,6 +9,7 @@ from workbench import Workbench, print_table, speed, times
 
 HEADER = ["", "photoz, rows/s", "peer", "peer, rows/CPU-s", "ratio"]
 FITS = {"best": ("the fit", 2.5), "pdf": ("the fit with p(z)", 5)}
+SHAPES = ((5, 8), (6, 8), (8, 8), (30, 8), (5, 31), (8, 31), (5, 124))
 
 
 def duration(bench: Workbench) -> str:
@@ -18,14 +19,20 @@ def duration(bench: Workbench) -> str:
 def fit(bench: Workbench) -> None:
     """the template fit by bands and templates, beside NumPy"""
     rows = []
-    for name, metrics in go_benchmarks("./fitter", "^BenchmarkFit$", duration(bench)).items():
-        if shape := re.fullmatch(r"Fit/(best|pdf)/bands=(\d+)/templates=(\d+)/(\w+)", name):
-            (what, target), bands, templates = FITS[shape[1]], int(shape[2]), int(shape[3])
-            ours, peer = metrics["rows/s"], bench.numpy_fit(bands, templates, shape[1] == "pdf")
-            label = f"{what}: {bands} bands, {templates} templates, {shape[4]} rows"
-            rows.append([label, speed(ours), "NumPy", speed(peer), times(ours / peer)])
-            if (bands, templates) == (5, 8):
-                bench.at_least(f"{what}, {shape[4]} rows ÷ NumPy", ours / peer, target)
+    for (output, (what, target)), (bands, templates) in product(FITS.items(), SHAPES):
+        # The two take turns, so that a busy spell of the machine cannot fall on one alone.
+        pattern = f"^BenchmarkFit$/{output}/bands={bands}$/templates={templates}$"
+        ours, peer = {"faint": 0.0, "bright": 0.0}, 0.0
+        for _ in range(3 if (bands, templates) == SHAPES[0] else 1):
+            peer = max(peer, peer_numpy.best_fit(bands, templates, output == "pdf"))
+            for name, metrics in go_benchmarks("./fitter", pattern, duration(bench)).items():
+                kind = name.rpartition("/")[2]
+                ours[kind] = max(ours[kind], metrics["rows/s"])
+        for kind, rate in ours.items():
+            label = f"{what}: {bands} bands, {templates} templates, {kind} rows"
+            rows.append([label, speed(rate), "NumPy", speed(peer), times(rate / peer)])
+            if (bands, templates) == SHAPES[0]:
+                bench.at_least(f"{what}, {kind} rows ÷ NumPy", rate / peer, target)
     print_table("The template fit on 301 redshifts", HEADER, rows)
 
 

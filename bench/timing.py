@@ -35,6 +35,10 @@ class Cost:
     memory: float
 
 
+def fastest(costs: Sequence[Cost]) -> Cost:
+    return Cost(min(c.cpu for c in costs), min(c.wall for c in costs), max(c.memory for c in costs))
+
+
 # A child's peak memory starts at its parent's size, so a bare interpreter does the starting.
 LAUNCHER = """
 import os, sys, time

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar, cast
 
-import peer_numpy
 import peer_rail
 from catalogue import SDSS, Answer, Catalogue, Survey
-from timing import ROOT, Cost, cost, output_of
+from timing import ROOT, Cost, cost, fastest, output_of
 
 Method = TypeVar("Method", bound=Callable[..., object])
 
@@ -69,7 +68,7 @@ class Workbench:
         """Runs photoz, and returns the cost of the fastest try."""
         print("photoz", *(arg.name if isinstance(arg, Path) else arg for arg in args), file=sys.stderr)
         costs = [cost([self.binary(), *args], {"PHOTOZ_KERNEL": path}) for _ in range(1 if self.quick else tries)]
-        return Cost(min(c.cpu for c in costs), min(c.wall for c in costs), max(c.memory for c in costs))
+        return fastest(costs)
 
     def estimate(self, model: object, *args: object, to: str = "parquet", path: str = "", tries: int = 2) -> Cost:
         out = self.folder / f"estimated.{to}"
@@ -103,7 +102,3 @@ class Workbench:
 
     def bpz_rate(self) -> float:
         return len(self.bpz(SDSS).z_phot) / self.bpz(SDSS).estimating
-
-    @once
-    def numpy_fit(self, bands: int, templates: int, posterior: bool) -> float:
-        return peer_numpy.best_fit(bands, templates, posterior)

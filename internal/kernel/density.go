@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // The functions of this file work on planes: a Vec for each point of a grid.
 
@@ -79,11 +82,9 @@ func Sort(values []Vec) {
 	}
 }
 
+// probability is 2^x for x ≤ 0, and at least 2^LogFloor. It has no branch to mispredict.
 func probability(x float32) float32 {
-	if x > LogFloor {
-		return exp2(x)
-	}
-	return 1.0 / (1 << -LogFloor)
+	return exp2(math.Float32frombits(min(math.Float32bits(x), math.Float32bits(LogFloor))))
 }
 
 func argmaxGo(best, index, values *Vec, n int) {
@@ -120,20 +121,23 @@ func mixGo(dst, a, b, wa, wb *Vec, n int) {
 
 func mixtureGo(dst, total, parts *Vec, count, blocks int) {
 	out, part := unsafe.Slice(dst, blocks*mixtureBlock), unsafe.Slice((*Gaussian)(unsafe.Pointer(parts)), count)
-	*total = Vec{}
 	for z := range out {
-		sum := &out[z]
-		Fill(sum, 1)
-		for k := range part {
-			g := &part[k]
-			for i := range sum {
-				d := g.Rate[i] * (float32(z) - g.Centre[i])
-				if x := g.Height[i] - d*d; x > MinHeight-4 {
-					sum[i] += exp2(x)
-				}
+		Fill(&out[z], 1)
+	}
+	for k := range part {
+		g := &part[k]
+		for i, centre := range &g.Centre {
+			rate, height := g.Rate[i], clamp(g.Height[i], MinHeight, MaxHeight)
+			reach := float32(math.Sqrt(float64(height-MinHeight+4))) / rate
+			for z := int(clamp(centre-reach, 0, float32(len(out)))); z < len(out) && float32(z) < centre+reach; z++ {
+				d := rate * (float32(z) - centre)
+				out[z][i] += exp2(height - d*d)
 			}
 		}
-		addGo(total, total, sum)
+	}
+	*total = Vec{}
+	for z := range out {
+		addGo(total, total, &out[z])
 	}
 }
 

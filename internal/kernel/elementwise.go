@@ -144,8 +144,11 @@ func clamp(x, low, high float32) float32 {
 
 // exp2 is 2^x for x in [−126, 127], several times faster than math.Exp2.
 func exp2(x float32) float32 {
-	n := int32(x+127.5) - 127
-	f := (x - float32(n)) * math.Ln2
-	p := 1 + f*(1+f*(1./2+f*(1./6+f*(1./24+f*(1./120+f*(1./720))))))
-	return p * math.Float32frombits(uint32(n+127)<<23)
+	const rounder = 3<<22 + 127 // adding it leaves the nearest integer's exponent in the low bits
+	n := float32(x + rounder)
+	f := x - float32(n-rounder)
+	const l = math.Ln2
+	g := f * f // three short chains run at once
+	p := 1 + (l*f + g*((l*l/2+l*l*l/6*f)+g*((l*l*l*l/24+l*l*l*l*l/120*f)+l*l*l*l*l*l/720*g)))
+	return p * math.Float32frombits(math.Float32bits(n)<<23)
 }

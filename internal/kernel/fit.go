@@ -133,7 +133,9 @@ func fitGo(level, sum, scores, rows *Vec, flux, prior *float32, blocks, template
 			*total = Vec{}
 			for t := range score {
 				for i, x := range &score[t] {
-					total[i] += probability(x - best[i])
+					if x -= best[i]; x > -24 { // any less is lost in rounding
+						total[i] += exp2(x)
+					}
 				}
 			}
 		}
@@ -152,12 +154,13 @@ func (r *Rows) score(dst *Vec, model []float32, others int) {
 			norm[i] += weight[i] * squared
 		}
 	}
+	offset := r.Offset()
 	for i, bright := range r.Bright() {
 		var scale float32
 		if cross[i] > 0 {
 			scale = cross[i] / norm[i]
 		}
-		dst[i] = scale*cross[i] + r.Offset()[i]
+		dst[i] = scale*cross[i] + offset[i]
 		if bright == 0 {
 			continue
 		}
