@@ -12,8 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/fitter"
-	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/internal/shareddata"
 	"github.com/photoz/photoz/schema"

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/photoz/photoz/internal/catalog"
-	"github.com/photoz/photoz/internal/metrics"
+	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/internal/analysis/score"
 	"github.com/photoz/photoz/internal/shareddata"
 	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/model"
@@ -159,8 +159,8 @@ func (t table) through(m *model.Model, o model.Options) table {
 
 func (t table) enriched(m *model.Model) table { return t.through(m, model.Options{}) }
 
-func (t table) scores(column string) metrics.PointScores {
-	return metrics.Point(t.floats(column), t.floats("z_spec"))
+func (t table) scores(column string) score.PointScores {
+	return score.Point(t.floats(column), t.floats("z_spec"))
 }
 
 // coverage is the share of true redshifts in the "68" or "95" interval.

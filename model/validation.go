@@ -3,7 +3,7 @@ package model
 import (
 	"math"
 
-	"github.com/photoz/photoz/internal/metrics"
+	"github.com/photoz/photoz/internal/analysis/score"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -44,7 +44,7 @@ func (t *trainer) score(models []contents) error {
 		if estimates[name] == nil {
 			continue
 		}
-		if s := metrics.Point(estimates[name], truth); !math.IsNaN(s.NMAD) {
+		if s := score.Point(estimates[name], truth); !math.IsNaN(s.NMAD) {
 			t.Provenance.Scores = append(t.Provenance.Scores, Score{name, s.Rows, s.NMAD, s.RMS, s.Bias, s.Outliers})
 		}
 	}

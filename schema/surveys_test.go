@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/internal/shareddata"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/broker"
-	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/stream"

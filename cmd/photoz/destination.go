@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 )
 
 const outputUsage = "the `FILE` to write: .parquet, .arrow, .fits, .csv, .tsv or .ecsv, or - for CSV on standard output"

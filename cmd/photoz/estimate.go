@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/schema"
 	"github.com/photoz/photoz/stream"

@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/internal/analysis/report"
+	"github.com/photoz/photoz/internal/analysis/score"
 	"github.com/photoz/photoz/internal/atomicfile"
-	"github.com/photoz/photoz/internal/catalog"
-	"github.com/photoz/photoz/internal/metrics"
-	"github.com/photoz/photoz/internal/report"
 )
 
 func init() { register(newEvaluateCommand) }
 
 type evaluateOptions struct {
 	files   catalog.Options
-	columns metrics.Options
+	columns score.Options
 	report  string // the path of the HTML page, or "" for none
 }
 
@@ -67,7 +67,7 @@ Without z_spec it shows what needs no truth. A FILE may be an exported folder.`,
 }
 
 // evaluateFiles scores files or folders, and writes the page if one is asked for.
-func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*metrics.Summary, error) {
+func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*score.Summary, error) {
 	if options.report == "" {
 		return scoreFiles(cmd, paths, options)
 	}
@@ -95,7 +95,7 @@ func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) 
 	return summary, page.Commit()
 }
 
-func scoreFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*metrics.Summary, error) {
+func scoreFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*score.Summary, error) {
 	options.files.Stdin = cmd.InOrStdin()
 	source, err := catalog.Open(paths, options.files)
 	if err != nil {
@@ -105,7 +105,7 @@ func scoreFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*m
 	bar := newProgress(cmd, source.Rows(), "scoring")
 	defer bar.Finish()
 
-	evaluator := metrics.NewEvaluator(options.columns)
+	evaluator := score.NewEvaluator(options.columns)
 	// File by file, since each has its own grid and quantile levels.
 	for _, file := range source.Files() {
 		for batch, err := range file.Batches(evaluator.Columns) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
-	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/internal/inspect"
 	"github.com/photoz/photoz/internal/suggest"
 	"github.com/photoz/photoz/model"

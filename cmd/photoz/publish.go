@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/stream"
 )
 

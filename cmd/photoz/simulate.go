@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/schema"
 )

@@ -11,10 +11,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/atomicfile"
-	"github.com/photoz/photoz/internal/catalog"
 	"github.com/photoz/photoz/internal/curvefile"
 	"github.com/photoz/photoz/internal/suggest"
 	"github.com/photoz/photoz/model"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/internal/shareddata"
 	"github.com/photoz/photoz/schema"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/photoz/photoz/internal/catalog"
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/schema"
 )
 

@@ -1,0 +1,231 @@
+// Package catalog is the one way to read a catalogue and to write one, in any format.
+//
+// Input is told by its content, output by its extension. Every error starts with the file's name.
+package catalog
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/spf13/pflag"
+
+	"github.com/photoz/photoz/catalog/internal/text"
+	"github.com/photoz/photoz/internal/table"
+)
+
+// Standard is the path of standard input or output.
+const Standard = "-"
+
+// Options settles what a file does not show by itself. The zero value suits most files.
+type Options struct {
+	text.Options
+	HDU   string    // number or name of a FITS table; "" takes the only one
+	Stdin io.Reader // nil means os.Stdin
+}
+
+// Bind declares the flags of every command that reads catalogue files.
+func (o *Options) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.HDU, "hdu", "", "the FITS table to read, by `number` or name (default: the only one)")
+	flags.StringSliceVar(&o.Names, "names", nil, "`names` of all the columns of a text file, in order, where it has no header or instead of it")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "the `separator` of a text file: comma, tab, semicolon, pipe or space (default: detected)")
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `mark` of a text file: point or comma (default: detected)")
+}
+
+// Source is the rows of one or more files, in order.
+type Source struct {
+	files  []*file
+	schema *arrow.Schema
+}
+
+// Open reads the headers of files, of the catalogues in folders, and of standard input for "-".
+// Files that do not fit together are an error only for the Batches of all, not for Files.
+func Open(paths []string, options Options) (*Source, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	if options.Stdin == nil {
+		options.Stdin = os.Stdin
+	}
+	paths, err := listFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{}
+	for i, path := range paths {
+		f, err := openFile(path, options)
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		if s.files = append(s.files, f); f.schema.NumFields() > table.MaxColumns {
+			err := fmt.Errorf("%d columns are above the limit of %d", f.schema.NumFields(), table.MaxColumns)
+			return nil, errors.Join(f.wrap(err), s.Close())
+		}
+		if i > 0 {
+			f.shareSchema(s.files[i-1].schema)
+		}
+	}
+	s.schema = unite(s.files)
+	return s, nil
+}
+
+// Schema returns the first file's columns, each in a type that holds its values from all the files.
+func (s *Source) Schema() *arrow.Schema { return s.schema }
+
+// Rows returns the number of rows, or -1 if it is not known in advance.
+func (s *Source) Rows() int64 {
+	var rows int64
+	for _, f := range s.files {
+		if f.Rows() < 0 {
+			return -1
+		}
+		rows += f.Rows()
+	}
+	return rows
+}
+
+// Name names the source in a message.
+func (s *Source) Name() string {
+	if len(s.files) == 1 {
+		return s.files[0].name
+	}
+	return fmt.Sprintf("%s (and %d more)", s.files[0].name, len(s.files)-1)
+}
+
+// Files returns each file as a source with its own schema. Closing s closes them all.
+func (s *Source) Files() []*Source {
+	sources := make([]*Source, len(s.files))
+	for i, f := range s.files {
+		sources[i] = &Source{files: []*file{f}, schema: f.schema}
+	}
+	return sources
+}
+
+// FilesAlike is Files, but with one schema for all if they fit together.
+func (s *Source) FilesAlike() []*Source {
+	sources := s.Files()
+	if _, _, err := s.plan(nil); err == nil {
+		for _, source := range sources {
+			source.schema = s.schema
+		}
+	}
+	return sources
+}
+
+// Digest returns the SHA-256 of a file's content, under any gzip, or for several files that of their digests.
+func (s *Source) Digest() (sum [sha256.Size]byte, err error) {
+	var sums []byte
+	for _, f := range s.files {
+		if sum, err = f.input.digest(); err != nil {
+			return sum, f.wrap(err)
+		}
+		sums = append(sums, sum[:]...)
+	}
+	if len(s.files) > 1 {
+		sum = sha256.Sum256(sums)
+	}
+	return sum, nil
+}
+
+// Explain puts the source's name before an error about its columns. If the
+// error mentions a column that was read as text, it adds the cell that made it so.
+func (s *Source) Explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return strings.ContainsRune(` ,:;"()`, r) })
+	for _, f := range s.files {
+		reader, isText := f.Reader.(*text.Reader)
+		for i := 0; isText && i < f.schema.NumFields(); i++ {
+			name := f.schema.Field(i).Name
+			if why := reader.WhyText(i); why != "" && slices.Contains(words, name) && blamesType(err) {
+				return f.wrap(fmt.Errorf("%w; %s is text because %s", err, name, why))
+			}
+		}
+	}
+	return fmt.Errorf("%s: %w", s.Name(), err)
+}
+
+// blamesType tells an error about a column's type from one that merely lists the columns.
+func blamesType(err error) bool {
+	return slices.ContainsFunc([]string{"text", "utf8", "string", "numer", "number"}, func(word string) bool {
+		return strings.Contains(err.Error(), word)
+	})
+}
+
+// Batches yields the rows of all files under one schema, or one empty batch if
+// there are none. The receiver releases each batch. It may be called again.
+//
+// choose is called once, with Schema, and names the columns to read. They come in
+// the order of Schema. If choose or its result is nil, all are read.
+func (s *Source) Batches(choose func(*arrow.Schema) ([]string, error)) iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		schema, names, err := s.plan(choose)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		empty := true
+		for _, f := range s.files {
+			for batch, err := range f.Batches(names) {
+				if err == nil {
+					batch, err = conform(batch, schema)
+				}
+				if err != nil {
+					yield(nil, f.wrap(err))
+					return
+				}
+				if batch.NumRows() == 0 {
+					batch.Release()
+					continue
+				}
+				if empty = false; !yield(batch, nil) {
+					return
+				}
+			}
+		}
+		if empty {
+			yield(emptyBatch(schema), nil)
+		}
+	}
+}
+
+// plan returns the schema and names (nil for all) to read, once every file is known to have them.
+func (s *Source) plan(choose func(*arrow.Schema) ([]string, error)) (schema *arrow.Schema, names []string, err error) {
+	if choose != nil {
+		names, err = choose(s.schema)
+	}
+	if err == nil {
+		schema, _, err = table.Select(s.schema, names)
+	}
+	if err != nil {
+		return nil, nil, s.Explain(err)
+	}
+	if schema.NumFields() == s.schema.NumFields() {
+		schema, names = s.schema, nil
+	}
+	for i, f := range s.files[1:] {
+		if f.schema == s.files[i].schema {
+			continue
+		}
+		if err := s.checkFit(f, schema, names == nil); err != nil {
+			return nil, nil, f.wrap(err)
+		}
+	}
+	return schema, names, nil
+}
+
+// Close removes the temporary copies of pipes and compressed files.
+func (s *Source) Close() error {
+	var err error
+	for _, f := range s.files {
+		err = errors.Join(err, f.input.close())
+	}
+	return err
+}

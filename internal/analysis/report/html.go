@@ -1,0 +1,95 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/photoz/photoz/internal/analysis/score"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+// card is a headline figure.
+type card struct{ Label, Value, Detail string }
+
+// breakdown holds the tables of one estimator.
+type breakdown struct {
+	Name   string
+	Tables []table
+}
+
+type page struct {
+	*score.Summary
+	Source                                    string
+	Style                                     template.CSS
+	Cards                                     []card
+	Accuracy, Scatter, Distributions, Samples []figure
+	Breakdowns                                []breakdown
+}
+
+// WriteHTML writes the summary as a page that needs no other file, no network
+// and no script. Source names the catalogue.
+func WriteHTML(w io.Writer, s *score.Summary, source string) error {
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"count": count, "percent": percent, "share": share, "verdict": verdict, "shade": shade,
+		"estimatorTable": estimatorTable, "pdfTable": pdfTable, "rubinTable": rubinTable,
+		"typeTable": typeTable, "flagTable": flagTable,
+		"svg": func(f figure) (template.HTML, error) { return f.chart.svg(f.width, f.height) },
+	}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	p := page{
+		Summary: s, Source: source, Style: template.CSS(pageStyle), Cards: cards(s),
+		Accuracy: accuracyFigures(s), Scatter: scatterFigures(s), Distributions: distributionFigures(s), Samples: sampleFigures(s),
+	}
+	for k, scores := range s.Present() {
+		p.Breakdowns = append(p.Breakdowns, breakdown{scores.Name, binTables(s, k)})
+	}
+	var text strings.Builder
+	if err := layout.Execute(&text, p); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, strings.ToValidUTF8(text.String(), "\uFFFD"))
+	return err
+}
+
+func cards(s *score.Summary) []card {
+	z := s.ZPhot
+	if z == nil {
+		return []card{
+			{"Rows", count(s.Rows), "in the catalogue"},
+			{"Answered", percent(share(s.RowsAnswered, s.Rows)), "have a z_phot"},
+			{"Redshift", fine(s.MedianZ), "median of z_phot"},
+			{"Error", fine(s.MedianError), "median of z_phot_err"},
+		}
+	}
+	cards := []card{
+		{"Scatter", fine(z.NMAD), "σ_NMAD of Δz/(1+z)"},
+		{"Bias", signed(z.Bias), "median of Δz/(1+z)"},
+		{"Outliers", rare(z.Outliers), "beyond 0.15 (1+z)"},
+	}
+	if z.Coverage68 != nil {
+		cards = append(cards, card{"Coverage", percent(*z.Coverage68), "inside the 68% interval"})
+	}
+	if z.CDELoss != nil {
+		cards = append(cards, card{"CDE loss", coarse(*z.CDELoss), "lower is better"})
+	}
+	return cards
+}
+
+// shade is a cell's share of its row in the confusion matrix.
+func shade(n int64, row []int64) string {
+	total := int64(0)
+	for _, m := range row {
+		total += m
+	}
+	return format("%.2f", share(n, max(total, 1)))
+}

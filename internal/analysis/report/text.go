@@ -1,0 +1,73 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/photoz/photoz/internal/analysis/score"
+)
+
+// WriteText writes the summary as aligned tables.
+func WriteText(w io.Writer, s *score.Summary) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "Rows: %s, of which %s have a redshift", count(s.Rows), count(s.RowsAnswered))
+	if s.RowsScored > 0 {
+		fmt.Fprintf(out, "; %s scored against %s", count(s.RowsScored), printable(s.TruthColumn))
+	}
+	fmt.Fprintf(out, "\nMedian z_phot: %s, median z_phot_err: %s\n", fine(s.MedianZ), fine(s.MedianError))
+	for _, model := range s.Models {
+		fmt.Fprintf(out, "Model: %s (%s rows)\n", printable(model.Name), count(model.Rows))
+	}
+	for _, note := range s.Notes {
+		fmt.Fprintf(out, "Note: %s\n", printable(note))
+	}
+
+	tables := []table{estimatorTable(s), pdfTable(s), rubinTable(s)}
+	if len(s.Present()) > 0 {
+		tables = append(tables, binTables(s, 0)...)
+	}
+	if s.Confusion != nil {
+		tables = append(tables, confusionTable(s))
+	} else {
+		tables = append(tables, typeTable(s))
+	}
+	for _, t := range append(tables, flagTable(s)) {
+		t.writeText(out)
+	}
+	return out.Flush()
+}
+
+// writeText aligns the first column left and the others right, which
+// text/tabwriter cannot mix.
+func (t table) writeText(out *bufio.Writer) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	lines := append([][]string{t.Header}, t.Rows...)
+	widths := make([]int, len(t.Header))
+	for _, cells := range lines {
+		for i, cell := range cells {
+			widths[i] = max(widths[i], utf8.RuneCountInString(printable(cell)))
+		}
+	}
+	fmt.Fprintf(out, "\n%s\n", printable(t.Title))
+	for _, cells := range lines {
+		line := fmt.Sprintf("  %-*s", widths[0], printable(cells[0]))
+		for i, cell := range cells[1:] {
+			line += fmt.Sprintf("  %*s", widths[i+1], printable(cell))
+		}
+		fmt.Fprintln(out, strings.TrimRight(line, " "))
+	}
+}
+
+// printable quotes text from a catalogue that a terminal would act on.
+func printable(text string) string {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
