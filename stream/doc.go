@@ -3,5 +3,4 @@
 // [Connect] gives a [Cluster]. Its Publisher sends the rows of files to a
 // topic, its Serve applies a [Transform] to a topic and writes the results to
 // another, and its Export keeps a topic's rows in a folder, each exactly once.
-// [Ordered] is the parallel pipeline under Serve, and serves files as well.
 package stream

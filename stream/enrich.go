@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/internal/wire"
 	"github.com/photoz/photoz/schema"
 )
@@ -59,7 +60,7 @@ func (e enricher) work(b block) (result, error) {
 // enrichOrReject halves a block that fails, so that a bad message does not
 // take its neighbours with it.
 func (e enricher) enrichOrReject(r *result, b block, parts []part) {
-	err := guarded(func() error { return e.enrich(r, b, parts) })
+	err := pipeline.Guarded(func() error { return e.enrich(r, b, parts) })
 	switch {
 	case err == nil:
 	case len(parts) == 1:

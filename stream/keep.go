@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -78,7 +79,7 @@ func (e *exporter) choose(group string, batch arrow.RecordBatch) error {
 	set := e.folder.find(key)
 	added := set == nil
 	if added {
-		if err := guarded(func() error { return tryFormat(e.options.Format, s) }); err != nil {
+		if err := pipeline.Guarded(func() error { return tryFormat(e.options.Format, s) }); err != nil {
 			return fmt.Errorf("its columns cannot be written as %s: %w", e.options.Format, err)
 		}
 		if set = e.folder.add(key, group); set.Suffix != "" {

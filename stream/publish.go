@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/internal/wire"
 )
 
@@ -77,7 +78,7 @@ func (p *Publisher) Publish(ctx context.Context, source string, batches iter.Seq
 		return pieces, err
 	}
 	// One worker is enough to overlap reading, encoding and sending.
-	err = Ordered(ctx, 1, limitRows(batches, int64(p.options.MessageRows)), encode, func(pieces []wire.Piece) error {
+	err = pipeline.Ordered(ctx, 1, limitRows(batches, int64(p.options.MessageRows)), encode, func(pieces []wire.Piece) error {
 		for _, piece := range pieces {
 			from := origin{source: source, runs: []run{{0, rows, int64(piece.Rows)}}}
 			if err := p.sink.send(ctx, p.lane, nil, piece.Value, from.headers()); err != nil {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/internal/pipeline"
 )
 
 // Defaults of ServeOptions.
@@ -132,7 +134,7 @@ func (s *server) process(reading, writing context.Context, from offsets, handled
 	for partition, offset := range from {
 		send.covered[partition] = position{max(offset, 0), 0}
 	}
-	return Ordered(writing, s.options.Workers, gather.blocks(s.chunks(reading, from)), enrich.work, func(r result) error {
+	return pipeline.Ordered(writing, s.options.Workers, gather.blocks(s.chunks(reading, from)), enrich.work, func(r result) error {
 		err := send.deliver(writing, r)
 		if err != nil {
 			stopReading()

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/internal/qp"
-	"github.com/photoz/photoz/stream"
 )
 
 func init() { register(newConvertCommand) }
@@ -112,6 +112,6 @@ func copyRows(cmd *cobra.Command, source *catalog.Source, columns []string, crea
 	out := &lateOutput{create: create, progress: newProgress(cmd, source.Rows(), "converting")}
 	batches := source.Batches(func(*arrow.Schema) ([]string, error) { return columns, nil })
 	unchanged := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return batch, nil }
-	err := out.finish(cmd.Context(), stream.Ordered(cmd.Context(), 1, batches, unchanged, out.write))
+	err := out.finish(cmd.Context(), pipeline.Ordered(cmd.Context(), 1, batches, unchanged, out.write))
 	return out.rows, err
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/schema"
-	"github.com/photoz/photoz/stream"
 )
 
 func init() { register(newEstimateCommand) }
@@ -79,7 +79,7 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 
 	var counts schema.Counts
 	out := &lateOutput{create: catalogueAt(f.output), progress: newProgress(cmd, source.Rows(), "estimating")}
-	err = stream.Ordered(ctx, f.engine.workers, source.Batches(enricher.Columns),
+	err = pipeline.Ordered(ctx, f.engine.workers, source.Batches(enricher.Columns),
 		func(batch arrow.RecordBatch) (result enrichedBatch, err error) {
 			defer batch.Release()
 			result.RecordBatch, result.counts, err = enricher.Enrich(batch)

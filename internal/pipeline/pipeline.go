@@ -1,4 +1,5 @@
-package stream
+// Package pipeline works on a sequence in parallel and keeps its order.
+package pipeline
 
 import (
 	"context"
@@ -26,7 +27,7 @@ func Ordered[In, Out any](ctx context.Context, workers int, in iter.Seq2[In, err
 		workers = runtime.GOMAXPROCS(0)
 	}
 	ctx, stop := context.WithCancel(ctx)
-	p := &pipeline[In, Out]{
+	p := &stages[In, Out]{
 		ctx:   ctx,
 		order: make(chan *job[In, Out], 2*workers),
 		todo:  make(chan *job[In, Out], 2*workers+1),
@@ -38,7 +39,7 @@ func Ordered[In, Out any](ctx context.Context, workers int, in iter.Seq2[In, err
 	sourceDone := make(chan struct{})
 	go func() {
 		defer close(sourceDone)
-		p.sourceErr = guarded(func() error { return p.feed(in) })
+		p.sourceErr = Guarded(func() error { return p.feed(in) })
 		p.close()
 	}()
 
@@ -72,7 +73,7 @@ func (j *job[In, Out]) drop() {
 	}
 }
 
-type pipeline[In, Out any] struct {
+type stages[In, Out any] struct {
 	ctx       context.Context
 	order     chan *job[In, Out] // its capacity is the back-pressure
 	todo      chan *job[In, Out]
@@ -83,7 +84,7 @@ type pipeline[In, Out any] struct {
 	closed bool
 }
 
-func (p *pipeline[In, Out]) feed(in iter.Seq2[In, error]) error {
+func (p *stages[In, Out]) feed(in iter.Seq2[In, error]) error {
 	for item, err := range in {
 		if err != nil {
 			return err
@@ -96,7 +97,7 @@ func (p *pipeline[In, Out]) feed(in iter.Seq2[In, error]) error {
 	return nil
 }
 
-func (p *pipeline[In, Out]) submit(item In) bool {
+func (p *stages[In, Out]) submit(item In) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -112,7 +113,7 @@ func (p *pipeline[In, Out]) submit(item In) bool {
 	}
 }
 
-func (p *pipeline[In, Out]) close() {
+func (p *stages[In, Out]) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.closed {
@@ -122,12 +123,12 @@ func (p *pipeline[In, Out]) close() {
 	}
 }
 
-func (p *pipeline[In, Out]) run(work func(In) (Out, error)) {
+func (p *stages[In, Out]) run(work func(In) (Out, error)) {
 	for j := range p.todo {
 		if j.err = p.ctx.Err(); j.err != nil {
 			release(j.in)
 		} else {
-			j.err = guarded(func() (err error) {
+			j.err = Guarded(func() (err error) {
 				j.out, err = work(j.in)
 				return err
 			})
@@ -136,7 +137,7 @@ func (p *pipeline[In, Out]) run(work func(In) (Out, error)) {
 	}
 }
 
-func (p *pipeline[In, Out]) collect(emit func(Out) error) error {
+func (p *stages[In, Out]) collect(emit func(Out) error) error {
 	for p.ctx.Err() == nil {
 		select {
 		case p.awaited = <-p.order:
@@ -155,7 +156,7 @@ func (p *pipeline[In, Out]) collect(emit func(Out) error) error {
 		if j.err != nil {
 			return j.err
 		}
-		if err := guarded(func() error { return emit(j.out) }); err != nil {
+		if err := Guarded(func() error { return emit(j.out) }); err != nil {
 			return err
 		}
 	}
@@ -168,8 +169,8 @@ func release(item any) {
 	}
 }
 
-// guarded turns a panic into an error, so that outputs are still cleaned up.
-func guarded(f func() error) (err error) {
+// Guarded turns a panic into an error, so that outputs are still cleaned up.
+func Guarded(f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			stack := make([]byte, 4096)
