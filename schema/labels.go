@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/internal/novalue"
 )
 
 // The native input columns beside the photometry.
@@ -206,8 +207,6 @@ func readLabel(batch arrow.RecordBatch, s source, usable func(float64) bool) []f
 	return values
 }
 
-var noLabel = []string{"nan", "null", "none", "na", "n/a", "unknown", "-", "--", "?", "-99", "-999", "-9999"}
-
 func readText(batch arrow.RecordBatch, s source) []string {
 	if !s.found() {
 		return nil
@@ -219,7 +218,7 @@ func readText(batch arrow.RecordBatch, s source) []string {
 		text := strings.TrimSpace(textAt(batch.Column(s.column), row))
 		if _, ok := copies[text]; !ok {
 			kept := strings.Clone(text)
-			if copies[kept] = kept; slices.Contains(noLabel, strings.ToLower(text)) {
+			if copies[kept] = kept; novalue.IsLabel(text) {
 				copies[kept] = ""
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"github.com/photoz/photoz/internal/novalue"
 )
 
 // view returns b as a string that must not outlive it.
@@ -73,20 +75,8 @@ func respell(scratch, cell []byte) []byte {
 	return scratch
 }
 
-var missingWords = []string{"null", "na", "n/a", "#n/a", "none", "<na>", `\n`, "-", "--", "---", "—", "–", "...", "-nan"}
-
 // isMissing reports whether a trimmed cell says "no value", in a column that is not text.
-func isMissing(cell []byte) bool {
-	if len(cell) > 4 {
-		return false
-	}
-	for _, word := range missingWords {
-		if strings.EqualFold(view(cell), word) {
-			return true
-		}
-	}
-	return len(cell) == 0
-}
+func isMissing(cell []byte) bool { return novalue.Is(view(cell)) }
 
 func parseBoolean(cell []byte) (value, ok bool) {
 	value = strings.EqualFold(view(cell), "true")
