@@ -28,9 +28,9 @@ type Sources struct {
 	File string
 }
 
-// setting is one value as text, and where it was written. The fields are
+// givenValue is one value as text, and where it was written. The fields are
 // exported because koanf copies values by reflection.
-type setting struct {
+type givenValue struct {
 	Text   string
 	Items  []string // not nil if it was written as a list or a mapping
 	Origin string
@@ -71,7 +71,7 @@ func Apply(command string, from Sources) error {
 	flags := from.Commands[command]
 	for _, name := range merged.Keys() {
 		if flag := flags.Lookup(name); flag != nil && !flag.Changed {
-			if err := merged.Get(name).(setting).assignTo(flag); err != nil {
+			if err := merged.Get(name).(givenValue).assignTo(flag); err != nil {
 				return err
 			}
 		}
@@ -105,7 +105,7 @@ func flagName(key string) string {
 	return strings.ReplaceAll(strings.ToLower(key), "_", "-")
 }
 
-func (s setting) assignTo(flag *pflag.Flag) error {
+func (s givenValue) assignTo(flag *pflag.Flag) error {
 	err := s.store(flag.Value)
 	switch {
 	case err == nil:
@@ -121,7 +121,7 @@ func (s setting) assignTo(flag *pflag.Flag) error {
 // yamlBooleans are the spellings of a switch that strconv.ParseBool lacks.
 var yamlBooleans = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
 
-func (s setting) store(value pflag.Value) error {
+func (s givenValue) store(value pflag.Value) error {
 	list, isList := value.(pflag.SliceValue)
 	switch {
 	case isList && s.Items != nil:

@@ -106,20 +106,20 @@ func (f settingsFile) unknownKey(command string, key *yaml.Node, known []string)
 }
 
 // readValue reads text, a list, or a mapping as the items KEY=VALUE.
-func (f settingsFile) readValue(origin string, node *yaml.Node) (setting, error) {
+func (f settingsFile) readValue(origin string, node *yaml.Node) (givenValue, error) {
 	if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" || node.Anchor != "" && node.Kind == yaml.ScalarNode && node.Value == "" {
-		return setting{}, fmt.Errorf("%s: YAML takes a leading ! or & as markup; put the value in quotes", origin)
+		return givenValue{}, fmt.Errorf("%s: YAML takes a leading ! or & as markup; put the value in quotes", origin)
 	}
 	if node.Kind == yaml.ScalarNode {
-		return setting{Text: strings.TrimSuffix(node.Value, "\n"), Origin: origin}, nil
+		return givenValue{Text: strings.TrimSuffix(node.Value, "\n"), Origin: origin}, nil
 	}
 	items, size := []string{}, 0
 	for i, child := range node.Content {
 		if child = followAlias(child); child.Kind != yaml.ScalarNode {
-			return setting{}, fmt.Errorf("%s: an item is itself a list or a mapping; write each as plain text, such as KEY=VALUE", origin)
+			return givenValue{}, fmt.Errorf("%s: an item is itself a list or a mapping; write each as plain text, such as KEY=VALUE", origin)
 		}
 		if size += len(child.Value); size > maxSettingsBytes {
-			return setting{}, fmt.Errorf("%s: its aliases expand to over 1 MiB", origin)
+			return givenValue{}, fmt.Errorf("%s: its aliases expand to over 1 MiB", origin)
 		}
 		if node.Kind == yaml.MappingNode && i%2 == 1 {
 			items[len(items)-1] += "=" + child.Value
@@ -127,7 +127,7 @@ func (f settingsFile) readValue(origin string, node *yaml.Node) (setting, error)
 			items = append(items, child.Value)
 		}
 	}
-	return setting{Items: items, Origin: origin}, nil
+	return givenValue{Items: items, Origin: origin}, nil
 }
 
 func (f settingsFile) at(node *yaml.Node) string {

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/photoz/photoz/config"
 )
 
 // Exit statuses.
@@ -42,10 +44,10 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "photoz: interrupted")
 		return exitInterrupted
 	case !*started:
-		fmt.Fprintf(stderr, "photoz: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "photoz: %s\nSee '%s --help'.\n", config.Explain(err), cmd.CommandPath())
 		return exitUsage
 	default:
-		fmt.Fprintf(stderr, "photoz: %v\n", err)
+		fmt.Fprintf(stderr, "photoz: %s\n", config.Explain(err))
 		return exitFailure
 	}
 }
