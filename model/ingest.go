@@ -106,9 +106,9 @@ func (t *trainer) take(batch arrow.RecordBatch, reading *schema.Reading) error {
 				continue
 			}
 			star := int8(unlabelled)
-			if class := labelAt(labels.Class, start+lane, ""); schema.IsStar(class) {
+			if class := labelAt(labels.Class, start+lane, schema.ClassUnknown); class == schema.ClassStar {
 				star = 1
-			} else if class != "" {
+			} else if class != schema.ClassUnknown {
 				star = 0
 			}
 			kind := int8(unlabelled)

@@ -21,12 +21,13 @@ const (
 	FlagPoorFit                         // no template fits
 	FlagSeveralPeaks                    // p(z) has separate peaks
 	FlagGridEdge                        // p(z) reaches the end of the grid
-	FlagLikelyStar                      // more likely a star than a galaxy
+	FlagLikelyStar                      // more likely a star than not
+	FlagLikelyQuasar                    // more likely a quasar than not
 )
 
 var flagNames = [...]string{
 	"band_missing", "not_detected", "errors_assumed", "not_dereddened", "too_few_bands", "invalid_value",
-	"outside_domain", "disagree", "poor_fit", "several_peaks", "grid_edge", "likely_star",
+	"outside_domain", "disagree", "poor_fit", "several_peaks", "grid_edge", "likely_star", "likely_quasar",
 }
 
 // FlagNames maps each flag's name to its mask, as [MetaFlags] does.

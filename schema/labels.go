@@ -7,12 +7,14 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/internal/novalue"
+	"github.com/photoz/photoz/setting"
 )
 
 // The native input columns beside the photometry.
@@ -30,10 +32,7 @@ func MagColumn(band string) string { return expand(native.pattern, band) }
 // MagErrColumn is the native name of a band's magnitude error.
 func MagErrColumn(band string) string { return "mag_err_" + band }
 
-var (
-	redshiftSpellings = []string{"zspec", "spec_z", "specz", "redshift", "z_true", "ztrue", "true_z", "true_redshift", "redshift_true"}
-	spectralTypes     = []string{"E", "Sbc", "Scd", "Im", "starburst"}
-)
+var redshiftSpellings = []string{"zspec", "spec_z", "specz", "redshift", "z_true", "ztrue", "true_z", "true_redshift", "redshift_true"}
 
 // ErrNoRedshift is wrapped by the error for a catalogue in which nothing looks
 // like a known redshift.
@@ -43,17 +42,20 @@ var ErrNoRedshift = errors.New("there is no redshift column")
 // has no such column.
 type Labels struct {
 	// Z and Weight are NaN where unusable: null, a sentinel, a negative weight.
+	// Z is never nil, and is 0 for a star that has no redshift.
 	Z, Weight []float64
-	// Type and Class are "" where unknown. See [IsStar].
-	Type, Class []string
+	// Type is the spectral type as the catalogue writes it, or "" where unknown.
+	Type  []string
+	Class []Class
 }
 
-// IsStar reports whether a value of the class column means a star.
-func IsStar(class string) bool { return fold(class) == "star" }
-
-// UsableRedshift reports whether z is data. A star's may be slightly negative;
-// −1, −99, 9.99 and 99 are sentinels.
-func UsableRedshift(z float64) bool { return z > -0.1 && z < 9.89 }
+// UsableRedshift reports whether z is data. A star's may be slightly negative,
+// and a galaxy's above 10; −1, −99, 9.9, 9.99, 9.999… and 99 are sentinels.
+func UsableRedshift(z float64) bool {
+	const lowest, highest, rounding = -0.1, 20, 2e-6
+	nines := math.Abs(z-9.9) < rounding || math.Abs(z-9.99) < rounding || z > 9.999-rounding && z < 10
+	return z > lowest && z < highest && !nines
+}
 
 // FindRedshift returns the column that holds the known redshift: named if that
 // is not "", or else z_spec, the one in [MetaRedshiftColumn], a customary name,
@@ -139,53 +141,45 @@ func (c *columns) namedRedshift(l Layout, o Options) string {
 	return o.ZColumn
 }
 
-type labelSources struct{ z, weight, sedType, class source }
-
-func findLabels(s *arrow.Schema, l Layout, o Options) (labelSources, error) {
-	c := indexColumns(s)
-	optional := func(flag, named, usual string) (source, error) {
-		if named != "" {
-			return c.require(flag, named)
-		}
-		return c.find(usual)
+// findLabel finds the column that a setting names, or else the usual one if the file has it.
+func (c *columns) findLabel(by setting.Name, named, usual string) (source, error) {
+	if named != "" {
+		return c.require(string(by), named)
 	}
-	z, zErr := c.findRedshift(c.namedRedshift(l, o))
-	weight, weightErr := optional("--weight-column", o.WeightColumn, ColumnWeight)
-	sedType, typeErr := optional("--type-column", o.TypeColumn, ColumnSEDTrue)
-	class, classErr := optional("--class-column", o.ClassColumn, ColumnClass)
-	if err := cmp.Or(zErr, weightErr, typeErr, classErr, c.checkNumeric(weight)); err != nil {
-		return labelSources{}, err
-	}
-	for _, extra := range l.Extras {
-		if input, _ := c.find(extra); input == z {
-			return labelSources{}, fmt.Errorf("column %q is the redshift to be learnt, so it cannot be an extra input", z.name)
-		}
-	}
-	return labelSources{z, weight, sedType, class}, nil
-}
-
-// LabelColumns lists the columns that [ReadLabels] uses.
-func LabelColumns(s *arrow.Schema, l Layout, o Options) ([]string, error) {
-	found, err := findLabels(s, l, o)
-	return columnNames(s, []source{found.z, found.weight, found.sedType, found.class}), err
+	return c.find(usual)
 }
 
 // ReadLabels copies a batch's labels. A batch with no redshift column gives an
-// error that wraps [ErrNoRedshift].
+// error that wraps [ErrNoRedshift], unless all its rows are stars.
 func ReadLabels(batch arrow.RecordBatch, l Layout, o Options) (Labels, error) {
-	found, err := findLabels(batch.Schema(), l, o)
-	if err != nil {
+	c := indexColumns(batch.Schema())
+	weight, weightErr := c.findLabel(settingWeightColumn, o.WeightColumn, ColumnWeight)
+	sedType, typeErr := c.findLabel(settingTypeColumn, o.TypeColumn, ColumnSEDTrue)
+	classes, classErr := ReadClasses(batch, o.ClassColumn)
+	z, zErr := c.findRedshift(c.namedRedshift(l, o))
+	if errors.Is(zErr, ErrNoRedshift) && classes != nil && !slices.ContainsFunc(classes, func(c Class) bool { return c != ClassStar }) {
+		zErr = nil
+	}
+	if err := cmp.Or(weightErr, typeErr, classErr, zErr, c.checkNumeric(weight)); err != nil {
 		return Labels{}, err
 	}
-	labels := Labels{
-		Z:      readLabel(batch, found.z, UsableRedshift),
-		Weight: readLabel(batch, found.weight, func(w float64) bool { return w >= 0 && w < math.MaxFloat32 }),
-		Type:   readText(batch, found.sedType),
-		Class:  readText(batch, found.class),
+	for _, extra := range l.Extras {
+		if input, _ := c.find(extra); z.found() && input == z {
+			return Labels{}, fmt.Errorf("column %q is the redshift to be learnt, so it cannot be an extra input", z.name)
+		}
 	}
-	for row, text := range labels.Type {
-		if i := slices.IndexFunc(spectralTypes, func(t string) bool { return strings.EqualFold(t, text) }); i >= 0 {
-			labels.Type[row] = spectralTypes[i]
+	labels := Labels{
+		Z:      readLabel(batch, z, UsableRedshift),
+		Weight: readLabel(batch, weight, func(w float64) bool { return w >= 0 && w < math.MaxFloat32 }),
+		Type:   readText(batch, sedType),
+		Class:  classes,
+	}
+	if !z.found() {
+		labels.Z = make([]float64, len(classes))
+	}
+	for row, class := range classes {
+		if class == ClassStar && math.IsNaN(labels.Z[row]) {
+			labels.Z[row] = 0
 		}
 	}
 	return labels, nil
@@ -215,7 +209,7 @@ func readText(batch arrow.RecordBatch, s source) []string {
 	// Arrow's strings point into the batch's buffers, so each distinct one is copied.
 	copies := map[string]string{}
 	for row := range texts {
-		text := strings.TrimSpace(textAt(batch.Column(s.column), row))
+		text := strings.TrimFunc(textAt(batch.Column(s.column), row), isPadding)
 		if _, ok := copies[text]; !ok {
 			kept := strings.Clone(text)
 			if copies[kept] = kept; novalue.IsLabel(text) {
@@ -226,6 +220,9 @@ func readText(batch arrow.RecordBatch, s source) []string {
 	}
 	return texts
 }
+
+// isPadding is true of what fills a string of fixed width.
+func isPadding(r rune) bool { return r == 0 || unicode.IsSpace(r) }
 
 func textAt(a arrow.Array, row int) string {
 	if a.IsNull(row) || a.DataType().ID() == arrow.NULL {

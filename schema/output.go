@@ -29,6 +29,7 @@ const (
 	ColumnSEDType      = "sed_type"
 	ColumnSEDTypeProb  = "sed_type_prob"
 	ColumnPStar        = "p_star"
+	ColumnPQSO         = "p_qso"
 	ColumnFlags        = "photoz_flags"
 	ColumnModel        = "photoz_model"
 )
@@ -83,9 +84,10 @@ var outputs = []struct {
 	{ColumnTemplate, arrow.BinaryTypes.String, "Best-fitting template"},
 	{ColumnTemplateChi2, number, "Chi-squared of the best template"},
 	{ColumnNBands, arrow.PrimitiveTypes.Int32, "Number of bands used"},
-	{ColumnSEDType, arrow.BinaryTypes.String, "Spectral type: E, Sbc, Scd, Im or starburst"},
+	{ColumnSEDType, arrow.BinaryTypes.String, "Most probable spectral type"},
 	{ColumnSEDTypeProb, number, "Probability of sed_type"},
 	{ColumnPStar, number, "Probability that the object is a star"},
+	{ColumnPQSO, number, "Probability that the object is a quasar"},
 	{ColumnFlags, arrow.PrimitiveTypes.Int32, "Bits named in photoz.flags; 0 means no concern"},
 	{ColumnModel, arrow.BinaryTypes.String, "Id of the model"},
 }

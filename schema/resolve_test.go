@@ -299,8 +299,8 @@ func TestReadLabels(t *testing.T) {
 		t.Fatal(err)
 	}
 	same := func(a, b float64) bool { return a == b || a != a && b != b }
-	if !slices.EqualFunc(labels.Z, []float64{0.5, -0.003, nan, nan, nan}, same) || !slices.EqualFunc(labels.Weight, []float64{2, 0, nan, nan, nan}, same) ||
-		!slices.Equal(labels.Type, []string{"E", "Sbc", "QSO", "", ""}) || !IsStar(labels.Class[1]) || IsStar(labels.Class[2]) || labels.Class[3] != "" {
+	if !slices.EqualFunc(labels.Z, []float64{0.5, -0.003, nan, nan, 0}, same) || !slices.EqualFunc(labels.Weight, []float64{2, 0, nan, nan, nan}, same) ||
+		!slices.Equal(labels.Type, []string{"E", "sbc", "QSO", "", ""}) || !slices.Equal(labels.Class, []Class{ClassStar, ClassStar, ClassGalaxy, ClassUnknown, ClassStar}) {
 		t.Errorf("got %+v", labels)
 	}
 	if labels, err := ReadLabels(newBatch(t, nil, floats("z_spec", 1)), oneBand, Options{}); err != nil || labels.Weight != nil || labels.Type != nil || labels.Class != nil {
@@ -320,7 +320,7 @@ func TestCounts(t *testing.T) {
 	if total.Rows != 4 || total.Flagged(FlagLikelyStar) != 2 || total.Flagged(FlagDisagree) != 0 || total.Bands[0] != (BandDrift{"r", 4, 1, -2}) {
 		t.Errorf("got %+v", total)
 	}
-	if names := FlagNames(); len(names) != 12 || names["likely_star"] != FlagLikelyStar || names["invalid_value"] != FlagInvalidValue {
+	if names := FlagNames(); len(names) != 13 || names["likely_quasar"] != 4096 || names["likely_star"] != FlagLikelyStar || names["invalid_value"] != FlagInvalidValue {
 		t.Errorf("got %v", names)
 	}
 }

@@ -150,7 +150,7 @@ func TestStarsAreSmallAndAtRest(t *testing.T) {
 	z, point := numbers(batch, "z_spec"), numbers(batch, ColumnPointSource)
 	var stars, agree int
 	for row := range z {
-		star := schema.IsStar(column(batch, "class").ValueStr(row))
+		star := column(batch, "class").ValueStr(row) == schema.ClassStar.String()
 		if star != (z[row] == 0) || star != column(batch, "sed_true").IsNull(row) {
 			t.Fatalf("row %d is part star, part galaxy", row)
 		}

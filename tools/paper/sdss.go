@@ -90,7 +90,7 @@ func (s *study) sdss(ctx context.Context) error {
 func (r *sdssResult) scoreStars(out sample, labels schema.Labels) {
 	z := out.numbers(schema.ColumnZANN)
 	for i, p := range out.numbers(schema.ColumnPStar) {
-		star := schema.IsStar(labels.Class[i])
+		star := labels.Class[i] == schema.ClassStar
 		if star && p > 0.5 || !star && p <= 0.5 {
 			r.StarsRight += 1 / float64(len(z))
 		}
