@@ -10,6 +10,7 @@ import (
 	"github.com/photoz/photoz/catalog/internal/fits"
 	"github.com/photoz/photoz/catalog/internal/text"
 	"github.com/photoz/photoz/internal/columnar"
+	"github.com/photoz/photoz/internal/declared"
 )
 
 // file is one table in any format.
@@ -17,7 +18,8 @@ type file struct {
 	columnar.Reader
 	name   string
 	input  *input
-	schema *arrow.Schema // the reader's, or an equal one shared with the previous file
+	table  *declared.Table // the reader's rows, as their writer meant them
+	schema *arrow.Schema   // the table's, or an equal one shared with the previous file
 }
 
 func openFile(path string, options Options) (*file, error) {
@@ -29,10 +31,13 @@ func openFile(path string, options Options) (*file, error) {
 	if f.input, err = newInput(path, options.Stdin); err == nil {
 		f.Reader, err = openReader(f.input, options)
 	}
+	if err == nil {
+		f.table, err = declared.Open(f.Reader)
+	}
 	if err != nil {
 		return nil, errors.Join(f.wrap(err), f.input.close())
 	}
-	f.schema = f.Schema()
+	f.schema = f.table.Schema()
 	return f, nil
 }
 

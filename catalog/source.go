@@ -71,6 +71,9 @@ func Open(paths []string, options Options) (*Source, error) {
 			f.shareSchema(s.files[i-1].schema)
 		}
 	}
+	if err := alignIndexes(s.files); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	s.schema = unite(s.files)
 	return s, nil
 }
@@ -173,7 +176,7 @@ func (s *Source) Batches(choose func(*arrow.Schema) ([]string, error)) iter.Seq2
 		}
 		empty := true
 		for _, f := range s.files {
-			for batch, err := range f.Batches(names) {
+			for batch, err := range f.table.Batches(names) {
 				if err == nil {
 					batch, err = conform(batch, schema)
 				}

@@ -64,7 +64,7 @@ func batchOf(rowsJSON string, fields ...arrow.Field) arrow.RecordBatch {
 	return must(batch, err)
 }
 
-func declared(column, meta, row string) string {
+func oneCellECSV(column, meta, row string) string {
 	return "# %ECSV 1.0\n# ---\n# datatype: [{name: a, " + column + "}]\n# meta: {" + meta + "}\na\n" + row + "\n"
 }
 
@@ -78,16 +78,16 @@ func TestSeveralFiles(t *testing.T) {
 		{first: "a,b\n", second: "a,b\n1237671764786807001,x\n", want: `a:int64[1237671764786807001] b:utf8["x"]`},
 		{first: "a,b\n1,True\n", second: "a,b\n2,\n", want: "a:int64[1 2] b:bool[true <nil>]"},
 		{first: "a,b\n", second: "b,a\n", want: "a:float64[] b:float64[]"},
-		{first: "a\n[1]\n", second: declared("datatype: string, subtype: 'int8[1]'", "", "[2]"), want: "a:list[[1] [2]]"},
+		{first: "a\n[1]\n", second: oneCellECSV("datatype: string, subtype: 'int8[1]'", "", "[2]"), want: "a:list[[1] [2]]"},
 		{first: "a,b\n1,2\n", second: "c,a\n3,4\n", columns: []string{"a"}, want: "a:int64[1 4]"},
 		{first: "a,b\n1,2\n", second: "a\n3\n", want: `2.csv: there is no column "b", which 1.csv has`},
 		{first: "a\n1\n", second: "a,b\n3,4\n", want: `2.csv: column "b" is not in 1.csv`},
 		{first: "a\n1\n", second: "a\nTrue\n", want: `2.csv: column "a" has type bool`},
 		{first: "a\n1237671764786807001\n", second: "a\n1.5\n", want: `1.csv: column "a" does not fit float64`},
 		{first: "a\n-1\n", second: "a\n18446744073709551615\n", want: `1.csv: column "a" does not fit uint64`},
-		{first: declared("datatype: int8, unit: nJy", "", "1"), second: declared("datatype: int8, unit: uJy", "", "1"), want: `is in "uJy", but in "nJy"`},
+		{first: oneCellECSV("datatype: int8, unit: nJy", "", "1"), second: oneCellECSV("datatype: int8, unit: uJy", "", "1"), want: `is in "uJy", but in "nJy"`},
 		{
-			first: declared("datatype: int8", "photoz.mag_system: ab", "1"), second: declared("datatype: int8", "photoz.mag_system: vega", "1"),
+			first: oneCellECSV("datatype: int8", "photoz.mag_system: ab", "1"), second: oneCellECSV("datatype: int8", "photoz.mag_system: vega", "1"),
 			want: "photoz.mag_system differs",
 		},
 	} {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/compute"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/table"
 )
 
@@ -18,9 +19,22 @@ var interpreting = []string{"photoz.mag_system", "photoz.quantile_levels", "phot
 
 // shareSchema keeps one copy of the schema for a data set of many files.
 func (f *file) shareSchema(previous *arrow.Schema) {
-	if r, ok := f.Reader.(*reopening); ok && f.schema.Equal(previous) && f.schema.Metadata().Equal(previous.Metadata()) {
+	if r, ok := f.Reader.(*reopening); ok && f.schema == r.schema && f.schema.Equal(previous) && f.schema.Metadata().Equal(previous.Metadata()) {
 		f.schema, r.schema = previous, previous
 	}
+}
+
+// alignIndexes keeps the slices of one pandas frame from differing in their index column.
+func alignIndexes(files []*file) error {
+	tables := make([]*declared.Table, len(files))
+	for i, f := range files {
+		tables[i] = f.table
+	}
+	err := declared.Align(tables)
+	for _, f := range files {
+		f.schema = f.table.Schema()
+	}
+	return err
 }
 
 // unite widens the first file's columns to take the other files' values, where a type can.
@@ -52,13 +66,13 @@ func unite(files []*file) *arrow.Schema {
 		}
 	}
 	for _, f := range files[1:] {
+		declared.Join(metadata, f.schema.Metadata())
 		for _, key := range interpreting {
 			if value := table.Value(f.schema.Metadata(), key); metadata[key] == "" && value != "" {
 				metadata[key] = value
 			}
 		}
 	}
-	delete(metadata, "pandas") // describes the first file's index alone
 	united := arrow.MetadataFrom(metadata)
 	return arrow.NewSchema(fields, &united)
 }

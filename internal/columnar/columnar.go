@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/plain"
 	"github.com/photoz/photoz/internal/table"
 )
@@ -69,7 +70,7 @@ type adapter struct {
 }
 
 func newAdapter(schema *arrow.Schema, rewrite func(*arrow.Schema) *arrow.Schema) adapter {
-	return adapter{schema: rewrite(schema), rewrite: rewrite, checked: schema}
+	return adapter{schema: declared.Describe(rewrite(schema)), rewrite: rewrite, checked: schema}
 }
 
 // adapt borrows batch, and the caller releases the result.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/photoz/photoz/internal/arrowtest"
 	"github.com/photoz/photoz/internal/plain"
+	"github.com/photoz/photoz/internal/table"
 )
 
 type format struct {
@@ -123,7 +124,7 @@ func TestMetadataAndChosenColumns(t *testing.T) {
 			t.Fatal(err)
 		}
 		schema := batches[0].Schema()
-		if got := fmt.Sprint(schema.Metadata().ToMap(), schema.Field(0).Metadata.ToMap()); got != `map[photoz.flags:{"a":1}] map[unit:mag]` {
+		if got := fmt.Sprint(table.OwnMetadata(schema.Metadata()), schema.Field(0).Metadata.ToMap()); got != `map[photoz.flags:{"a":1}] map[unit:mag]` {
 			t.Errorf("%s: metadata is %s", f.name, got)
 		}
 		if _, err := f.read(data, nil, "absent"); err == nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/apache/thrift/lib/go/thrift"
 
+	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/ipcguard"
 	"github.com/photoz/photoz/internal/plain"
 )
@@ -44,6 +45,7 @@ type parquetWriter struct {
 	out      *sink
 	template *metadata.FileMetaData // the footer of this file without rows
 	chunks   []*chunk               // by column; nil for one of the others
+	footer   *declared.Footer
 
 	others       *arrow.Schema
 	othersWriter *pqarrow.FileWriter
@@ -79,7 +81,7 @@ func NewParquetWriter(w io.Writer, schema *arrow.Schema) (_ Writer, err error) {
 		}
 		others = append(others, f)
 	}
-	pw.others = arrow.NewSchema(others, nil)
+	pw.others, pw.footer = arrow.NewSchema(others, nil), declared.NewFooter(pw.schema)
 	if pw.template, err = emptyFooter(stored, pw.schema); err != nil {
 		return nil, err
 	}
@@ -111,6 +113,7 @@ func (w *parquetWriter) Write(batch arrow.RecordBatch) (err error) {
 		return err
 	}
 	defer batch.Release()
+	w.footer.Observe(batch)
 	rows := int(batch.NumRows())
 	step := int(rowsWithin(int64(rows), plain.Size(batch, 0, rows)))
 	for start := 0; start < rows && err == nil; start += step {
@@ -205,6 +208,10 @@ func (w *parquetWriter) Close() (err error) {
 			return err
 		}
 	}
+	measured, err := emptyFooter(nil, w.footer.Schema())
+	if err != nil {
+		return err
+	}
 	f, t := newCompact(), w.template.FileMetaData
 	f.structure(func() { // FileMetaData
 		f.i32(1, int(t.Version))
@@ -212,7 +219,7 @@ func (w *parquetWriter) Close() (err error) {
 		f.i64(3, w.rows)
 		f.list(4, thrift.STRUCT, w.groups)
 		f.Write(w.described.Bytes())
-		generatedList(f, 5, t.KeyValueMetadata)
+		generatedList(f, 5, measured.FileMetaData.KeyValueMetadata)
 		f.binary(6, t.GetCreatedBy())
 		generatedList(f, 7, t.ColumnOrders)
 	})

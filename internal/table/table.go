@@ -49,11 +49,14 @@ func Value(metadata arrow.Metadata, key string) string {
 	return value
 }
 
+// OwnPrefix starts the keys of the schema metadata that photoz writes.
+const OwnPrefix = "photoz."
+
 // OwnMetadata returns the photoz.* entries of a schema's metadata.
 func OwnMetadata(metadata arrow.Metadata) map[string]string {
 	own := map[string]string{}
 	for key, value := range metadata.ToMap() {
-		if strings.HasPrefix(key, "photoz.") {
+		if strings.HasPrefix(key, OwnPrefix) {
 			own[key] = value
 		}
 	}
