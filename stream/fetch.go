@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -18,6 +19,9 @@ const (
 	// it always sends at least one message.
 	fetchBytes = 4 << 20
 	fetchWait  = 500 * time.Millisecond
+	// A compressed Kafka batch is unpacked whole, and may hold several messages
+	// that are each within the limit. It may be this many times the limit, or fetchBytes.
+	batchFactor = 4
 )
 
 // chunk is what one fetch brought from one partition: its committed messages
@@ -63,13 +67,15 @@ func (c *Cluster) fetch(ctx context.Context, broker int32, t topic, cursors []*c
 
 // unpack checks the checksums of a partition's answer and drops aborted
 // records and control markers. Uncompressed values share the answer's memory.
-func unpack(answer *kmsg.FetchResponseTopicPartition, from, limit int64) (chunk, error) {
+func unpack(answer *kmsg.FetchResponseTopicPartition, from, messageLimit int64) (chunk, error) {
+	limit := max(fetchBytes, batchFactor*min(messageLimit, math.MaxInt64/(2*batchFactor)))
 	options := kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted(), Partition: answer.Partition}
 	found, next := kgo.ProcessFetchPartition(options, answer, &inflater{limit: limit}, nil)
 	c := chunk{partition: answer.Partition, messages: found.Records, next: next, fetched: time.Now()}
 	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](found.Err); ok {
 		c.messages, c.next = []*kgo.Record{{Partition: c.partition, Offset: next}}, large.NextOffset
-		c.fault = fmt.Errorf("the Kafka batch that ends before offset %d is over %d bytes once decompressed (--max-decoded-bytes)", c.next, limit)
+		c.fault = fmt.Errorf("the Kafka batch that ends before offset %d is over %d bytes once decompressed: send smaller batches, or raise --max-decoded-bytes",
+			c.next, limit)
 	} else if found.Err != nil && !errors.Is(found.Err, errEnough) {
 		return chunk{}, found.Err
 	}

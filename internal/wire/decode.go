@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -21,6 +22,13 @@ import (
 
 // minRowBytes is the least that a row counts against the limit, since each row will be given a result.
 const minRowBytes = 16
+
+// workingRoom is the memory that decoding a message may take. The limit applies to the result alone, and on
+// the way there the same values are held as sent, decompressed, and in the buffers of a change of layout.
+func workingRoom(value []byte, limit int64) int64 {
+	const copies = 4
+	return int64(len(value)) + copies*min(limit, math.MaxInt64/(2*copies))
+}
 
 // dialect is what is remembered of one schema message.
 type dialect struct {
@@ -66,7 +74,7 @@ func Decode(value []byte, limit int64, mem memory.Allocator) ([]arrow.RecordBatc
 
 func decode(value []byte, limit int64, mem memory.Allocator) (batches []arrow.RecordBatch, err error) {
 	defer ipcguard.Recover(&err)
-	d, kind, err := open(value, limit, mem)
+	d, kind, err := open(value, workingRoom(value, limit), mem)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +89,7 @@ func decode(value []byte, limit int64, mem memory.Allocator) (batches []arrow.Re
 }
 
 // open returns a decoder that has read the schema of value.
-func open(value []byte, limit int64, mem memory.Allocator) (d *decoder, kind *dialect, err error) {
+func open(value []byte, room int64, mem memory.Allocator) (d *decoder, kind *dialect, err error) {
 	var head []byte
 	if len(value) >= 8 {
 		head = value[:min(int64(len(value)), 8+int64(binary.LittleEndian.Uint32(value[4:])))]
@@ -89,12 +97,12 @@ func open(value []byte, limit int64, mem memory.Allocator) (d *decoder, kind *di
 	kind, known := dialects.get(string(head))
 	if known {
 		if d, ok := kind.idle.Get().(*decoder); ok && d.budget.Allocator == mem {
-			d.budget.Left = limit
+			d.budget.Left = room
 			d.source.Reset(value[len(head):])
 			return d, kind, d.stream.Resume(&d.source)
 		}
 	}
-	d = &decoder{budget: ipcguard.Budget{Allocator: mem, Left: limit}}
+	d = &decoder{budget: ipcguard.Budget{Allocator: mem, Left: room}}
 	d.source.Reset(value)
 	if d.stream, err = ipcguard.NewStream(&d.source, &d.budget, nil); err != nil {
 		return nil, nil, err
@@ -122,7 +130,6 @@ func (d *decoder) readAll(schema *arrow.Schema, limit int64) (batches []arrow.Re
 			return batches, err
 		}
 		batches = append(batches, batch)
-		// Buffers may overlap, and then stand for more than was allocated.
 		limit -= max(plain.Size(batch, 0, int(batch.NumRows())), minRowBytes*batch.NumRows())
 		if limit < 0 {
 			return batches, ipcguard.ErrTooLarge

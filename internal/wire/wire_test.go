@@ -5,12 +5,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/arrowtest"
 	"github.com/photoz/photoz/internal/ipcguard"
@@ -150,6 +152,42 @@ func TestSmallMessagesThatUnpackTooFar(t *testing.T) {
 	} {
 		if _, err := Decode(value, limit, arrowtest.Allocator(t)); !errors.Is(err, ipcguard.ErrTooLarge) || len(value) > limit/50 {
 			t.Errorf("%s, %d bytes: got %v", name, len(value), err)
+		}
+	}
+}
+
+func TestOnlyTheDecodedSizeCountsAgainstTheLimit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	// Each column has rows of 32 bytes in the plain layout, which hardly compress.
+	column := func(of arrow.DataType, rows int) arrow.RecordBatch {
+		b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{{Name: "x", Type: of}}, nil))
+		for range rows {
+			value := make([]byte, 32)
+			for i := range value {
+				value[i] = byte(random.IntN(128))
+			}
+			switch b := b.Field(0).(type) {
+			case *array.FixedSizeBinaryBuilder:
+				b.Append(value)
+			default:
+				_ = b.AppendValueFromString(string(value[4:])) // an offset takes the other four
+			}
+		}
+		return b.NewRecordBatch()
+	}
+	for _, of := range []arrow.DataType{
+		&arrow.FixedSizeBinaryType{ByteWidth: 32}, arrow.BinaryTypes.String, arrow.BinaryTypes.StringView,
+		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String},
+	} {
+		for rows, want := range map[int]error{limit / 32: nil, limit/32 + 1: ipcguard.ErrTooLarge} {
+			batch := column(of, rows)
+			for codec, options := range map[string][]ipc.Option{"none": nil, "lz4": {ipc.WithLZ4()}, "zstd": {ipc.WithZstd()}} {
+				batches, err := Decode(arrowtest.Stream(t, []arrow.RecordBatch{batch}, options...), limit, arrowtest.Allocator(t))
+				if !errors.Is(err, want) {
+					t.Errorf("%d rows of %s, %s: got %v, want %v", rows, of, codec, err, want)
+				}
+				arrowtest.Release(batches)
+			}
 		}
 	}
 }
