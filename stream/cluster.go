@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"strings"
@@ -53,13 +52,14 @@ func Connect(ctx context.Context, settings config.Kafka, log *slog.Logger) (*Clu
 	if err != nil {
 		return nil, err
 	}
+	dial := connector{tls: secure, mechanism: login}.dial
 	// The metadata can live long, because every failure drops it.
-	transport := &kafka.Transport{ClientID: clientID, DialTimeout: dialTimeout, MetadataTTL: requestTimeout, TLS: secure, SASL: login}
+	transport := &kafka.Transport{ClientID: clientID, DialTimeout: dialTimeout, MetadataTTL: requestTimeout, Dial: dial}
 	c := &Cluster{
 		brokers:   brokers,
 		transport: transport,
 		client:    &kafka.Client{Addr: kafka.TCP(brokers...), Transport: transport, Timeout: requestTimeout},
-		dialer:    &kafka.Dialer{ClientID: clientID, Timeout: dialTimeout, TLS: secure, SASLMechanism: login},
+		dialer:    &kafka.Dialer{ClientID: clientID, Timeout: dialTimeout, DialFunc: dial},
 		log:       cmp.Or(log, slog.New(slog.DiscardHandler)),
 	}
 	if err := c.await(ctx, cmp.Or(settings.ConnectTimeout, config.DefaultConnectTimeout)); err != nil {
@@ -74,10 +74,7 @@ func (c *Cluster) await(ctx context.Context, timeout time.Duration) error {
 	defer cancel()
 	last := errors.New("no answer")
 	err := c.retry(limited, "connecting", func() error {
-		err := c.checkVersions(limited)
-		if errors.Is(err, io.ErrUnexpectedEOF) && c.dialer.SASLMechanism != nil {
-			err = cmp.Or(c.tryLogin(limited), err)
-		}
+		err := c.probe(limited)
 		if limited.Err() == nil {
 			last = err
 		}
@@ -88,16 +85,6 @@ func (c *Cluster) await(ctx context.Context, timeout time.Duration) error {
 			strings.Join(c.brokers, ","), timeout, last)
 	}
 	return err
-}
-
-// tryLogin tells whether a broker hangs up because it refuses the login, which
-// kafka-go's dialer recognises and its transport does not.
-func (c *Cluster) tryLogin(ctx context.Context) error {
-	conn, err := c.dialer.DialContext(ctx, "tcp", c.brokers[0])
-	if err != nil {
-		return err
-	}
-	return conn.Close()
 }
 
 // Close closes the connections.
@@ -190,7 +177,7 @@ var refusals = map[kafka.Error]string{
 	kafka.RecordListTooLarge:         "lower --max-message-bytes, or raise the topic's segment.bytes",
 	kafka.InvalidRecord:              "the topic must not be compacted, since these messages have no key",
 	kafka.InvalidTimestamp:           "check this machine's clock",
-	kafka.UnsupportedVersion:         "use Kafka 3.1 or newer",
+	kafka.UnsupportedVersion:         "the broker refuses a version of a request that it offered; check any proxy before it, or use Apache Kafka",
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -12,13 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// The first versions of these requests that know a topic by its id, which is
-// what tells a re-created topic from the old one. Kafka 3.1 has both.
-const (
-	metadataVersion = 12
-	fetchVersion    = 13
-)
-
 const (
 	anyBroker        = -1
 	maxResponseBytes = 1 << 30
@@ -46,27 +39,33 @@ func (exchange) Required(map[protocol.ApiKey]int16) bool { return true }
 var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
 
 func (e exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
-	// The transport sends one request at a time, so correlation ids can all be 0.
-	if _, err := conn.Write(formatter.AppendRequest(nil, e.request, 0)); err != nil {
-		return nil, err
+	response, err := roundTrip[kmsg.Response](conn, e.request)
+	return answer{response}, err
+}
+
+// roundTrip sends a request on an idle connection, and reads its response.
+func roundTrip[Response kmsg.Response](conn io.ReadWriter, request kmsg.Request) (none Response, err error) {
+	// With one request at a time, correlation ids can all be 0.
+	if _, err := conn.Write(formatter.AppendRequest(nil, request, 0)); err != nil {
+		return none, err
 	}
 	var size uint32
 	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
-		return nil, err
+		return none, err
 	}
 	if size > maxResponseBytes {
-		return nil, fmt.Errorf("the broker announced an answer of %d bytes", size)
+		return none, fmt.Errorf("the broker announced an answer of %d bytes", size)
 	}
 	body := kbin.Reader{Src: make([]byte, size)}
 	if _, err := io.ReadFull(conn, body.Src); err != nil {
-		return nil, err
+		return none, err
 	}
 	body.Int32() // the correlation id
-	response := e.request.ResponseKind()
+	response := request.ResponseKind()
 	if response.IsFlexible() {
 		kmsg.SkipTags(&body)
 	}
-	return answer{response}, response.ReadFrom(body.Src)
+	return response.(Response), response.ReadFrom(body.Src)
 }
 
 // ask sends one request to one broker.
@@ -89,15 +88,14 @@ func codeError(code int16) error {
 	return kafka.Error(code)
 }
 
-func (c *Cluster) checkVersions(ctx context.Context) error {
+// probe checks that a broker answers, and accepts the requests that photoz sends.
+func (c *Cluster) probe(ctx context.Context) error {
 	versions, err := ask[*kmsg.ApiVersionsResponse](ctx, c, anyBroker, kmsg.NewPtrApiVersionsRequest())
 	if err != nil {
 		return err
 	}
-	for _, api := range versions.ApiKeys {
-		if api.ApiKey == kmsg.Fetch.Int16() && api.MaxVersion < fetchVersion {
-			return fatalf("the broker speaks version %d of Kafka's fetch request, and photoz needs %d: use Kafka 3.1 or newer", api.MaxVersion, fetchVersion)
-		}
+	if err := checkVersions(versions); err != nil {
+		return err
 	}
 	// A broker that wants a login answers the request above, but not this one.
 	_, err = c.metadata(ctx)
