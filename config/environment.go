@@ -32,7 +32,7 @@ func readEnvironment(environ, known []string) (settings layer, file string, err 
 		}
 		switch name := flagName(tail); {
 		case slices.Contains(known, name):
-			settings[name] = givenValue{Text: text, Origin: variable}
+			settings[name] = givenValue{text: text, origin: variable}
 		case name == "config":
 			file = text
 		case tail == "KERNEL": // read by the vector kernels as they start

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knadh/koanf/v2"
 	"github.com/spf13/pflag"
 
 	"github.com/photoz/photoz/internal/suggest"
@@ -28,19 +27,15 @@ type Sources struct {
 	File string
 }
 
-// givenValue is one value as text, and where it was written. The fields are
-// exported because koanf copies values by reflection.
+// givenValue is one value as text, and where it was written.
 type givenValue struct {
-	Text   string
-	Items  []string // not nil if it was written as a list or a mapping
-	Origin string
+	text   string
+	items  []string // not nil if it was written as a list or a mapping
+	origin string
 }
 
-// layer is the settings of one source, by flag name, as a koanf.Provider.
-type layer map[string]any
-
-func (l layer) Read() (map[string]any, error) { return l, nil }
-func (layer) ReadBytes() ([]byte, error)      { return nil, errors.ErrUnsupported }
+// layer is the settings of one source, by flag name.
+type layer map[string]givenValue
 
 // Apply sets each flag of the named command that the command line did not: from
 // the environment, or else the file's section for that command, or else the top
@@ -62,16 +57,14 @@ func Apply(command string, from Sources) error {
 		}
 	}
 
-	merged := koanf.New(".")
-	for _, l := range []layer{sections[""], sections[command], variables} {
-		if err := merged.Load(l, nil); err != nil {
-			return err
-		}
+	merged := layer{}
+	for _, stronger := range []layer{sections[""], sections[command], variables} {
+		maps.Copy(merged, stronger)
 	}
 	flags := from.Commands[command]
-	for _, name := range merged.Keys() {
+	for _, name := range slices.Sorted(maps.Keys(merged)) {
 		if flag := flags.Lookup(name); flag != nil && !flag.Changed {
-			if err := merged.Get(name).(givenValue).assignTo(flag); err != nil {
+			if err := merged[name].assignTo(flag); err != nil {
 				return err
 			}
 		}
@@ -111,10 +104,10 @@ func (s givenValue) assignTo(flag *pflag.Flag) error {
 	case err == nil:
 		flag.Changed = true
 		return nil
-	case s.Items != nil && !isSecret(flag):
-		return fmt.Errorf("%s: %w", s.Origin, err)
+	case s.items != nil && !isSecret(flag):
+		return fmt.Errorf("%s: %w", s.origin, err)
 	default:
-		return fmt.Errorf("%s: %w", s.Origin, invalidValue(flag, s.Text, err))
+		return fmt.Errorf("%s: %w", s.origin, invalidValue(flag, s.text, err))
 	}
 }
 
@@ -124,23 +117,23 @@ var yamlBooleans = map[string]string{"yes": "true", "on": "true", "no": "false",
 func (s givenValue) store(value pflag.Value) error {
 	list, isList := value.(pflag.SliceValue)
 	switch {
-	case isList && s.Items != nil:
-		return list.Replace(s.Items)
+	case isList && s.items != nil:
+		return list.Replace(s.items)
 	case isList:
 		// Text cannot repeat as a flag can, so commas separate its items.
-		reader := csv.NewReader(strings.NewReader(s.Text))
+		reader := csv.NewReader(strings.NewReader(s.text))
 		reader.TrimLeadingSpace = true
 		rows, err := reader.ReadAll()
 		if err != nil {
 			return err
 		}
 		return list.Replace(slices.Concat(rows...))
-	case s.Items != nil:
+	case s.items != nil:
 		return errors.New("takes one value, not a list or a mapping")
-	case value.Type() == "bool" && yamlBooleans[strings.ToLower(s.Text)] != "":
-		return value.Set(yamlBooleans[strings.ToLower(s.Text)])
+	case value.Type() == "bool" && yamlBooleans[strings.ToLower(s.text)] != "":
+		return value.Set(yamlBooleans[strings.ToLower(s.text)])
 	default:
-		return value.Set(s.Text)
+		return value.Set(s.text)
 	}
 }
 

@@ -129,7 +129,7 @@ func TestSettingsRefused(t *testing.T) {
 		{"", "", "sasl-password: !hunter2", "in quotes"},
 		{"", "", "sasl-password: &hunter2", "in quotes"},
 		{"", "", "sasl-password: [hunter2]", "in quotes"},
-		{"", "", "sasl-password: @hunter2", "quote values"},
+		{"", "", "sasl-password: @hunter2", "in quotes"},
 	} {
 		_, err := serveSettings(t, c.args, c.environ, c.yaml)
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ import (
 )
 
 const maxSettingsBytes = 1 << 20
+
+// quotedWord matches a word of the file that the parser repeats in a message. It may be a password.
+var quotedWord = regexp.MustCompile(` '[\w-]+'`)
 
 // settingsFile walks YAML nodes instead of decoding them, so that each value
 // keeps its text: the label 007 is not 7, and the band N is not false.
@@ -50,12 +54,10 @@ func (f settingsFile) parse(text []byte, known []string) error {
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return nil
-		case err != nil && strings.Contains(err.Error(), "unknown anchor"):
-			// The parser's message quotes the value, which may be a password.
-			return fmt.Errorf("%s: a value starts with * but names no anchor; put it in quotes", f.path)
 		case err != nil:
-			return fmt.Errorf("%s is not valid YAML: %s; indent with spaces, put a plain space after each colon, and quote values with punctuation",
-				f.path, strings.TrimPrefix(err.Error(), "yaml: "))
+			problem := quotedWord.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "")
+			return fmt.Errorf("%s is not valid YAML: %s; indent with spaces, put a plain space after each colon, and put values with punctuation in quotes",
+				f.path, problem)
 		}
 		if err := f.readSection("", document.Content[0], known); err != nil {
 			return err
@@ -79,13 +81,14 @@ func (f settingsFile) readSection(command string, node *yaml.Node, known []strin
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], followAlias(pair[1])
 		name := flagName(key.Value)
+		_, twice := settings[name]
 		var err error
 		switch flags := f.commands[name]; {
 		case command == "" && flags != nil && (value.Kind == yaml.MappingNode || !slices.Contains(known, name)):
 			err = f.readSection(name, value, settingNames(flags))
 		case !slices.Contains(known, name):
 			err = f.unknownKey(command, key, known)
-		case settings[name] != nil:
+		case twice:
 			err = fmt.Errorf("%s: %s is set twice; keep one", f.at(key), name)
 		case !isUnset(value):
 			settings[name], err = f.readValue(fmt.Sprintf("%s: %s", f.at(key), name), value)
@@ -111,7 +114,7 @@ func (f settingsFile) readValue(origin string, node *yaml.Node) (givenValue, err
 		return givenValue{}, fmt.Errorf("%s: YAML takes a leading ! or & as markup; put the value in quotes", origin)
 	}
 	if node.Kind == yaml.ScalarNode {
-		return givenValue{Text: strings.TrimSuffix(node.Value, "\n"), Origin: origin}, nil
+		return givenValue{text: strings.TrimSuffix(node.Value, "\n"), origin: origin}, nil
 	}
 	items, size := []string{}, 0
 	for i, child := range node.Content {
@@ -127,7 +130,7 @@ func (f settingsFile) readValue(origin string, node *yaml.Node) (givenValue, err
 			items = append(items, child.Value)
 		}
 	}
-	return givenValue{Items: items, Origin: origin}, nil
+	return givenValue{items: items, origin: origin}, nil
 }
 
 func (f settingsFile) at(node *yaml.Node) string {
