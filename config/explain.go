@@ -2,10 +2,10 @@ package config
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/photoz/photoz/internal/printable"
 	"github.com/photoz/photoz/setting"
 )
 
@@ -44,11 +44,14 @@ func Explain(err error) string {
 
 // shellQuote makes a name from a file safe to print and to paste into a command.
 func shellQuote(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.,=", r) }) {
+	if !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.,=", r)
+	}) {
 		return text
 	}
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		text = strings.Trim(strconv.Quote(text), `"`)
+	if !printable.Is(text) {
+		quoted := printable.Text(text)
+		text = quoted[1 : len(quoted)-1]
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -2,10 +2,10 @@ package config
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/photoz/photoz/internal/bandnumber"
 )
 
 // ZeroPoints holds the values of --zero-point.
@@ -20,10 +20,8 @@ func (z *ZeroPoints) Bind(flags *pflag.FlagSet) {
 func (z ZeroPoints) ByBand() (map[string]float64, error) {
 	shifts := map[string]float64{}
 	for _, setting := range z {
-		band, number, _ := strings.Cut(setting, "=")
-		band = strings.TrimSpace(band)
-		shift, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-		if _, twice := shifts[band]; err != nil || twice {
+		band, shift, ok := bandnumber.Parse(setting)
+		if _, twice := shifts[band]; !ok || twice {
 			return nil, fmt.Errorf("--zero-point %q: give each band once, as BAND=MAG, such as u=-0.04", setting)
 		}
 		shifts[band] = shift

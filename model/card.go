@@ -5,9 +5,10 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/photoz/photoz/internal/printable"
 )
 
 // Provenance says how a model was made.
@@ -101,7 +102,7 @@ func (c Card) String() string {
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	line := func(label, format string, args ...any) {
 		if value := fmt.Sprintf(format, args...); value != "" {
-			fmt.Fprintf(w, "%s\t%s\n", label, printable(value))
+			fmt.Fprintf(w, "%s\t%s\n", label, printable.Text(value))
 		}
 	}
 	line("model", "%s (format %d)", c.ID, c.FormatVersion)
@@ -132,7 +133,7 @@ func (c Card) String() string {
 
 	fmt.Fprint(w, "\nband\tfilter\tdomain, AB\tzero point added\toffset from templates\terror floor\n")
 	for b, band := range c.Bands {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", printable(band), printable(cell(c.Filters, b, "%s")), strings.Trim(cell(c.Domain, b, "%.2f"), "[]"),
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", printable.Text(band), printable.Text(cell(c.Filters, b, "%s")), strings.Trim(cell(c.Domain, b, "%.2f"), "[]"),
 			cell(c.ZeroPoints, b, "%+.3f"), cell(c.CalibratedZeroPoints, b, "%+.3f"), cell(c.ErrorFloors, b, "%.3f"))
 	}
 	if slices.ContainsFunc(c.CalibratedZeroPoints, func(offset float64) bool { return math.Abs(offset) > 0.5 }) {
@@ -142,7 +143,7 @@ func (c Card) String() string {
 		fmt.Fprint(w, "\nvalidation\trows\tσ_NMAD\trms\tbias\toutliers\n")
 	}
 	for _, s := range c.Scores {
-		fmt.Fprintf(w, "%s\t%d\t%.4f\t%.4f\t%+.4f\t%.2f%%\n", printable(s.Column), s.Rows, s.NMAD, s.RMS, s.Bias, 100*s.Outliers)
+		fmt.Fprintf(w, "%s\t%d\t%.4f\t%.4f\t%+.4f\t%.2f%%\n", printable.Text(s.Column), s.Rows, s.NMAD, s.RMS, s.Bias, 100*s.Outliers)
 	}
 	_ = w.Flush() // a strings.Builder cannot fail
 	return text.String()
@@ -153,12 +154,4 @@ func cell[T any](column []T, row int, format string) string {
 		return "-"
 	}
 	return fmt.Sprintf(format, column[row])
-}
-
-// printable keeps a name from a file from acting on the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return strconv.QuoteToGraphic(text)
-	}
-	return text
 }

@@ -3,9 +3,9 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
+
+	"github.com/photoz/photoz/internal/bandnumber"
 )
 
 // Options holds the input flags. The zero value reads the native columns and a
@@ -108,12 +108,11 @@ type bandNumber struct {
 func parseBandNumbers(flag string, settings []string, low, high float64) ([]bandNumber, error) {
 	var parsed []bandNumber
 	for _, setting := range settings {
-		band, text, _ := strings.Cut(setting, "=")
-		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if err != nil || math.IsNaN(value) || value < low || value > high {
+		band, value, ok := bandnumber.Parse(setting)
+		if !ok || value < low || value > high {
 			return nil, fmt.Errorf("%s %q: write BAND=NUMBER, with a number from %g to %g", flag, setting, low, high)
 		}
-		parsed = append(parsed, bandNumber{strings.TrimSpace(band), value})
+		parsed = append(parsed, bandNumber{band, value})
 	}
 	return parsed, nil
 }

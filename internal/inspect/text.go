@@ -9,15 +9,15 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
+	"github.com/photoz/photoz/internal/printable"
 	"github.com/photoz/photoz/schema"
 )
 
 // String lays the report out for a terminal.
 func (r *Report) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %d rows, %d columns\n\n", printable(r.File), r.Rows, len(r.Columns))
+	fmt.Fprintf(&text, "%s: %d rows, %d columns\n\n", printable.Text(r.File), r.Rows, len(r.Columns))
 	rows := [][]string{{"column", "type", "unit", "min", "max", "sentinels"}}
 	for _, c := range r.Columns {
 		rows = append(rows, append([]string{c.Name, c.Type, c.Unit}, rangeCells(c.Range)...))
@@ -29,15 +29,15 @@ func (r *Report) String() string {
 		text.WriteString("No reading of the photometry fits.\n")
 	}
 	for _, p := range r.Problems {
-		fmt.Fprintf(&text, "  %s: %s\n", presetPhrase(p.Survey), printable(p.Message))
+		fmt.Fprintf(&text, "  %s: %s\n", presetPhrase(p.Survey), printable.Text(p.Message))
 	}
 	switch z := r.Redshift; {
 	case z != nil && z.Values > 0:
-		fmt.Fprintf(&text, "Known redshift: %s, from %.4g to %.4g, usable in %d rows.\n", printable(z.Name), z.Min, z.Max, z.Values)
+		fmt.Fprintf(&text, "Known redshift: %s, from %.4g to %.4g, usable in %d rows.\n", printable.Text(z.Name), z.Min, z.Max, z.Values)
 	case z != nil:
-		fmt.Fprintf(&text, "Known redshift: %s, usable in no row.\n", printable(z.Name))
+		fmt.Fprintf(&text, "Known redshift: %s, usable in no row.\n", printable.Text(z.Name))
 	default:
-		fmt.Fprintf(&text, "Known redshift: %s.\n", printable(cmp.Or(r.RedshiftProblem, "none found; --z-column names one")))
+		fmt.Fprintf(&text, "Known redshift: %s.\n", printable.Text(cmp.Or(r.RedshiftProblem, "none found; --z-column names one")))
 	}
 	return text.String()
 }
@@ -65,7 +65,7 @@ func (r *Reading) write(w io.Writer) {
 	writeTable(w, sources)
 	writeTable(w, states)
 	if len(r.Extras) > 0 {
-		fmt.Fprintf(w, "Extra inputs: %s.\n", printable(strings.Join(r.Extras, ", ")))
+		fmt.Fprintf(w, "Extra inputs: %s.\n", printable.Text(strings.Join(r.Extras, ", ")))
 	}
 	fmt.Fprintf(w, "Rows flagged: %s.\n", cmp.Or(tally(r.Flags), "none"))
 }
@@ -98,18 +98,10 @@ func writeTable(w io.Writer, rows [][]string) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for _, cell := range row[:len(row)-1] {
-			fmt.Fprint(table, printable(cmp.Or(cell, "-")), "\t")
+			fmt.Fprint(table, printable.Text(cmp.Or(cell, "-")), "\t")
 		}
-		fmt.Fprintln(table, printable(cmp.Or(row[len(row)-1], "-")))
+		fmt.Fprintln(table, printable.Text(cmp.Or(row[len(row)-1], "-")))
 	}
 	fmt.Fprintln(table)
 	_ = table.Flush()
-}
-
-// printable keeps a file's text from driving the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(text)
-	}
-	return text
 }

@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/photoz/photoz/internal/analysis/score"
+	"github.com/photoz/photoz/internal/printable"
 )
 
 // WriteText writes the summary as aligned tables.
@@ -16,14 +16,14 @@ func WriteText(w io.Writer, s *score.Summary) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "Rows: %s, of which %s have a redshift", count(s.Rows), count(s.RowsAnswered))
 	if s.RowsScored > 0 {
-		fmt.Fprintf(out, "; %s scored against %s", count(s.RowsScored), printable(s.TruthColumn))
+		fmt.Fprintf(out, "; %s scored against %s", count(s.RowsScored), printable.Text(s.TruthColumn))
 	}
 	fmt.Fprintf(out, "\nMedian z_phot: %s, median z_phot_err: %s\n", fine(s.MedianZ), fine(s.MedianError))
 	for _, model := range s.Models {
-		fmt.Fprintf(out, "Model: %s (%s rows)\n", printable(model.Name), count(model.Rows))
+		fmt.Fprintf(out, "Model: %s (%s rows)\n", printable.Text(model.Name), count(model.Rows))
 	}
 	for _, note := range s.Notes {
-		fmt.Fprintf(out, "Note: %s\n", printable(note))
+		fmt.Fprintf(out, "Note: %s\n", printable.Text(note))
 	}
 
 	tables := []table{estimatorTable(s), pdfTable(s), rubinTable(s)}
@@ -51,23 +51,15 @@ func (t table) writeText(out *bufio.Writer) {
 	widths := make([]int, len(t.Header))
 	for _, cells := range lines {
 		for i, cell := range cells {
-			widths[i] = max(widths[i], utf8.RuneCountInString(printable(cell)))
+			widths[i] = max(widths[i], utf8.RuneCountInString(printable.Text(cell)))
 		}
 	}
-	fmt.Fprintf(out, "\n%s\n", printable(t.Title))
+	fmt.Fprintf(out, "\n%s\n", printable.Text(t.Title))
 	for _, cells := range lines {
-		line := fmt.Sprintf("  %-*s", widths[0], printable(cells[0]))
+		line := fmt.Sprintf("  %-*s", widths[0], printable.Text(cells[0]))
 		for i, cell := range cells[1:] {
-			line += fmt.Sprintf("  %*s", widths[i+1], printable(cell))
+			line += fmt.Sprintf("  %*s", widths[i+1], printable.Text(cell))
 		}
 		fmt.Fprintln(out, strings.TrimRight(line, " "))
 	}
-}
-
-// printable quotes text from a catalogue that a terminal would act on.
-func printable(text string) string {
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
 }
