@@ -88,8 +88,8 @@ type component struct {
 
 // drawSED mixes two neighbours of the population's sequence at two levels of dust, and a
 // companion from anywhere in it. Fainter and more distant galaxies lie towards the blue end.
-func drawSED(rng *rand.Rand, at place, z float64) [5]component {
-	blueness := 0.4*(at.absolute-at.knee(z)) + (min(z, 2) - 0.5) + rng.NormFloat64()
+func drawSED(rng *rand.Rand, at position, z float64) [5]component {
+	blueness := 0.4*(at.absolute-at.mStarAt(z)) + (min(z, 2) - 0.5) + rng.NormFloat64()
 	sed, next := math.Modf(float64(at.reddest) + float64(at.bluest-at.reddest)/(1+math.Exp(-blueness)))
 	dust, more := math.Modf(math.Mod(at.meanAv*rng.ExpFloat64()/avStep, dustLevels-1))
 	t := int(sed)*dustLevels + int(dust)
@@ -129,7 +129,7 @@ func (c *Catalogue) drawGalaxy(rng *rand.Rand, o *object) bool {
 			o.flux[b] += scale * part.share * ((1-at.along)*float64(f[b]) + at.along*float64(f[len(o.flux)+b]))
 		}
 	}
-	if o.flux[c.telescope.cutBand] < c.telescope.reach {
+	if o.flux[c.telescope.cutBand] < c.telescope.faintestFlux {
 		return false
 	}
 	if !lib.cww {
@@ -143,7 +143,7 @@ func (c *Catalogue) drawGalaxy(rng *rand.Rand, o *object) bool {
 
 // drawSize gives the radii that hold 50% and 90% of the light, in arcseconds, from the absolute
 // magnitude in r by Shen et al. (2003), smaller in the past as in van der Wel et al. (2014).
-func drawSize(rng *rand.Rand, at place, z, absoluteR float64) (r50, r90 float64) {
+func drawSize(rng *rand.Rand, at position, z, absoluteR float64) (r50, r90 float64) {
 	const arcseconds = 180 * 3600 / math.Pi
 	l := math.Exp(-0.4 * math.Ln10 * (absoluteR + 20.52))
 	lnKpc, shrink, concentration := math.Ln10*(-0.4*0.21*absoluteR-1.31)+(0.53-0.21)*math.Log1p(l), 0.75, 2.3

@@ -38,12 +38,12 @@ var populations = [...]population{
 	{mStar: -21.00, mSlope: -1.03, logPhi: -2.51, phiSlope: -0.01, alpha: -1.29, reddest: 8, bluest: 30, meanAv: 0.4},
 }
 
-// knee gives M*. Its brightening was measured to z = 1, and is not carried further.
-func (p *population) knee(z float64) float64 { return p.mStar + p.mSlope*(min(z, 1)-0.5) }
+// mStarAt gives M*. Its brightening was measured to z = 1, and is not carried further.
+func (p *population) mStarAt(z float64) float64 { return p.mStar + p.mSlope*(min(z, 1)-0.5) }
 
 // density gives galaxies per Mpc³ and magnitude.
 func (p *population) density(z, absolute float64) float64 {
-	l := math.Pow(10, 0.4*(p.knee(z)-absolute))
+	l := math.Pow(10, 0.4*(p.mStarAt(z)-absolute))
 	return 0.4 * math.Ln10 * math.Pow(10, p.logPhi+p.phiSlope*(z-0.5)) * math.Pow(l, p.alpha+1) * math.Exp(-l)
 }
 
@@ -77,7 +77,7 @@ func newLightCone(lib *library, t *telescope) *lightCone {
 		volume := (far*far*far - near*near*near) / math.Pow(1+middle, t.thinning)
 		for p := range populations {
 			most := lib.brightest(&populations[p], shell, t.cutBand)
-			for m := brightestAbsolute; m < faintestAbsolute-magStep/2 && most*bandFlux(m, z[shell], near) > t.reach; m += magStep {
+			for m := brightestAbsolute; m < faintestAbsolute-magStep/2 && most*bandFlux(m, z[shell], near) > t.faintestFlux; m += magStep {
 				total += volume * populations[p].density(middle, m+magStep/2)
 				c.cells, c.cumulative = append(c.cells, cell{int16(p), int16(shell), float32(m)}), append(c.cumulative, total)
 			}
@@ -92,18 +92,18 @@ func bandFlux(absolute, z, comoving float64) float64 {
 	return math.Exp(-0.4*math.Ln10*(absolute-schema.ZeroPoint)) / (tensOfParsecs * tensOfParsecs * (1 + z))
 }
 
-// A place is where a galaxy is in the light cone.
-type place struct {
+// A position is where a galaxy is in the light cone.
+type position struct {
 	*population
 	shell              int
 	along              float64 // from the shell's near side (0) to its far side (1)
 	absolute, distance float64
 }
 
-func (c *lightCone) draw(rng *rand.Rand) place {
+func (c *lightCone) draw(rng *rand.Rand) position {
 	i, _ := slices.BinarySearch(c.cumulative, rng.Float64()*c.cumulative[len(c.cumulative)-1])
 	at, along := c.cells[i], rng.Float64()
-	return place{
+	return position{
 		population: &populations[at.population], shell: int(at.shell), along: along,
 		absolute: float64(at.absolute) + magStep*rng.Float64(),
 		distance: (1-along)*c.distance[at.shell] + along*c.distance[at.shell+1],

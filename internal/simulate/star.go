@@ -43,7 +43,7 @@ func (c *Catalogue) drawStar(rng *rand.Rand, o *object) {
 	for b := range o.flux {
 		o.flux[b] = ((1-along)*float64(colours[b]) + along*float64(colours[len(o.flux)+b])) * scatter(rng, bandScatter)
 	}
-	scale := c.telescope.reach * math.Exp(2*rng.ExpFloat64()) / o.flux[c.telescope.cutBand]
+	scale := c.telescope.faintestFlux * math.Exp(2*rng.ExpFloat64()) / o.flux[c.telescope.cutBand]
 	for b := range o.flux {
 		o.flux[b] *= scale
 	}

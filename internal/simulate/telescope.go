@@ -9,8 +9,8 @@ import (
 	"github.com/photoz/photoz/schema"
 )
 
-// A programme says how a survey observes. Its magnitudes are in the system that it writes.
-type programme struct {
+// A surveyDesign says how a survey observes. Its magnitudes are in the system that it writes.
+type surveyDesign struct {
 	system  string
 	limits  []float64 // 5σ
 	floor   float64   // mag rms, for seeing, zero points and the like
@@ -22,7 +22,7 @@ type programme struct {
 	thinning float64
 }
 
-var programmes = map[string]programme{
+var surveyDesigns = map[string]surveyDesign{
 	"ubvrih": {schema.SystemVega, []float64{25.1, 26.6, 26.1, 25.6, 24.7, 20.5}, 0.05, "H", 20.5, 1.0, 1.3},
 	"sdss":   {schema.SystemSDSS, []float64{22.1, 23.1, 22.7, 22.2, 20.7}, 0.02, "r", 17.77, 1.3, 0},
 	"lsst":   {schema.SystemAB, []float64{26.1, 27.4, 27.5, 26.8, 26.1, 24.9}, 0.01, "i", 25.3, 0.7, 0},
@@ -34,16 +34,22 @@ const (
 	notDetected = 99
 	// saturated is AB 12 in µJy; brighter objects are left out.
 	saturated = 57544.0
+	// Objects more than this many σ of noise below the survey's cut are never drawn.
+	cutMargin = 3.5
+	// An object is taken for a point source if its r50 is below this many times that of the PSF.
+	pointSourceRadius = 1.12
+	psfConcentration  = 2.1  // r90 / r50 of the PSF
+	radiusScatter     = 0.05 // mag, at any brightness
 )
 
 // A telescope adds a survey's noise to true fluxes, and writes them as its magnitudes.
 type telescope struct {
-	programme
-	bands     []band
-	cutBand   int
-	cutFlux   float64
-	reach     float64 // the faintest true flux that noise can lift over the cut
-	noiseless bool
+	surveyDesign
+	bands        []band
+	cutBand      int
+	cutFlux      float64
+	faintestFlux float64 // the faintest true flux that noise can lift over the cut
+	noiseless    bool
 }
 
 type band struct {
@@ -53,11 +59,11 @@ type band struct {
 }
 
 func newTelescope(survey schema.Survey, noiseless bool) (*telescope, error) {
-	p := programmes[survey.Name]
+	p := surveyDesigns[survey.Name]
 	if len(p.limits) != len(survey.Bands) {
 		return nil, fmt.Errorf("the simulator knows no depths for the bands of survey %q", survey.Name)
 	}
-	t := &telescope{programme: p, cutBand: slices.Index(survey.BandNames(), p.cutBand), noiseless: noiseless}
+	t := &telescope{surveyDesign: p, cutBand: slices.Index(survey.BandNames(), p.cutBand), noiseless: noiseless}
 	relative := func(mag float64) float64 { return math.Exp(-mag / magPerLn) }
 	for i, b := range survey.Bands {
 		offset := b.ABOffset
@@ -68,7 +74,7 @@ func newTelescope(survey schema.Survey, noiseless bool) (*telescope, error) {
 		t.bands = append(t.bands, band{unit, unit * relative(p.limits[i]) / 5, b.Softening})
 	}
 	t.cutFlux = t.bands[t.cutBand].unit * relative(p.cut)
-	t.reach = (t.cutFlux - 3.5*t.bands[t.cutBand].sigma) * relative(3.5*math.Hypot(p.floor, bandScatter))
+	t.faintestFlux = (t.cutFlux - cutMargin*t.bands[t.cutBand].sigma) * relative(cutMargin*math.Hypot(p.floor, bandScatter))
 	return t, nil
 }
 
@@ -107,11 +113,11 @@ func (t *telescope) magnitude(b int, flux float64) (mag, magErr float32) {
 // pipeline would take the object for a point source.
 func (t *telescope) radii(rng *rand.Rand, o *object) (r50, r90 float64, point bool) {
 	psf := t.seeing / 2
-	r50, r90 = math.Hypot(o.r50, psf), math.Hypot(o.r90, 2.1*psf)
+	r50, r90 = math.Hypot(o.r50, psf), math.Hypot(o.r90, psfConcentration*psf)
 	if !t.noiseless {
-		rms := math.Hypot(0.05, t.bands[t.cutBand].sigma/o.flux[t.cutBand])
+		rms := math.Hypot(radiusScatter, t.bands[t.cutBand].sigma/o.flux[t.cutBand])
 		both := scatter(rng, rms)
 		r50, r90 = r50*both, r90*both*scatter(rng, rms/2)
 	}
-	return r50, r90, r50 < 1.12*psf
+	return r50, r90, r50 < pointSourceRadius*psf
 }

@@ -95,17 +95,17 @@ func (c chart) area(xs, ys []float64, colour color.NRGBA) *plotter.Line {
 	return line
 }
 
-// guide draws a thin dashed line between two points.
-func (c chart) guide(x0, y0, x1, y1 float64, colour color.NRGBA) {
+// dashedLine draws a thin dashed line between two points.
+func (c chart) dashedLine(x0, y0, x1, y1 float64, colour color.NRGBA) {
 	line := c.line([]float64{x0, x1}, []float64{y0, y1}, colour)
 	line.Width, line.Dashes = 0.8, []vg.Length{4, 3}
 }
 
-// cloudColours run from a lone point to the densest cell.
-var cloudColours = []color.NRGBA{{0x9d, 0xbd, 0xe8, 0xff}, blue, {0x1b, 0x1f, 0x5e, 0xff}, {0xa3, 0x2f, 0x7b, 0xff}, {0xf7, 0xa8, 0x3b, 0xff}}
+// densityColours run from a lone point to the densest cell.
+var densityColours = []color.NRGBA{{0x9d, 0xbd, 0xe8, 0xff}, blue, {0x1b, 0x1f, 0x5e, 0xff}, {0xa3, 0x2f, 0x7b, 0xff}, {0xf7, 0xa8, 0x3b, 0xff}}
 
-// cloud draws the density of many points as one small image, on a log scale.
-func (c chart) cloud(xs, ys []float64) {
+// densityImage draws the density of many points as one small image, on a log scale.
+func (c chart) densityImage(xs, ys []float64) {
 	const cells = 140
 	counts := make([]float64, cells*cells)
 	for i, x := range xs {
@@ -118,8 +118,8 @@ func (c chart) cloud(xs, ys []float64) {
 	fullScale := math.Log(max(slices.Max(counts), 8) + 0.01)
 	for i, n := range counts {
 		if n > 0 {
-			stop, part := math.Modf(math.Log(n) / fullScale * float64(len(cloudColours)-1))
-			from, to := cloudColours[int(stop)], cloudColours[int(stop)+1]
+			stop, part := math.Modf(math.Log(n) / fullScale * float64(len(densityColours)-1))
+			from, to := densityColours[int(stop)], densityColours[int(stop)+1]
 			mix := func(a, b uint8) uint8 { return uint8(float64(a) + part*(float64(b)-float64(a))) }
 			picture.SetNRGBA(i%cells, i/cells, color.NRGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff})
 		}
@@ -135,7 +135,7 @@ func (c chart) svg(width, height vg.Length) (template.HTML, error) {
 	var out bytes.Buffer
 	_, err := canvas.WriteTo(&out)
 	_, element, _ := bytes.Cut(out.Bytes(), []byte("<svg")) // drops the XML prologue
-	// A browser would otherwise keep a cloud square, and so off its axes.
+	// A browser would otherwise keep a density image square, and so off its axes.
 	element = bytes.ReplaceAll(element, []byte("<image "), []byte(`<image preserveAspectRatio="none" `))
 	return template.HTML("<svg" + string(element)), err
 }

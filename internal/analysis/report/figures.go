@@ -26,15 +26,15 @@ func newFigure(id, title, caption string, c chart) figure {
 	return figure{id, title, caption, c, 380, 260}
 }
 
-// redshiftReach is the top of a redshift axis that shows nearly every row.
-func redshiftReach(f *score.Figures) float64 {
+// redshiftAxisTop is the top of a redshift axis that shows nearly every row.
+func redshiftAxisTop(f *score.Figures) float64 {
 	_, estimated := score.Bulk(f.Estimated, 0.0005)
 	_, truth := score.Bulk(f.True, 0.0005)
 	return math.Ceil(float64(max(estimated, truth)+1)/score.StackBinsPerUnit*20) / 20
 }
 
 func accuracyFigures(s *score.Summary) []figure {
-	f, reach := &s.Figures, redshiftReach(&s.Figures)
+	f, zTop := &s.Figures, redshiftAxisTop(&s.Figures)
 	if len(f.Truth) == 0 {
 		return nil
 	}
@@ -43,10 +43,10 @@ func accuracyFigures(s *score.Summary) []figure {
 		drawn = fmt.Sprintf("Colour is the number of rows, on a log scale, in a random sample of %s.", count(score.PlottedRows))
 	}
 
-	against := newChart("true redshift", "z_phot", extent{0, reach, 0, reach})
-	against.cloud(f.Truth, f.Estimate)
+	against := newChart("true redshift", "z_phot", extent{0, zTop, 0, zTop})
+	against.densityImage(f.Truth, f.Estimate)
 	for _, offset := range []float64{-score.OutlierLimit, 0, score.OutlierLimit} {
-		against.guide(0, offset, reach, reach+offset*(1+reach), ink)
+		against.dashedLine(0, offset, zTop, zTop+offset*(1+zTop), ink)
 	}
 
 	scaled := make([]float64, len(f.Truth))
@@ -54,9 +54,9 @@ func accuracyFigures(s *score.Summary) []figure {
 		scaled[i] = (f.Estimate[i] - z) / (1 + z)
 	}
 	span := min(max(7*float64(s.ZPhot.NMAD), 0.01), 1)
-	residuals := newChart("true redshift", "Δz / (1 + z)", extent{0, reach, -span, span})
-	residuals.cloud(f.Truth, scaled)
-	residuals.guide(0, 0, reach, 0, ink)
+	residuals := newChart("true redshift", "Δz / (1 + z)", extent{0, zTop, -span, span})
+	residuals.densityImage(f.Truth, scaled)
+	residuals.dashedLine(0, 0, zTop, 0, ink)
 	for _, side := range []score.Number{-1, 0, 1} {
 		xs, ys := trend(s.ByRedshift, 0, func(s *score.Scores) score.Number { return s.Bias + side*s.NMAD })
 		residuals.line(xs, ys, teal).Width = vg.Length(2.2 - side*side)
@@ -94,7 +94,7 @@ func scatterFigures(s *score.Summary) []figure {
 		margin := (last - first) / 20
 		c := newChart(axis.label, "σ_NMAD", extent{first - margin, last + margin, 0, 0.025})
 		c.Legend.Left, c.Legend.XOffs = true, 8
-		c.guide(c.left, 0.02, c.right, 0.02, ink)
+		c.dashedLine(c.left, 0.02, c.right, 0.02, ink)
 		for k, overall := range slices.Backward(s.Present()) {
 			xs, ys := trend(axis.bins, k, func(s *score.Scores) score.Number { return s.NMAD })
 			line := c.line(xs, ys, []color.NRGBA{blue, teal, gold, coral}[k])
@@ -109,9 +109,9 @@ func scatterFigures(s *score.Summary) []figure {
 
 // outline joins each run of bins into one step, and scales the steps to a
 // density. The bins are perUnit to a unit, from 0.
-func outline(counts []float64, perUnit float64, run int, reach float64) (xs, ys []float64) {
+func outline(counts []float64, perUnit float64, run int, zTop float64) (xs, ys []float64) {
 	total, width := floats.Sum(counts), float64(run)/perUnit
-	for i := 0; i < len(counts) && float64(i)/perUnit < reach; i += run {
+	for i := 0; i < len(counts) && float64(i)/perUnit < zTop; i += run {
 		density := floats.Sum(counts[i:min(i+run, len(counts))]) / total / width
 		xs, ys = append(xs, float64(i)/perUnit, float64(i+run)/perUnit), append(ys, density, density)
 	}
@@ -119,10 +119,10 @@ func outline(counts []float64, perUnit float64, run int, reach float64) (xs, ys 
 }
 
 func distributionFigures(s *score.Summary) []figure {
-	f, reach := &s.Figures, redshiftReach(&s.Figures)
+	f, zTop := &s.Figures, redshiftAxisTop(&s.Figures)
 	var figures []figure
 	if s.RowsAnswered > 0 {
-		c := newChart("redshift", "n(z)", extent{right: reach})
+		c := newChart("redshift", "n(z)", extent{right: zTop})
 		for _, series := range []struct {
 			name   string
 			counts []float64
@@ -130,7 +130,7 @@ func distributionFigures(s *score.Summary) []figure {
 			draw   func(xs, ys []float64, colour color.NRGBA) *plotter.Line
 		}{{"true", f.True, color.NRGBA{0x8a, 0x94, 0xa6, 0xff}, c.area}, {"z_phot", f.Estimated, blue, c.line}, {"stacked p(z)", f.Stacked, coral, c.line}} {
 			if floats.Sum(series.counts) > 0 {
-				xs, ys := outline(series.counts, score.StackBinsPerUnit, int(math.Ceil(reach*score.StackBinsPerUnit/50)), reach)
+				xs, ys := outline(series.counts, score.StackBinsPerUnit, int(math.Ceil(zTop*score.StackBinsPerUnit/50)), zTop)
 				c.Legend.Add(series.name, series.draw(xs, ys, series.colour))
 				c.top = max(c.top, 1.2*slices.Max(ys), 0.01)
 			}
@@ -141,7 +141,7 @@ func distributionFigures(s *score.Summary) []figure {
 		xs, ys := outline(f.PIT, float64(len(f.PIT)), 1, 1)
 		c := newChart("probability below the true redshift", "density", extent{0, 1, 0, max(1.6, 1.15*slices.Max(ys))})
 		c.area(xs, ys, blue)
-		c.guide(0, 1, 1, 1, ink)
+		c.dashedLine(0, 1, 1, 1, ink)
 		figures = append(figures, newFigure("pit", "Probability integral transform",
 			"Flat is calibrated. Raised ends mean p(z) is too narrow, a hump too wide, a slope biased.", c))
 	}
@@ -165,7 +165,7 @@ func sampleFigures(s *score.Summary) []figure {
 		c := newChart("", "", extent{low - margin, high + margin, 0, 1.1 * slices.Max(density)})
 		c.Y.Tick.Marker, c.Y.Width = plot.ConstantTicks{}, 0
 		c.area(z, density, blue)
-		c.guide(sample.Estimate, 0, sample.Estimate, c.top, blue)
+		c.dashedLine(sample.Estimate, 0, sample.Estimate, c.top, blue)
 		c.line([]float64{sample.Truth, sample.Truth}, []float64{0, c.top}, coral)
 
 		title := "row " + count(sample.Row+1)

@@ -67,20 +67,20 @@ func cards(s *score.Summary) []card {
 		return []card{
 			{"Rows", count(s.Rows), "in the catalogue"},
 			{"Answered", percent(share(s.RowsAnswered, s.Rows)), "have a z_phot"},
-			{"Redshift", fine(s.MedianZ), "median of z_phot"},
-			{"Error", fine(s.MedianError), "median of z_phot_err"},
+			{"Redshift", fourDecimals(s.MedianZ), "median of z_phot"},
+			{"Error", fourDecimals(s.MedianError), "median of z_phot_err"},
 		}
 	}
 	cards := []card{
-		{"Scatter", fine(z.NMAD), "σ_NMAD of Δz/(1+z)"},
-		{"Bias", signed(z.Bias), "median of Δz/(1+z)"},
-		{"Outliers", rare(z.Outliers), "beyond 0.15 (1+z)"},
+		{"Scatter", fourDecimals(z.NMAD), "σ_NMAD of Δz/(1+z)"},
+		{"Bias", signedFourDecimals(z.Bias), "median of Δz/(1+z)"},
+		{"Outliers", precisePercent(z.Outliers), "beyond 0.15 (1+z)"},
 	}
 	if z.Coverage68 != nil {
 		cards = append(cards, card{"Coverage", percent(*z.Coverage68), "inside the 68% interval"})
 	}
 	if z.CDELoss != nil {
-		cards = append(cards, card{"CDE loss", coarse(*z.CDELoss), "lower is better"})
+		cards = append(cards, card{"CDE loss", twoDecimals(*z.CDELoss), "lower is better"})
 	}
 	return cards
 }

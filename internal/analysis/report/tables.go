@@ -27,13 +27,13 @@ func format(layout string, x score.Number) string {
 	return fmt.Sprintf(layout, x)
 }
 
-func fine(x score.Number) string    { return format("%.4f", x) }
-func signed(x score.Number) string  { return format("%+.4f", x) }
-func coarse(x score.Number) string  { return format("%.2f", x) }
-func percent(x score.Number) string { return format("%.1f%%", 100*x) }
+func fourDecimals(x score.Number) string       { return format("%.4f", x) }
+func signedFourDecimals(x score.Number) string { return format("%+.4f", x) }
+func twoDecimals(x score.Number) string        { return format("%.2f", x) }
+func percent(x score.Number) string            { return format("%.1f%%", 100*x) }
 
-// rare is percent for shares where a few rows in ten thousand matter.
-func rare(x score.Number) string { return format("%.2f%%", 100*x) }
+// precisePercent is percent for shares where a few rows in ten thousand matter.
+func precisePercent(x score.Number) string { return format("%.2f%%", 100*x) }
 
 func share(part, whole int64) score.Number { return score.Number(part) / score.Number(whole) }
 
@@ -58,11 +58,11 @@ var (
 )
 
 func pointCells(s *score.Scores) []string {
-	return []string{signed(s.Bias), fine(s.NMAD), fine(s.Sigma68), fine(s.RMS), rare(s.Outliers), rare(s.Unanswered)}
+	return []string{signedFourDecimals(s.Bias), fourDecimals(s.NMAD), fourDecimals(s.Sigma68), fourDecimals(s.RMS), precisePercent(s.Outliers), precisePercent(s.Unanswered)}
 }
 
 func pdfCells(s *score.Scores) []string {
-	return []string{optional(s.Coverage68, percent), optional(s.Coverage95, percent), optional(s.PITKS, fine), optional(s.CDELoss, coarse)}
+	return []string{optional(s.Coverage68, percent), optional(s.Coverage95, percent), optional(s.PITKS, fourDecimals), optional(s.CDELoss, twoDecimals)}
 }
 
 func describesPDF(s *score.Scores) bool {
@@ -129,7 +129,7 @@ func rubinTable(s *score.Summary) table {
 	}
 	t := table{Title: "Rubin's requirement on z_phot: " + verdict(s.Rubin.Pass), Header: []string{"", "found", "limit", ""}}
 	for _, r := range s.Rubin.Requirements {
-		t.Rows = append(t.Rows, []string{r.Name, fine(r.Value), format("%g", r.Limit), verdict(r.Pass)})
+		t.Rows = append(t.Rows, []string{r.Name, fourDecimals(r.Value), format("%g", r.Limit), verdict(r.Pass)})
 	}
 	return t
 }
@@ -164,7 +164,7 @@ func flagTable(s *score.Summary) table {
 		t.Header = append(t.Header, "outliers")
 	}
 	for _, flag := range s.Flags {
-		row := []string{flag.Name, count(flag.Rows), rare(share(flag.Rows, s.Rows)), rare(flag.Outliers)}
+		row := []string{flag.Name, count(flag.Rows), precisePercent(share(flag.Rows, s.Rows)), precisePercent(flag.Outliers)}
 		t.Rows = append(t.Rows, row[:len(t.Header)])
 	}
 	return t

@@ -18,7 +18,7 @@ func WriteText(w io.Writer, s *score.Summary) error {
 	if s.RowsScored > 0 {
 		fmt.Fprintf(out, "; %s scored against %s", count(s.RowsScored), printable.Text(s.TruthColumn))
 	}
-	fmt.Fprintf(out, "\nMedian z_phot: %s, median z_phot_err: %s\n", fine(s.MedianZ), fine(s.MedianError))
+	fmt.Fprintf(out, "\nMedian z_phot: %s, median z_phot_err: %s\n", fourDecimals(s.MedianZ), fourDecimals(s.MedianError))
 	for _, model := range s.Models {
 		fmt.Fprintf(out, "Model: %s (%s rows)\n", printable.Text(model.Name), count(model.Rows))
 	}

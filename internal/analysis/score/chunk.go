@@ -42,7 +42,7 @@ func (l *layout) read(batch arrow.RecordBatch) (c *chunk, err error) {
 			return blank
 		}
 		var values []float64
-		if values, err = widen(a); err != nil {
+		if values, err = toFloat64(a); err != nil {
 			err = fmt.Errorf("column %q holds %s, where numbers are expected: %w", name, a.DataType(), err)
 		}
 		return values
@@ -77,7 +77,7 @@ func (l *layout) read(batch arrow.RecordBatch) (c *chunk, err error) {
 	return c, err
 }
 
-func widen(a arrow.Array) ([]float64, error) {
+func toFloat64(a arrow.Array) ([]float64, error) {
 	if a.NullN() == a.Len() {
 		return slices.Repeat([]float64{math.NaN()}, a.Len()), nil
 	}

@@ -31,11 +31,11 @@ func (d *distribution) add(x float64) {
 		d.values = append(d.values, x)
 		return
 	}
-	d.condense()
+	d.toHistogram()
 	d.counts[binOf(x)]++
 }
 
-func (d *distribution) condense() {
+func (d *distribution) toHistogram() {
 	if d.counts != nil {
 		return
 	}
@@ -51,7 +51,7 @@ func (d *distribution) merge(other *distribution) {
 		d.add(x)
 	}
 	if other.counts != nil {
-		d.condense()
+		d.toHistogram()
 		addCounts(d.counts, other.counts)
 		d.n += other.n
 	}
@@ -81,8 +81,8 @@ func lowerEdge(bin int) float64 {
 // ranking answers questions of order about a set of values that is not empty.
 type ranking interface {
 	quantile(p float64) float64
-	// within counts the values no further than reach from centre.
-	within(centre, reach float64) float64
+	// within counts the values no further than radius from centre.
+	within(centre, radius float64) float64
 	// deviation is the median distance from centre.
 	deviation(centre float64) float64
 }
@@ -109,9 +109,9 @@ func (s sortedValues) quantile(p float64) float64 {
 	return low + part*(s[min(int(whole)+1, len(s)-1)]-low)
 }
 
-func (s sortedValues) within(centre, reach float64) float64 {
-	end := sort.Search(len(s), func(i int) bool { return s[i] > centre+reach })
-	return float64(end - sort.SearchFloat64s(s, centre-reach))
+func (s sortedValues) within(centre, radius float64) float64 {
+	end := sort.Search(len(s), func(i int) bool { return s[i] > centre+radius })
+	return float64(end - sort.SearchFloat64s(s, centre-radius))
 }
 
 func (s sortedValues) deviation(centre float64) float64 {
@@ -136,12 +136,12 @@ func (c cumulative) quantile(p float64) float64 {
 	return solve(c.below, p*c[len(c)-1])
 }
 
-func (c cumulative) within(centre, reach float64) float64 {
-	return c.below(centre+reach) - c.below(centre-reach)
+func (c cumulative) within(centre, radius float64) float64 {
+	return c.below(centre+radius) - c.below(centre-radius)
 }
 
 func (c cumulative) deviation(centre float64) float64 {
-	return solve(func(reach float64) float64 { return c.within(centre, reach) }, c[len(c)-1]/2)
+	return solve(func(radius float64) float64 { return c.within(centre, radius) }, c[len(c)-1]/2)
 }
 
 // solve bisects for the least x at which a rising function reaches target.

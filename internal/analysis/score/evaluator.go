@@ -145,7 +145,7 @@ func (e *Evaluator) addRow(c *chunk, i int) {
 	e.truth[stackBin(row.truth)]++
 	if finite(estimate) {
 		f := &e.figures
-		if slot, ok := e.draw(&e.paired, PlottedRows); ok {
+		if slot, ok := e.sampleSlot(&e.paired, PlottedRows); ok {
 			f.Estimate, f.Truth = put(f.Estimate, slot, estimate), put(f.Truth, slot, row.truth)
 		}
 	}
@@ -162,7 +162,7 @@ func (e *Evaluator) addCurve(c *chunk, i int) bool {
 		return false
 	}
 	e.stacked.addCurve(&e.curve)
-	if slot, ok := e.draw(&e.curves, sampledCurves); ok {
+	if slot, ok := e.sampleSlot(&e.curves, sampledCurves); ok {
 		e.figures.Samples = put(e.figures.Samples, slot, Sample{
 			Row: e.rows, ID: strings.Clone(shorten(text(c.id, i))), Estimate: c.estimates[0][i], Truth: c.truth[i],
 			Curve: Curve{slices.Clone(e.curve.Z), slices.Clone(e.curve.Density)},
@@ -171,9 +171,9 @@ func (e *Evaluator) addCurve(c *chunk, i int) bool {
 	return true
 }
 
-// draw counts one more candidate for a uniform sample of the given size, and
+// sampleSlot counts one more candidate for a uniform sample of the given size, and
 // says which slot it takes, if any.
-func (e *Evaluator) draw(seen *int64, size int64) (slot int, ok bool) {
+func (e *Evaluator) sampleSlot(seen *int64, size int64) (slot int, ok bool) {
 	k := *seen
 	if *seen++; k >= size {
 		k = e.random.Int64N(*seen)
@@ -250,7 +250,7 @@ func (e *Evaluator) Summary() *Summary {
 
 	s.MagnitudeColumn = e.layout.magnitude
 	s.Estimators = e.overall.scores(e.has)
-	s.Rubin = judge(s.ZPhot)
+	s.Rubin = checkRubin(s.ZPhot)
 	s.ByRedshift, s.ByEstimate, s.ByMagnitude = e.byRedshift.bins(e.has), e.byEstimate.bins(e.has), e.byMagnitude.bins(e.has)
 	if e.overall.curves > 0 {
 		s.Figures.PIT = make([]float64, plottedPITBins)

@@ -76,10 +76,14 @@ func findMagnitude(s *arrow.Schema, named string) (string, error) {
 		}
 	}
 	if named != "" {
-		if !s.HasField(named) {
-			return "", fmt.Errorf("--magnitude: there is no column %q%s", named, suggest.Hint(named, names))
+		if s.HasField(named) {
+			return named, nil
 		}
-		return named, nil
+		// Letter case is ignored, as for the truth, where that leaves one column.
+		if alike := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.EqualFold(name, named) }); len(alike) == 1 {
+			return alike[0], nil
+		}
+		return "", fmt.Errorf("--magnitude: there is no column %q%s", named, suggest.Hint(named, names))
 	}
 	for _, usual := range usualMagnitudes {
 		if i := slices.IndexFunc(numeric, func(name string) bool { return strings.EqualFold(name, usual) }); i >= 0 {

@@ -234,3 +234,10 @@ func TestUnusableColumns(t *testing.T) {
 		}
 	}
 }
+
+func TestNamedColumnsAreFoundInAnyLetterCase(t *testing.T) {
+	s, err := summarise(t, Options{Truth: "TRUTH", Magnitude: "KMAG"}, "z_phot truth Kmag", `[{"z_phot": 0.5, "truth": 0.5, "Kmag": 20}]`)
+	if err != nil || s.TruthColumn != "truth" || s.MagnitudeColumn != "Kmag" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}

@@ -82,7 +82,7 @@ type Rubin struct {
 	Requirements []Requirement `json:"requirements"`
 }
 
-func judge(s *Scores) *Rubin {
+func checkRubin(s *Scores) *Rubin {
 	verdict := &Rubin{Pass: true, Requirements: []Requirement{
 		{Name: "scatter", Value: s.NMAD, Limit: 0.02},
 		{Name: "bias", Value: s.Bias, Limit: 0.003},
