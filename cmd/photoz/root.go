@@ -31,8 +31,8 @@ func newRootCommand() *cobra.Command {
 every row of a photometric catalogue, from files or from Kafka.
 
 Every flag can also be set by a variable (--dead-letter by PHOTOZ_DEAD_LETTER)
-or in the YAML file that --config names. A flag beats a variable, and a variable
-beats the file.`,
+or in the YAML file that --config names. A flag overrides a variable, and a
+variable overrides the file.`,
 		Example: `  photoz demo
   photoz estimate galaxies.csv --model sdss -o redshifts.parquet
   photoz evaluate redshifts.parquet --report report.html`,

@@ -16,7 +16,7 @@ import (
 var updateSettings = flag.Bool("update-settings", false, "rewrite the flag tables of docs/settings.md")
 
 func TestSettingsPage(t *testing.T) {
-	const path, marker = "../../docs/settings.md", "-update-settings -->\n"
+	const path, marker = "../../docs/settings.md", "generated from the flags. -->\n"
 	file, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
