@@ -1,38 +1,41 @@
 package catalog
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"iter"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/photoz/photoz/catalog/internal/fits"
+	"github.com/photoz/photoz/catalog/internal/columnar"
 	"github.com/photoz/photoz/catalog/internal/text"
-	"github.com/photoz/photoz/internal/columnar"
 	"github.com/photoz/photoz/internal/declared"
+	"github.com/photoz/photoz/internal/table"
 )
 
 // file is one table in any format.
 type file struct {
-	columnar.Reader
+	*entry
 	name   string
 	input  *input
+	codec  *codec
+	reader columnar.Reader
+	text   *text.Reader    // the reader, if the file is text
 	table  *declared.Table // the reader's rows, as their writer meant them
-	schema *arrow.Schema   // the table's, or an equal one shared with the previous file
+	// schema is the table's, and then the keys that it lacks. It may be shared with the previous file.
+	schema   *arrow.Schema
+	sameSize *file // the last file before it that has keys and may be a copy
 }
 
-func openFile(path string, options Options) (*file, error) {
-	f := &file{name: path}
-	if path == Standard {
+func openFile(e *entry, options Options) (*file, error) {
+	f := &file{entry: e, name: e.path}
+	if e.path == Standard {
 		f.name = "standard input"
 	}
 	var err error
-	if f.input, err = newInput(path, options.Stdin); err == nil {
-		f.Reader, err = openReader(f.input, options)
-	}
-	if err == nil {
-		f.table, err = declared.Open(f.Reader)
+	if f.input, err = newInput(e.path, options.Stdin); err == nil {
+		err = f.openReader(options)
 	}
 	if err != nil {
 		return nil, errors.Join(f.wrap(err), f.input.close())
@@ -41,83 +44,63 @@ func openFile(path string, options Options) (*file, error) {
 	return f, nil
 }
 
-func (f *file) wrap(err error) error { return fmt.Errorf("%s: %w", f.name, err) }
+func (f *file) openReader(options Options) (err error) {
+	if f.codec, err = f.input.codec(); err != nil {
+		return err
+	}
+	extension, _ := extensionOf(f.path)
+	if named := codecOf(extension); f.codec.text && named != nil && !named.text {
+		return errorOf(ErrFormat, "the file does not start as a .%s file must: it is damaged, or needs another extension", extension)
+	}
+	if f.reader, err = f.codec.open(f.input, options); err != nil {
+		return err
+	}
+	f.text, _ = f.reader.(*text.Reader)
+	if columns := f.reader.Schema().NumFields(); columns > table.MaxColumns {
+		return fmt.Errorf("%d columns are above the limit of %d", columns, table.MaxColumns)
+	}
+	f.table, err = declared.Open(f.reader)
+	return err
+}
+
+func (f *file) wrap(err error) error { return inFile(f.name, err) }
+
+func (f *file) digest() (digest, error) {
+	sum, err := f.input.digest()
+	for other := f.sameSize; other != nil && err == nil; other = other.sameSize {
+		var earlier digest
+		if earlier, err = other.input.digest(); earlier == sum && !slices.Equal(f.Keys, other.Keys) {
+			for _, key := range f.Keys {
+				sum = sha256.Sum256(fmt.Appendf(sum[:], "%q=%q,%t", key.Name, key.Value, key.Null))
+			}
+			break
+		}
+	}
+	return sum, err
+}
+
+// textField returns the position of field i in the text reader's schema, if it is there.
+func (f *file) textField(i int) (position int, ok bool) {
+	if f.text == nil {
+		return 0, false
+	}
+	positions := f.text.Schema().FieldIndices(f.schema.Field(i).Name)
+	if len(positions) == 0 {
+		return 0, false
+	}
+	return positions[0], true
+}
 
 // untyped reports whether the file has no value to show the type of field i.
 func (f *file) untyped(i int) bool {
-	reader, isText := f.Reader.(*text.Reader)
-	return f.schema.Field(i).Type.ID() == arrow.NULL || isText && reader.Untyped(i)
+	position, isText := f.textField(i)
+	return f.schema.Field(i).Type.ID() == arrow.NULL || isText && f.text.Untyped(position)
 }
 
-func openReader(in *input, options Options) (columnar.Reader, error) {
-	found, err := in.format()
-	if err != nil {
-		return nil, err
-	}
-	switch found {
-	case formatParquet, formatIPC, formatIPCStream:
-		return openColumnar(in, found)
-	case formatFITS:
-		reader, err := fits.Open(in.open, options.HDU)
-		if !errors.Is(err, fits.ErrNeedsSeeking) {
-			return reader, err
-		}
-		if err := in.expand(); err != nil {
-			return nil, err
-		}
-		return fits.Open(in.open, options.HDU)
-	default:
-		if ext, _ := extension(in.path); extensions[ext] == formatParquet || extensions[ext] == formatFITS || extensions[ext] == formatIPC {
-			return nil, fmt.Errorf("the file does not start as a %s file must: it is damaged, or needs another extension", ext)
-		}
-		return text.Open(in.open, options.Options)
-	}
-}
-
-// reopening is a Parquet or IPC file that is open only while it is read.
-type reopening struct {
-	input  *input
-	format format
-	schema *arrow.Schema
-	rows   int64
-}
-
-func openColumnar(in *input, found format) (columnar.Reader, error) {
-	if err := in.expand(); err != nil {
-		return nil, err
-	}
-	r := &reopening{input: in, format: found}
-	err := r.with(func(reader columnar.Reader) { r.schema, r.rows = reader.Schema(), reader.Rows() })
-	return r, err
-}
-
-func (r *reopening) with(use func(columnar.Reader)) error {
-	stored, err := r.input.stored()
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	open := columnar.OpenIPC
-	if r.format == formatParquet {
-		open = columnar.OpenParquet
-	}
-	reader, err := open(stored, nil)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	use(reader)
-	return nil
-}
-
-func (r *reopening) Schema() *arrow.Schema { return r.schema }
-func (r *reopening) Rows() int64           { return r.rows }
-func (r *reopening) Close() error          { return nil }
-
-func (r *reopening) Batches(columns []string) iter.Seq2[arrow.RecordBatch, error] {
-	return func(yield func(arrow.RecordBatch, error) bool) {
-		if err := r.with(func(reader columnar.Reader) { reader.Batches(columns)(yield) }); err != nil {
-			yield(nil, err)
-		}
+// shareSchema keeps one copy of the schema for a data set of many files.
+func (f *file) shareSchema(previous *file) {
+	r, ok := f.reader.(*reopening)
+	if ok && previous.text == nil && f.schema == r.schema && f.schema.Equal(previous.schema) && f.schema.Metadata().Equal(previous.schema.Metadata()) {
+		f.schema, r.schema = previous.schema, previous.schema
 	}
 }

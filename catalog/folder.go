@@ -1,82 +1,132 @@
 package catalog
 
 import (
-	"errors"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// maxDepth stops a loop of links.
+// maxDepth is how deep folders may nest.
 const maxDepth = 16
 
-// listFiles replaces each folder among paths by its catalogues.
-func listFiles(paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, errors.New("no input file was given: name one, or - for standard input")
-	}
-	var files []string
-	for _, path := range paths {
-		if path == Standard && slices.Contains(files, Standard) {
-			return nil, errors.New("standard input (-) can be read only once")
-		}
-		if info, err := os.Stat(path); path == Standard || err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
-		}
-		all, err := listFolder(path, 0)
-		if err != nil {
-			return nil, err
-		}
-		found := catalogues(all)
-		if len(found) == 0 {
-			return nil, fmt.Errorf("%s: the folder holds no Parquet, Arrow, FITS or text catalogue (names that start with _ or . are skipped)", path)
-		}
-		files = append(files, found...)
-	}
-	return files, nil
+// listing is the catalogues under one folder.
+type listing struct {
+	root    string
+	isHATS  bool
+	entries []*entry
+
+	realTop string            // the folder that was given, with links followed
+	visited map[string]string // the path by which each real folder was reached
+	links   []subfolder       // folders behind links, which wait for the real ones
 }
 
-// listFolder returns the files under a folder by name, without a data set's state and unfinished parts.
-func listFolder(folder string, depth int) ([]string, error) {
-	if depth > maxDepth {
-		return nil, fmt.Errorf("%s: folders nest deeper than the limit of %d: is there a loop of links?", folder, maxDepth)
-	}
-	entries, err := os.ReadDir(folder)
-	if err != nil {
+type subfolder struct {
+	path           string
+	depth          int
+	linked, inHATS bool
+}
+
+// listFolder finds the catalogues under a folder, in the order of their paths.
+func listFolder(path string) (*listing, error) {
+	l := &listing{root: path, visited: map[string]string{}}
+	top := subfolder{path: path}
+	var err error
+	if top.inHATS, err = l.findHATSRoot(path); err != nil {
 		return nil, err
 	}
-	var files []string
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "_") || strings.HasPrefix(entry.Name(), ".") {
-			continue
+	for l.links = []subfolder{top}; len(l.links) > 0; {
+		next := l.links[0]
+		l.links = l.links[1:]
+		if err := l.walk(next); err != nil {
+			return nil, err
 		}
-		inside := []string{filepath.Join(folder, entry.Name())}
-		if info, err := os.Stat(inside[0]); err == nil && info.IsDir() {
-			if inside, err = listFolder(inside[0], depth+1); err != nil {
-				return nil, err
-			}
-		}
-		files = append(files, inside...)
 	}
-	return files, nil
+	if len(l.entries) == 0 {
+		return nil, inFile(path, errorOf(ErrFolder, "the folder holds no Parquet, Arrow, FITS or text catalogue (names that start with _ or . are skipped)"))
+	}
+	sortable := func(e *entry) string { return strings.ReplaceAll(e.path, string(filepath.Separator), "\x00") }
+	slices.SortFunc(l.entries, func(a, b *entry) int { return strings.Compare(sortable(a), sortable(b)) })
+	return l, nil
 }
 
-// catalogues picks the files with a catalogue's extension. Those that may as well be notes count only when there is no other.
-func catalogues(files []string) []string {
-	var sure, possible []string
-	for _, file := range files {
-		switch ext, _ := extension(file); {
-		case extensions[ext] != formatUnknown:
-			sure = append(sure, file)
-		case slices.Contains([]string{".txt", ".dat", ".cat"}, ext) && !strings.HasPrefix(strings.ToUpper(filepath.Base(file)), "README"):
-			possible = append(possible, file)
+func (l *listing) walk(folder subfolder) error {
+	if isNew, err := l.visit(folder); !isNew {
+		return err
+	}
+	if isHATS, err := l.walkHATS(folder); isHATS || err != nil {
+		return err
+	}
+	children, err := os.ReadDir(folder.path)
+	if err != nil {
+		return inFile(folder.path, withoutPath(err))
+	}
+	// A copy of a HATS catalogue's dataset folder has no properties to tell it by.
+	folder.inHATS = folder.inHATS || slices.ContainsFunc(children, isOrderFolder)
+	for _, child := range children {
+		if err := l.add(folder, child); err != nil {
+			return err
 		}
 	}
-	if len(sure) > 0 {
-		return sure
+	return nil
+}
+
+// visit reports whether a folder is reached for the first time.
+func (l *listing) visit(folder subfolder) (isNew bool, err error) {
+	if folder.depth > maxDepth {
+		return false, inFile(folder.path, errorOf(ErrFolder, "folders nest deeper than the limit of %d", maxDepth))
 	}
-	return possible
+	target, err := filepath.Abs(folder.path)
+	if err == nil {
+		target, err = filepath.EvalSymlinks(target)
+	}
+	if err != nil {
+		return false, inFile(folder.path, withoutPath(err))
+	}
+	if first, seen := l.visited[target]; seen {
+		if _, isKey := parseKey(filepath.Base(folder.path)); isKey && filepath.Base(first) != filepath.Base(folder.path) {
+			return false, errLinkedKeys(folder.path, first)
+		}
+		return false, nil
+	}
+	if folder.depth == 0 {
+		l.realTop = target
+	} else if within(target, l.realTop) {
+		return false, inFile(folder.path, errorOf(ErrFolder, "the link leads to a folder above the one being read: remove it"))
+	}
+	l.visited[target] = folder.path
+	return true, nil
+}
+
+func (l *listing) add(parent subfolder, child fs.DirEntry) error {
+	name, path := child.Name(), filepath.Join(parent.path, child.Name())
+	if name == "_delta_log" {
+		return inFile(parent.path, errorOf(ErrFolder, "this is a Delta Lake table, whose files also hold rows that were deleted or rewritten: export it to Parquet"))
+	}
+	_, isKey := parseKey(name)
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !(isKey && child.IsDir()) || parent.inHATS && isHATSExtra(name) {
+		return nil
+	}
+	linked := parent.linked || child.Type()&fs.ModeSymlink != 0
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		inside := subfolder{path, parent.depth + 1, linked, parent.inHATS}
+		if !child.IsDir() {
+			l.links = append(l.links, inside)
+			return nil
+		}
+		return l.walk(inside)
+	}
+	if isNotes(name) {
+		return nil
+	}
+	if err != nil {
+		return inFile(path, withoutPath(err))
+	}
+	found, err := isCatalogue(path, info)
+	if found {
+		l.entries = append(l.entries, &entry{path: path, info: info, linked: linked, inHATS: parent.inHATS})
+	}
+	return inFile(path, err)
 }

@@ -1,92 +1,124 @@
 package catalog
 
 import (
-	"bytes"
 	"errors"
+	"io"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/photoz/photoz/catalog/internal/columnar"
+	"github.com/photoz/photoz/catalog/internal/fits"
+	"github.com/photoz/photoz/catalog/internal/ipc"
+	"github.com/photoz/photoz/catalog/internal/parquet"
+	"github.com/photoz/photoz/catalog/internal/text"
+	"github.com/photoz/photoz/internal/table"
+	"github.com/photoz/photoz/setting"
 )
 
-type format int
+// Format is a file format. Its value is its usual extension, without the dot.
+type Format string
 
+// The formats that can be written. All are read, and so is space-separated text.
 const (
-	formatUnknown format = iota
-	formatParquet
-	formatIPC
-	formatIPCStream
-	formatFITS
-	formatCSV // on input, any text
-	formatTSV
-	formatECSV
-	formatGzip
+	Parquet     Format = "parquet"
+	Arrow       Format = "arrow"  // the IPC file format, or Feather version 2
+	ArrowStream Format = "arrows" // the IPC stream format, which can be read from a pipe
+	FITS        Format = "fits"
+	CSV         Format = "csv"
+	TSV         Format = "tsv"
+	ECSV        Format = "ecsv"
 )
 
-var extensions = map[string]format{
-	".parquet": formatParquet, ".pq": formatParquet, ".parq": formatParquet,
-	".arrow": formatIPC, ".feather": formatIPC, ".ipc": formatIPC, ".arrows": formatIPCStream,
-	".fits": formatFITS, ".fit": formatFITS, ".fts": formatFITS,
-	".csv": formatCSV, ".tsv": formatTSV, ".ecsv": formatECSV,
+// codec is all that the package knows of one format.
+type codec struct {
+	format  Format
+	title   string   // in messages
+	aliases []string // further extensions
+	magic   string   // how a file starts; "" for plain text
+	text    bool
+	packed  bool           // compressed already, so never written under gzip
+	options []setting.Name // those that its reader heeds
+	open    func(content, Options) (columnar.Reader, error)
+	create  createFunc
 }
 
-// extension returns a name's extension in lower case, before any .gz.
-func extension(path string) (ext string, gzipped bool) {
+// createFunc starts a file on out. Any scratch file goes in dir, or in the system's folder for "".
+type createFunc func(out io.Writer, schema *arrow.Schema, dir string) (columnar.Writer, error)
+
+var textOptions = []setting.Name{table.SettingNames, table.SettingDelimiter, table.SettingDecimal}
+
+// codecs is the registry of formats. A new one needs a package under internal, and an entry here.
+var codecs = []*codec{
+	{
+		format: Parquet, title: "Parquet", aliases: []string{"pq", "parq"}, magic: parquet.Magic, packed: true,
+		open: reopened(parquet.Open), create: withoutScratch(parquet.NewWriter),
+	},
+	{
+		format: Arrow, title: "Arrow", aliases: []string{"feather", "ipc"}, magic: "ARROW1\x00",
+		open: reopened(ipc.Open), create: withoutScratch(ipc.NewFileWriter),
+	},
+	{
+		format: ArrowStream, title: "Arrow", magic: "\xff\xff\xff\xff",
+		open: reopened(ipc.Open), create: withoutScratch(ipc.NewStreamWriter),
+	},
+	{
+		format: FITS, title: "FITS", aliases: []string{"fit", "fts"}, magic: "SIMPLE  =", options: []setting.Name{table.SettingHDU},
+		open: openFITS, create: simplified(createFITS),
+	},
+	{format: CSV, title: "text", text: true, options: textOptions, open: openText, create: createText(text.CSV)},
+	{format: TSV, title: "text", text: true, options: textOptions, open: openText, create: createText(text.TSV)},
+	{
+		format: ECSV, title: "ECSV", magic: "# %ECSV", text: true, options: []setting.Name{table.SettingNames},
+		open: openText, create: createText(text.ECSV),
+	},
+}
+
+// codecOf returns the format with an extension, given in lower case and without its dot, or nil.
+func codecOf(extension string) *codec {
+	for _, c := range codecs {
+		if string(c.format) == extension || slices.Contains(c.aliases, extension) {
+			return c
+		}
+	}
+	return nil
+}
+
+// extensionOf returns a name's extension in lower case, without its dot and before any .gz.
+func extensionOf(path string) (extension string, gzipped bool) {
 	name, gzipped := strings.CutSuffix(strings.ToLower(path), ".gz")
-	return filepath.Ext(name), gzipped
+	return strings.TrimPrefix(filepath.Ext(name), "."), gzipped
 }
 
-// headBytes is how much of a file shows its format.
-const headBytes = 4096
-
-var signatures = []struct {
-	magic  string
-	format format
-}{
-	{"PAR1", formatParquet},
-	{"ARROW1\x00", formatIPC},
-	{"\xff\xff\xff\xff", formatIPCStream},
-	{"SIMPLE  =", formatFITS},
-	{"\x1f\x8b", formatGzip},
-}
-
-const hdf5Magic = "\x89HDF\r\n\x1a\n"
-
-func withAstropy(in string) string {
-	return `convert it with python -c "from astropy.table import Table; Table.read(` + in + `).write('OUT.fits')"`
-}
-
-var refusals = []struct{ magic, message string }{
-	{hdf5Magic, "HDF5 is not read: " + withAstropy("'IN.hdf5'") + ", or for RAIL's files with python -c \"import tables_io; tables_io.write(tables_io.read('IN.hdf5'), 'OUT.pq')\""},
-	{"FEA1", `Feather version 1 is not read: convert it with python -c "import pyarrow.feather as f; f.write_feather(f.read_table('IN.feather'), 'OUT.feather')"`},
-	{"PK\x03\x04", "this is a zip archive or a spreadsheet: unpack it, or save the sheet as CSV"},
-	{"\xd0\xcf\x11\xe0", "this is a spreadsheet: save the sheet as CSV"},
-	{"BZh91AY", "bzip2 is not read: unpack the file with bunzip2"},
-	{"\xfd7zXZ\x00", "xz is not read: unpack the file with unxz"},
-	{"\x28\xb5\x2f\xfd", "zstd is not read: unpack the file with unzstd"},
-	{"version https://git-lfs", "this is a Git LFS pointer, not the catalogue: run git lfs pull"},
-}
-
-// detect tells a format by the first bytes, or says what to do with one that is not read.
-func detect(head []byte) (format, error) {
-	for _, signature := range signatures {
-		if bytes.HasPrefix(head, []byte(signature.magic)) {
-			return signature.format, nil
-		}
+func openFITS(in content, options Options) (columnar.Reader, error) {
+	reader, err := fits.Open(in.open, options.HDU)
+	if !errors.Is(err, fits.ErrNeedsSeeking) {
+		return reader, err
 	}
-	for _, refusal := range refusals {
-		if bytes.HasPrefix(head, []byte(refusal.magic)) {
-			return formatUnknown, errors.New(refusal.message)
-		}
+	if err := in.expand(); err != nil {
+		return nil, err
 	}
-	start := bytes.ToLower(bytes.TrimLeft(head, "\uFEFF \t\r\n"))
-	switch markup := bytes.HasPrefix(start, []byte("<")); {
-	case len(head) == 0:
-		return formatUnknown, errors.New("the input is empty")
-	case markup && bytes.Contains(start, []byte("<html")):
-		return formatUnknown, errors.New("this is a web page, not a catalogue: did the download fail?")
-	case markup && (bytes.Contains(start, []byte("votable")) || bytes.HasPrefix(start, []byte("<?xml"))):
-		return formatUnknown, errors.New("VOTable is not read: " + withAstropy("'IN.vot', table_id=0"))
-	case bytes.Contains(head, []byte{0, 0, 0}): // UTF-16 has at most two in a row
-		return formatUnknown, errors.New("this is not Parquet, Arrow IPC, FITS or text")
+	return fits.Open(in.open, options.HDU)
+}
+
+func createFITS(out io.Writer, schema *arrow.Schema, dir string) (columnar.Writer, error) {
+	return fits.NewWriter(out, schema, dir)
+}
+
+func openText(in content, options Options) (columnar.Reader, error) {
+	return text.Open(in.open, options.text())
+}
+
+func createText(dialect text.Dialect) createFunc {
+	return simplified(func(out io.Writer, schema *arrow.Schema, _ string) (columnar.Writer, error) {
+		return text.NewWriter(out, schema, dialect)
+	})
+}
+
+func withoutScratch(create func(io.Writer, *arrow.Schema) (columnar.Writer, error)) createFunc {
+	return func(out io.Writer, schema *arrow.Schema, _ string) (columnar.Writer, error) {
+		return create(out, schema)
 	}
-	return formatCSV, nil
 }

@@ -22,6 +22,16 @@ type input struct {
 	copied  *table.Scratch // stands in for a pipe, or for gzip that needs seeking
 	size    int64          // of copied
 	gzipped bool
+	sum     *digest // once it is known
+}
+
+type digest = [sha256.Size]byte
+
+// content is what a format's reader needs of an input.
+type content interface {
+	open() (io.ReadCloser, error)
+	stored() (seekable, error)
+	expand() error
 }
 
 type seekable interface {
@@ -57,7 +67,10 @@ func (in *input) copyFrom(source io.Reader) error {
 	// What is no catalogue is refused before it can fill the disk.
 	buffered := bufio.NewReaderSize(source, headBytes)
 	head, err := buffered.Peek(headBytes)
-	if err == nil || errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if err == nil && !bytes.HasPrefix(head, []byte(gzipMagic)) {
 		_, err = detect(head)
 	}
 	size := int64(0)
@@ -135,39 +148,47 @@ func (in *input) expand() error {
 	return errors.Join(in.copyFrom(content), content.Close())
 }
 
-// format tells the format by the content, under gzip if need be.
-func (in *input) format() (format, error) {
-	content, err := in.open()
+// head returns the first n bytes of the content, or all if there are fewer.
+func (in *input) head(n int64) ([]byte, error) {
+	file, err := in.open()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	var head bytes.Buffer
-	if _, err := io.CopyN(&head, content, headBytes); err != nil && !errors.Is(err, io.EOF) {
-		return 0, errors.Join(withoutPath(err), content.Close())
-	}
-	if err := content.Close(); err != nil {
-		return 0, err
-	}
-	found, err := detect(head.Bytes())
-	if found != formatGzip {
-		return found, err
-	}
-	if in.gzipped {
-		return 0, errors.New("the file is compressed twice: run gunzip on it once")
-	}
-	in.gzipped = true
-	return in.format()
+	head, err := io.ReadAll(io.LimitReader(file, n))
+	return head, errors.Join(withoutPath(err), file.Close())
 }
 
-func (in *input) digest() (sum [sha256.Size]byte, err error) {
-	content, err := in.open()
+// codec tells the format by the content, under gzip if need be.
+func (in *input) codec() (*codec, error) {
+	head, err := in.head(headBytes)
+	switch {
+	case err != nil:
+		return nil, err
+	case !bytes.HasPrefix(head, []byte(gzipMagic)):
+		return detect(head)
+	case in.gzipped:
+		return nil, errorOf(ErrFormat, "the file is compressed twice: run gunzip on it once")
+	}
+	in.gzipped = true
+	return in.codec()
+}
+
+func (in *input) digest() (sum digest, err error) {
+	if in.sum != nil {
+		return *in.sum, nil
+	}
+	file, err := in.open()
 	if err != nil {
 		return sum, err
 	}
+	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, content)
+	if _, err := io.Copy(hash, file); err != nil {
+		return sum, err
+	}
 	hash.Sum(sum[:0])
-	return sum, errors.Join(err, content.Close())
+	in.sum = &sum
+	return sum, nil
 }
 
 func (in *input) close() error {

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,45 +9,42 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/photoz/photoz/catalog/internal/fits"
-	"github.com/photoz/photoz/catalog/internal/text"
 	"github.com/photoz/photoz/internal/atomicfile"
-	"github.com/photoz/photoz/internal/columnar"
 )
 
 // Output is a catalogue being written. End it with Commit or Discard.
 type Output struct {
 	name   string
-	writer columnar.Writer
+	writer *Writer
 	file   *atomicfile.File // nil for standard output
 	gzip   *gzip.Writer
-	fits   *fits.Writer
 }
 
-// CheckOutput reports a path whose extension names no format, so that a command can refuse before it works.
+// CheckOutput reports a path whose extension names no format, so that a job can refuse before it works.
+// The error is [ErrFormat].
 func CheckOutput(path string) error {
-	_, _, err := outputFormat(path)
+	_, _, err := outputCodec(path)
 	return err
 }
 
-func outputFormat(path string) (found format, gzipped bool, err error) {
+func outputCodec(path string) (found *codec, gzipped bool, err error) {
 	if path == Standard {
-		return formatCSV, false, nil
+		return codecOf(string(CSV)), false, nil
 	}
-	ext, gzipped := extension(path)
-	switch found = extensions[ext]; {
-	case found == formatUnknown:
-		err = fmt.Errorf("%s: the extension must name a format: .parquet, .arrow, .fits, .csv, .tsv or .ecsv (or give - for CSV on standard output)", path)
-	case gzipped && found == formatParquet:
-		err = fmt.Errorf("%s: Parquet is compressed already: leave out .gz", path)
+	extension, gzipped := extensionOf(path)
+	switch found = codecOf(extension); {
+	case found == nil:
+		err = errorOf(ErrFormat, "the extension must name a format: %s (or give - for CSV on standard output)", formatList("."))
+	case gzipped && found.packed:
+		err = errorOf(ErrFormat, "%s is compressed already: leave out .gz", found.title)
 	}
-	return found, gzipped, err
+	return found, gzipped, inFile(path, err)
 }
 
 // Create starts a catalogue in the format of path's extension, or CSV on standard output for "-".
 // A file appears under its name only on Commit.
 func Create(path string, schema *arrow.Schema) (*Output, error) {
-	found, gzipped, err := outputFormat(path)
+	found, gzipped, err := outputCodec(path)
 	if err != nil {
 		return nil, err
 	}
@@ -64,40 +60,14 @@ func Create(path string, schema *arrow.Schema) (*Output, error) {
 		o.gzip = gzip.NewWriter(out)
 		out = o.gzip
 	}
-	if o.writer, err = o.newWriter(out, found, schema); err != nil {
+	if o.writer, err = newWriter(out, found, schema, filepath.Dir(path)); err != nil {
 		o.Discard()
 		return nil, o.wrap(err)
 	}
 	return o, nil
 }
 
-func (o *Output) newWriter(out io.Writer, found format, schema *arrow.Schema) (columnar.Writer, error) {
-	switch found {
-	case formatParquet:
-		return columnar.NewParquetWriter(out, schema)
-	case formatIPC:
-		return columnar.NewIPCWriter(out, schema)
-	case formatIPCStream:
-		return columnar.NewIPCStreamWriter(out, schema)
-	}
-	simple := newSimplifier(schema)
-	var err error
-	if found == formatFITS {
-		o.fits, err = fits.NewWriter(out, simple.schema, filepath.Dir(o.name))
-		simple.Writer = o.fits
-	} else {
-		dialects := map[format]text.Dialect{formatCSV: text.CSV, formatTSV: text.TSV, formatECSV: text.ECSV}
-		simple.Writer, err = text.NewWriter(out, simple.schema, dialects[found])
-	}
-	return simple, err
-}
-
-func (o *Output) wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", o.name, err)
-}
+func (o *Output) wrap(err error) error { return inFile(o.name, err) }
 
 // Write adds the rows of batch, which it only borrows. Its columns must have the names and types given to Create.
 func (o *Output) Write(batch arrow.RecordBatch) error { return o.wrap(o.writer.Write(batch)) }
@@ -117,8 +87,8 @@ func (o *Output) Commit() error {
 
 // Discard removes what was written. After Commit it does nothing, so it can be deferred.
 func (o *Output) Discard() {
-	if o.fits != nil {
-		o.fits.Discard()
+	if o.writer != nil {
+		o.writer.Discard()
 	}
 	if o.file != nil {
 		o.file.Discard()

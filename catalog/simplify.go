@@ -2,13 +2,14 @@ package catalog
 
 import (
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/photoz/photoz/internal/columnar"
+	"github.com/photoz/photoz/catalog/internal/columnar"
 	"github.com/photoz/photoz/internal/plain"
 	"github.com/photoz/photoz/internal/table"
 )
@@ -20,15 +21,21 @@ type simplifier struct {
 	given, plain, schema *arrow.Schema
 }
 
-func newSimplifier(given *arrow.Schema) *simplifier {
-	s := &simplifier{given: given, plain: plain.Schema(given)}
-	fields, metadata := s.plain.Fields(), given.Metadata()
-	for i := range fields {
-		fields[i].Type = simpleType(fields[i].Type)
+// simplified puts a simplifier before the writers that create makes.
+func simplified(create createFunc) createFunc {
+	return func(out io.Writer, given *arrow.Schema, dir string) (_ columnar.Writer, err error) {
+		s := &simplifier{given: given, plain: plain.Schema(given)}
+		fields, metadata := s.plain.Fields(), given.Metadata()
+		for i := range fields {
+			fields[i].Type = simpleType(fields[i].Type)
+		}
+		s.schema = arrow.NewSchema(fields, &metadata)
+		s.Writer, err = create(out, s.schema, dir)
+		return s, err
 	}
-	s.schema = arrow.NewSchema(fields, &metadata)
-	return s
 }
+
+func (s *simplifier) Discard() { discard(s.Writer) }
 
 func simpleType(kind arrow.DataType) arrow.DataType {
 	isScalar := func(kind arrow.DataType) bool {
@@ -47,7 +54,7 @@ func simpleType(kind arrow.DataType) arrow.DataType {
 }
 
 func (s *simplifier) Write(batch arrow.RecordBatch) error {
-	if err := sameColumns(batch.Schema(), s.given); err != nil {
+	if err := columnar.SameColumns(batch.Schema(), s.given); err != nil {
 		return err
 	}
 	batch, err := plain.Batch(batch, s.plain, memory.DefaultAllocator)
@@ -67,18 +74,6 @@ func (s *simplifier) Write(batch arrow.RecordBatch) error {
 	simple := array.NewRecordBatch(s.schema, columns, batch.NumRows())
 	defer simple.Release()
 	return s.Writer.Write(simple)
-}
-
-func sameColumns(have, want *arrow.Schema) error {
-	if have.NumFields() != want.NumFields() {
-		return fmt.Errorf("a batch has %d columns, and the output %d", have.NumFields(), want.NumFields())
-	}
-	for i := range have.NumFields() {
-		if a, b := have.Field(i), want.Field(i); a.Name != b.Name || !arrow.TypeEqual(a.Type, b.Type) {
-			return fmt.Errorf("a batch has column %q of type %s where the output has %q of type %s", a.Name, a.Type, b.Name, b.Type)
-		}
-	}
-	return nil
 }
 
 // spell returns values as text: ISO dates, exact decimals, JSON for nested values.

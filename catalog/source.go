@@ -1,42 +1,27 @@
-// Package catalog is the one way to read a catalogue and to write one, in any format.
+// Package catalog reads and writes catalogues in any format: Parquet, Arrow IPC, FITS and text.
 //
-// Input is told by its content, output by its extension. Every error starts with the file's name.
+// [Open] gives the rows of files, folders and pipes as Arrow batches, and tells each format by the content.
+// [Create] writes a file in the format of its extension, and [NewWriter] writes to any io.Writer.
+// An error about one file is a [*FileError].
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/spf13/pflag"
 
-	"github.com/photoz/photoz/catalog/internal/text"
 	"github.com/photoz/photoz/internal/table"
 )
 
 // Standard is the path of standard input or output.
 const Standard = "-"
-
-// Options settles what a file does not show by itself. The zero value suits most files.
-type Options struct {
-	text.Options
-	HDU   string    // number or name of a FITS table; "" takes the only one
-	Stdin io.Reader // nil means os.Stdin
-}
-
-// Bind declares the flags of every command that reads catalogue files.
-func (o *Options) Bind(flags *pflag.FlagSet) {
-	flags.StringVar(&o.HDU, "hdu", "", "the FITS table to read, by `number` or name (default: the only one)")
-	flags.StringSliceVar(&o.Names, "names", nil, "`names` of all the columns of a text file, in order, where it has no header or instead of it")
-	flags.StringVar(&o.Delimiter, "delimiter", "", "the `separator` of a text file: comma, tab, semicolon, pipe or space (default: detected)")
-	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `mark` of a text file: point or comma (default: detected)")
-}
 
 // Source is the rows of one or more files, in order.
 type Source struct {
@@ -45,35 +30,42 @@ type Source struct {
 }
 
 // Open reads the headers of files, of the catalogues in folders, and of standard input for "-".
-// Files that do not fit together are an error only for the Batches of all, not for Files.
+//
+// Each file is read once, whatever links and compressed copies it has. A file in a folder that may hold rows
+// is either read or named in an error. Folders such as tract=5 become columns, and a HATS catalogue or collection
+// stands for its rows. Files that do not fit together are an error only for the Batches of all, not for Files.
 func Open(paths []string, options Options) (*Source, error) {
-	if err := options.Validate(); err != nil {
-		return nil, err
+	if err := options.text().Validate(); err != nil {
+		return nil, kindError{err, ErrOption}
 	}
 	if options.Stdin == nil {
 		options.Stdin = os.Stdin
 	}
-	paths, err := listFiles(paths)
+	entries, err := listFiles(paths)
 	if err != nil {
 		return nil, err
 	}
 	s := &Source{}
-	for i, path := range paths {
-		f, err := openFile(path, options)
+	lastOfSize := map[int64]*file{}
+	for i, e := range entries {
+		if stdin, ok := options.Stdin.(*os.File); ok && e.path == Standard {
+			e.info, _ = stdin.Stat() // lest the output replace it
+		}
+		f, err := openFile(e, options)
 		if err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		if s.files = append(s.files, f); f.schema.NumFields() > table.MaxColumns {
-			err := fmt.Errorf("%d columns are above the limit of %d", f.schema.NumFields(), table.MaxColumns)
-			return nil, errors.Join(f.wrap(err), s.Close())
+		if s.files = append(s.files, f); i > 0 {
+			f.shareSchema(s.files[i-1])
 		}
-		if i > 0 {
-			f.shareSchema(s.files[i-1].schema)
+		if len(e.Keys) > 0 && e.info != nil {
+			f.sameSize, lastOfSize[e.info.Size()] = lastOfSize[e.info.Size()], f
 		}
 	}
-	if err := alignIndexes(s.files); err != nil {
+	if err := cmp.Or(options.checkUsed(s.files), alignIndexes(s.files)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	addKeyFields(s.files)
 	s.schema = unite(s.files)
 	return s, nil
 }
@@ -85,10 +77,10 @@ func (s *Source) Schema() *arrow.Schema { return s.schema }
 func (s *Source) Rows() int64 {
 	var rows int64
 	for _, f := range s.files {
-		if f.Rows() < 0 {
+		if f.reader.Rows() < 0 {
 			return -1
 		}
-		rows += f.Rows()
+		rows += f.reader.Rows()
 	}
 	return rows
 }
@@ -110,6 +102,13 @@ func (s *Source) Files() []*Source {
 	return sources
 }
 
+// Location says where the source's first file lies. Use it on each of Files.
+func (s *Source) Location() Location {
+	location := s.files[0].Location
+	location.Keys = slices.Clone(location.Keys)
+	return location
+}
+
 // FilesAlike is Files, but with one schema for all if they fit together.
 func (s *Source) FilesAlike() []*Source {
 	sources := s.Files()
@@ -122,10 +121,11 @@ func (s *Source) FilesAlike() []*Source {
 }
 
 // Digest returns the SHA-256 of a file's content, under any gzip, or for several files that of their digests.
+// A file that repeats an earlier one under other keys holds other rows, so its digest covers its keys too.
 func (s *Source) Digest() (sum [sha256.Size]byte, err error) {
 	var sums []byte
 	for _, f := range s.files {
-		if sum, err = f.input.digest(); err != nil {
+		if sum, err = f.digest(); err != nil {
 			return sum, f.wrap(err)
 		}
 		sums = append(sums, sum[:]...)
@@ -144,15 +144,14 @@ func (s *Source) Explain(err error) error {
 	}
 	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return strings.ContainsRune(` ,:;"()`, r) })
 	for _, f := range s.files {
-		reader, isText := f.Reader.(*text.Reader)
-		for i := 0; isText && i < f.schema.NumFields(); i++ {
-			name := f.schema.Field(i).Name
-			if why := reader.WhyText(i); why != "" && slices.Contains(words, name) && blamesType(err) {
+		for i := 0; f.text != nil && i < f.text.Schema().NumFields(); i++ {
+			name := f.text.Schema().Field(i).Name
+			if why := f.text.WhyText(i); why != "" && slices.Contains(words, name) && blamesType(err) {
 				return f.wrap(fmt.Errorf("%w; %s is text because %s", err, name, why))
 			}
 		}
 	}
-	return fmt.Errorf("%s: %w", s.Name(), err)
+	return inFile(s.Name(), err)
 }
 
 // blamesType tells an error about a column's type from one that merely lists the columns.
@@ -176,7 +175,7 @@ func (s *Source) Batches(choose func(*arrow.Schema) ([]string, error)) iter.Seq2
 		}
 		empty := true
 		for _, f := range s.files {
-			for batch, err := range f.table.Batches(names) {
+			for batch, err := range f.batches(names) {
 				if err == nil {
 					batch, err = conform(batch, schema)
 				}

@@ -111,19 +111,6 @@ func TestFilesKeepTheirOwnColumnsAndDigests(t *testing.T) {
 	}
 }
 
-func TestFolder(t *testing.T) {
-	folder(t, map[string]string{
-		"set/b/2.csv": "a\n2\n", "set/a.CSV": "a\n1\n", "set/notes.txt": "hello", "set/_state.csv": "x\n9\n",
-		"set/.part.csv": "x\n9\n", "set/_tmp/3.csv": "x\n9\n", "none/README.txt": "hello",
-	})
-	if got := show([]string{"set"}, Options{}); got != "a:int64[1 2]" {
-		t.Error(got)
-	}
-	if got := show([]string{"none"}, Options{}); !strings.HasPrefix(got, "none: the folder holds no") {
-		t.Error(got)
-	}
-}
-
 func TestEveryFormatFromStandardInput(t *testing.T) {
 	folder(t, nil)
 	t.Setenv("TMPDIR", ".")

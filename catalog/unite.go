@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,13 +15,6 @@ import (
 
 // interpreting is the metadata that says what values mean. Files that disagree on it cannot be one table.
 var interpreting = []string{"photoz.mag_system", "photoz.quantile_levels", "photoz.z_grid", "photoz.flags"}
-
-// shareSchema keeps one copy of the schema for a data set of many files.
-func (f *file) shareSchema(previous *arrow.Schema) {
-	if r, ok := f.Reader.(*reopening); ok && f.schema == r.schema && f.schema.Equal(previous) && f.schema.Metadata().Equal(previous.Metadata()) {
-		f.schema, r.schema = previous, previous
-	}
-}
 
 // alignIndexes keeps the slices of one pandas frame from differing in their index column.
 func alignIndexes(files []*file) error {
@@ -116,26 +108,26 @@ func (s *Source) checkFit(f *file, schema *arrow.Schema, allColumns bool) error 
 	for _, want := range schema.Fields() {
 		positions := f.schema.FieldIndices(want.Name)
 		if len(positions) == 0 {
-			return fmt.Errorf("there is no column %q, which %s has: %s, or leave the column out with --keep", want.Name, first, apart)
+			return settingErrorOf(ErrMismatch, "there is no column %q, which %s has: %s, or leave the column out with %s", want.Name, first, apart, table.SettingKeep)
 		}
 		have := f.schema.Field(positions[0])
 		switch {
 		case len(positions) > 1 || len(schema.FieldIndices(want.Name)) > 1:
-			return fmt.Errorf("several columns are named %q, so they cannot be matched with those of %s: %s", want.Name, first, apart)
+			return errorOf(ErrMismatch, "several columns are named %q, so they cannot be matched with those of %s: %s", want.Name, first, apart)
 		case !f.untyped(positions[0]) && commonType(want.Type, have.Type) == nil:
-			return fmt.Errorf("column %q has type %s, but %s in an earlier file: %s", want.Name, have.Type, want.Type, apart)
+			return errorOf(ErrMismatch, "column %q has type %s, but %s in an earlier file: %s", want.Name, have.Type, want.Type, apart)
 		case unitOf(have) != "" && unitOf(have) != unitOf(want):
-			return fmt.Errorf("column %q is in %q, but in %q in an earlier file: %s", want.Name, unitOf(have), unitOf(want), apart)
+			return errorOf(ErrMismatch, "column %q is in %q, but in %q in an earlier file: %s", want.Name, unitOf(have), unitOf(want), apart)
 		}
 	}
 	for _, have := range f.schema.Fields() {
 		if allColumns && !schema.HasField(have.Name) {
-			return fmt.Errorf("column %q is not in %s: %s, or leave the column out with --keep", have.Name, first, apart)
+			return settingErrorOf(ErrMismatch, "column %q is not in %s: %s, or leave the column out with %s", have.Name, first, apart, table.SettingKeep)
 		}
 	}
 	for _, key := range interpreting {
 		if value := table.Value(f.schema.Metadata(), key); value != "" && value != table.Value(schema.Metadata(), key) {
-			return fmt.Errorf("the metadata %s differs from that of an earlier file: %s", key, apart)
+			return errorOf(ErrMismatch, "the metadata %s differs from that of an earlier file: %s", key, apart)
 		}
 	}
 	return nil
@@ -148,13 +140,15 @@ func conform(batch arrow.RecordBatch, schema *arrow.Schema) (arrow.RecordBatch, 
 	for i := range columns {
 		field, position := schema.Field(i), i
 		if i >= int(batch.NumCols()) || batch.ColumnName(i) != field.Name {
-			if position = slices.IndexFunc(batch.Schema().Fields(), func(f arrow.Field) bool { return f.Name == field.Name }); position < 0 {
+			positions := batch.Schema().FieldIndices(field.Name)
+			if len(positions) == 0 {
 				return nil, fmt.Errorf("column %q has gone: the file changed while it was being read", field.Name)
 			}
+			position = positions[0]
 		}
 		column, err := cast(batch.Column(position), field.Type)
 		if err != nil {
-			return nil, fmt.Errorf("column %q does not fit %s, its type in another file (%w): read the files separately", field.Name, field.Type, err)
+			return nil, errorOf(ErrMismatch, "column %q does not fit %s, its type in another file (%w): read the files separately", field.Name, field.Type, err)
 		}
 		defer column.Release()
 		columns[i] = column

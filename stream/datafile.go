@@ -3,7 +3,6 @@ package stream
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/internal/atomicfile"
-	"github.com/photoz/photoz/internal/columnar"
 	"github.com/photoz/photoz/internal/plain"
 	"github.com/photoz/photoz/schema"
 )
@@ -24,18 +23,11 @@ const (
 	FormatArrow   = "arrow"
 )
 
-func newWriter(format string, w io.Writer, s *arrow.Schema) (columnar.Writer, error) {
-	if format == FormatArrow {
-		return columnar.NewIPCWriter(w, s)
-	}
-	return columnar.NewParquetWriter(w, s)
-}
-
 // dataFile is a file of a data set that is still being written. Unlike an
 // atomicfile it has a name that the state can refer to, and outlives a crash.
 type dataFile struct {
 	file   *os.File
-	writer columnar.Writer
+	writer *catalog.Writer
 	schema *arrow.Schema
 	rows   int64
 	// The file's size is what is on disk and what the encoder still holds.
@@ -51,7 +43,7 @@ func createDataFile(path, format string, s *arrow.Schema) (*dataFile, error) {
 		return nil, err
 	}
 	d := &dataFile{file: file, schema: s}
-	if d.writer, err = newWriter(format, d, s); err != nil {
+	if d.writer, err = catalog.NewWriter(d, catalog.Format(format), s); err != nil {
 		d.discard()
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/schema"
 )
@@ -102,7 +103,7 @@ func modelOf(batch arrow.RecordBatch) string {
 }
 
 func tryFormat(format string, s *arrow.Schema) error {
-	writer, err := newWriter(format, io.Discard, s)
+	writer, err := catalog.NewWriter(io.Discard, catalog.Format(format), s)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/catalog/qp"
+	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/pipeline"
-	"github.com/photoz/photoz/internal/qp"
 )
 
 func init() { register(newConvertCommand) }
@@ -40,7 +41,7 @@ ensemble for RAIL: -o X.pq gives Xmeta.pq, Xdata.pq and Xancil.pq.`,
 	flags.StringSliceVar(&f.keep, "keep", nil, "the `columns` to copy (default: all)")
 	flags.BoolVar(&f.qp, "qp", false, "write a qp ensemble from z_quantiles")
 	flags.BoolVar(&f.qpGrid, "qp-grid", false, "write a qp ensemble from z_pdf")
-	f.files.Bind(flags)
+	config.BindFiles(flags, &f.files)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
 }
@@ -59,7 +60,7 @@ func (f *convertFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.qp || f.qpGrid {
 		return f.toEnsemble(cmd, source)
 	}
-	if err := refuseOwnInput(source, f.output); err != nil {
+	if err := source.CheckNotInput(f.output); err != nil {
 		return err
 	}
 	rows, err := copyRows(cmd, source, f.keep, catalogueAt(f.output))
@@ -78,7 +79,7 @@ func (f *convertFlags) toEnsemble(cmd *cobra.Command, source *catalog.Source) er
 	if err != nil {
 		return err
 	}
-	if err := refuseOwnInput(source, files...); err != nil {
+	if err := source.CheckNotInput(files...); err != nil {
 		return err
 	}
 	if err := form.Check(source.Schema()); err != nil {

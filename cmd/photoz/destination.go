@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -61,26 +60,6 @@ func (o *lateOutput) finish(ctx context.Context, err error) error {
 		return err
 	}
 	return o.to.Commit()
-}
-
-// refuseOwnInput reports an output that is one of the source's files, under any name.
-func refuseOwnInput(source *catalog.Source, outputs ...string) error {
-	for _, output := range outputs {
-		existing, _ := os.Stat(output)
-		if existing == nil || !existing.Mode().IsRegular() {
-			continue
-		}
-		stdin, _ := os.Stdin.Stat()
-		same := os.SameFile(existing, stdin)
-		for _, file := range source.Files() {
-			input, _ := os.Stat(file.Name())
-			same = same || os.SameFile(existing, input)
-		}
-		if same {
-			return fmt.Errorf("%s is also an input, and would be lost: give -o another name, outside any input folder", output)
-		}
-	}
-	return nil
 }
 
 // collectEarly keeps the heap near its live size until restore is called, unless GOGC is set.

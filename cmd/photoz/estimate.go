@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/schema"
@@ -39,7 +40,7 @@ appears only when it is complete.`,
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", outputUsage)
 	f.engine.bind(cmd.Flags())
-	f.files.Bind(cmd.Flags())
+	config.BindFiles(cmd.Flags(), &f.files)
 	cobra.CheckErr(cmd.MarkFlagRequired("model"))
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
@@ -70,7 +71,7 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer source.Close()
-	if err := refuseOwnInput(source, f.output); err != nil {
+	if err := source.CheckNotInput(f.output); err != nil {
 		return err
 	}
 	if err := checkUnits(ctx, source, enricher, len(f.engine.options.Keep) == 0); err != nil {

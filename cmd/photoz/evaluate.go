@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/analysis/report"
 	"github.com/photoz/photoz/internal/analysis/score"
 	"github.com/photoz/photoz/internal/atomicfile"
@@ -62,7 +63,7 @@ Without z_spec it shows what needs no truth. A FILE may be an exported folder.`,
 	flags.StringVar(&options.report, "report", "", "also write a self-contained page to this `FILE.html`")
 	flags.StringVar(&options.columns.Truth, "z-column", "", "`column` of the known redshift (default: z_spec or a customary name)")
 	flags.StringVar(&options.columns.Magnitude, "magnitude", "", "`column` of the magnitude to bin by (default: the i or r band)")
-	options.files.Bind(flags)
+	config.BindFiles(flags, &options.files)
 	return cmd
 }
 

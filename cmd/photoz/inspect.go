@@ -63,7 +63,7 @@ as estimate or train would, and fails if they could not.`,
 	flags.StringVar(&options.request.Survey, "survey", "", "read the catalogue by the preset `S`: "+strings.Join(schema.PresetNames(), ", "))
 	flags.BoolVar(&options.json, "json", false, "print JSON")
 	config.BindInput(flags, &options.request.Input)
-	options.files.Bind(flags)
+	config.BindFiles(flags, &options.files)
 	return cmd
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/stream"
 )
 
@@ -62,7 +63,7 @@ the run a new label.`,
 	flags.IntVar(&options.Partitions, "partitions", 0, "create the topic, if it is missing, with `N` partitions (default: the broker's)")
 	flags.IntVar(&options.MessageRows, "message-rows", stream.DefaultMessageRows, "put at most `N` rows in a message")
 	bindMessageLimit(flags, &options.MaxMessageBytes)
-	options.files.Bind(flags)
+	config.BindFiles(flags, &options.files)
 	connection.bind(cmd)
 	mustHave(cmd, "topic")
 	return cmd

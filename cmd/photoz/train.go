@@ -68,7 +68,7 @@ func newTrainCommand() *cobra.Command {
 	flags.IntVar(&t.Workers, "workers", 0, "goroutines to train on (default every core)")
 	t.zeroPoints.Bind(flags)
 	config.BindInput(flags, &t.Input)
-	t.files.Bind(flags)
+	config.BindFiles(flags, &t.files)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
 }
@@ -101,7 +101,7 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 		defer source.Close()
-		if err := refuseOwnInput(source, t.output); err != nil {
+		if err := source.CheckNotInput(t.output); err != nil {
 			return err
 		}
 		batches = func(yield func(arrow.RecordBatch, error) bool) {

@@ -31,6 +31,7 @@ type File struct {
 
 // Create starts a file that Commit puts at path. A file that is already there is untouched until then,
 // and hands on its permissions. A link is followed. A device or pipe cannot be replaced and is written directly.
+// The unfinished files that killed runs left in the folder are removed.
 func Create(path string) (*File, error) {
 	f := &File{name: path, target: path}
 	old, err := os.Stat(path)
@@ -56,11 +57,18 @@ func Create(path string) (*File, error) {
 
 func (f *File) open(mode fs.FileMode) (err error) {
 	dir := filepath.Dir(f.target)
-	f.file, err = os.OpenFile(filepath.Join(dir, unfinishedPrefix+rand.Text()+unfinishedSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the folder %s does not exist; create it first", dir)
+	sweepOnce(dir)
+	for range 5 {
+		f.file, err = os.OpenFile(filepath.Join(dir, ownPrefix()+rand.Text()+unfinishedSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("the folder %s does not exist; create it first", dir)
+		}
+		if err != nil || lock(f.file) {
+			return err
+		}
+		_ = f.file.Close()
 	}
-	return err
+	return fmt.Errorf("another program keeps removing new files from %s", dir)
 }
 
 // Write implements io.Writer.
@@ -90,10 +98,7 @@ func (f *File) Commit() error {
 	if err := f.file.Sync(); err != nil {
 		return f.describe(err)
 	}
-	if err := f.file.Close(); err != nil {
-		return f.describe(err)
-	}
-	if err := os.Rename(f.file.Name(), f.target); err != nil {
+	if err := closeAs(f.file, f.target); err != nil {
 		return f.describe(err)
 	}
 	f.ended = true

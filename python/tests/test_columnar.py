@@ -271,3 +271,52 @@ def test_column_that_parquet_cannot_hold(photoz, tmp_path):
     assert '"x"' in done.stderr
     assert "--keep" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("dictionary", [False, True])
+def test_page_checksums(photoz, convert, tmp_path, version, dictionary):
+    table, path = pa.table({"id": [1, 2, None], "g": [18.25, 19.5, None]}), tmp_path / "in.parquet"
+    options = {"write_page_checksum": True, "data_page_version": version, "use_dictionary": dictionary}
+    for compression in ["snappy", "zstd", "none"]:
+        pq.write_table(table, path, compression=compression, write_statistics=False, **options)
+        assert read(convert(path, "out.parquet")).equals(table)
+    path.write_bytes(path.read_bytes().replace(np.float64(18.25).tobytes(), np.float64(18.75).tobytes()))
+    done = photoz("convert", path, "-o", "-", check=False)
+    assert done.returncode == 1
+    assert 'column "g"' in done.stderr
+    assert "checksum" in done.stderr
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_delta_encodings(convert, tmp_path, version, encoding):
+    rows = range(3000)
+    table = pa.table(
+        {
+            "id": [i**3 for i in rows],
+            "name": [f"J{i * i}" if i % 7 else None for i in rows],
+            "none": pa.array([None] * len(rows), pa.string()),
+            "tags": [[f"tag {k}" for k in range(i % 3)] for i in rows],
+        }
+    )
+    encodings = {"id": "DELTA_BINARY_PACKED", "name": encoding, "none": encoding, "tags.list.element": encoding}
+    options = {"data_page_version": version, "data_page_size": 2000, "use_dictionary": False}
+    pq.write_table(table, tmp_path / "in.parquet", column_encoding=encodings, **options)
+    assert read(convert(tmp_path / "in.parquet", "out.parquet")).to_pylist() == table.to_pylist()
+
+
+@pytest.mark.parametrize("writer", ["pyarrow", "pandas", "polars", "duckdb"])
+def test_hive_keys(convert, tmp_path, writer):
+    table = pa.table({"id": [1, 2, 3, 4], "tract": [5, 5, 12, None], "field": ["a b", "c/d", "a b", "µ"]})
+    keys, folder = ["tract", "field"], tmp_path / "set"
+    if writer == "pyarrow":
+        pq.write_to_dataset(table, folder, keys)
+    elif writer == "pandas":
+        table.to_pandas().astype({"tract": "Int64"}).to_parquet(folder, partition_cols=keys, index=False)
+    elif writer == "polars":
+        pl.from_arrow(table).write_parquet(folder, partition_by=keys)
+    else:
+        how = "format parquet, parquet_version v2, partition_by (tract, field)"
+        duckdb.from_arrow(table).query("rows_in", f"copy rows_in to '{folder}' ({how})")
+    assert read(convert(folder, "out.parquet")).sort_by("id").to_pylist() == table.to_pylist()

@@ -1,11 +1,10 @@
-package columnar
+package parquet
 
 import (
 	"bufio"
 	"bytes"
 	"encoding/base64"
 	"encoding/binary"
-	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,14 +17,16 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/apache/thrift/lib/go/thrift"
 
+	"github.com/photoz/photoz/catalog/internal/columnar"
 	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/ipcguard"
 	"github.com/photoz/photoz/internal/plain"
+	"github.com/photoz/photoz/internal/table"
+	"github.com/photoz/photoz/setting"
 )
 
 const (
 	rowGroupBytes = 24 << 20 // of values, which are held until their group is complete
-	writeBuffer   = 1 << 20  // large, aligned writes cost the kernel less
 )
 
 var (
@@ -38,10 +39,10 @@ var (
 	arrowProperties = pqarrow.DefaultWriterProps()
 )
 
-// parquetWriter encodes numbers, strings and lists of numbers itself, at little more than the cost of a copy.
+// writer encodes numbers, strings and lists of numbers itself, at little more than the cost of a copy.
 // The library writes the other columns of each row group to a file in memory, whose chunks are copied over.
-type parquetWriter struct {
-	adapter
+type writer struct {
+	columnar.Adapter
 	out      *sink
 	template *metadata.FileMetaData // the footer of this file without rows
 	chunks   []*chunk               // by column; nil for one of the others
@@ -58,18 +59,18 @@ type parquetWriter struct {
 	described             compact // finished row groups, serialised so that they stay small
 }
 
-// NewParquetWriter writes Parquet, merging batches into row groups. The Arrow schema is stored with its
+// NewWriter writes Parquet, merging batches into row groups. The Arrow schema is stored with its
 // metadata, so readers restore types, units and descriptions.
-func NewParquetWriter(w io.Writer, schema *arrow.Schema) (_ Writer, err error) {
+func NewWriter(w io.Writer, schema *arrow.Schema) (_ columnar.Writer, err error) {
 	defer ipcguard.Recover(&err)
-	pw := &parquetWriter{
-		adapter:    newAdapter(schema, plain.ParquetSchema),
-		out:        &sink{out: bufio.NewWriterSize(w, writeBuffer), header: newCompact()},
+	pw := &writer{
+		Adapter:    columnar.NewAdapter(schema, plain.ParquetSchema),
+		out:        &sink{out: bufio.NewWriterSize(w, columnar.WriteBuffer), header: newCompact()},
 		groupLimit: rowGroupBytes,
 		described:  newCompact(),
 	}
 	var stored, others []arrow.Field
-	for _, f := range pw.schema.Fields() {
+	for _, f := range pw.Schema.Fields() {
 		c := newChunk(f)
 		f.Type = plain.WithoutDurations(f.Type)
 		stored = append(stored, f)
@@ -77,15 +78,15 @@ func NewParquetWriter(w io.Writer, schema *arrow.Schema) (_ Writer, err error) {
 			continue
 		}
 		if _, err := pqarrow.ToParquet(arrow.NewSchema([]arrow.Field{f}, nil), writerProperties, arrowProperties); err != nil {
-			return nil, fmt.Errorf("column %q is %s, which Parquet cannot hold; leave it out with --keep, or write Arrow", f.Name, f.Type)
+			return nil, setting.Errorf("column %q is %s, which Parquet cannot hold; leave it out with %s, or write Arrow", f.Name, f.Type, table.SettingKeep)
 		}
 		others = append(others, f)
 	}
-	pw.others, pw.footer = arrow.NewSchema(others, nil), declared.NewFooter(pw.schema)
-	if pw.template, err = emptyFooter(stored, pw.schema); err != nil {
+	pw.others, pw.footer = arrow.NewSchema(others, nil), declared.NewFooter(pw.Schema)
+	if pw.template, err = emptyFooter(stored, pw.Schema); err != nil {
 		return nil, err
 	}
-	pw.out.write([]byte(parquetMagic))
+	pw.out.write([]byte(Magic))
 	return pw, nil
 }
 
@@ -107,15 +108,15 @@ func emptyFooter(stored []arrow.Field, schema *arrow.Schema) (*metadata.FileMeta
 	return empty.FileMetadata()
 }
 
-func (w *parquetWriter) Write(batch arrow.RecordBatch) (err error) {
+func (w *writer) Write(batch arrow.RecordBatch) (err error) {
 	defer ipcguard.Recover(&err)
-	if batch, err = w.adapt(batch); err != nil {
+	if batch, err = w.Adapt(batch); err != nil {
 		return err
 	}
 	defer batch.Release()
 	w.footer.Observe(batch)
 	rows := int(batch.NumRows())
-	step := int(rowsWithin(int64(rows), plain.Size(batch, 0, rows)))
+	step := int(columnar.RowsWithin(int64(rows), plain.Size(batch, 0, rows)))
 	for start := 0; start < rows && err == nil; start += step {
 		if err = w.add(batch, start, min(rows, start+step)); err == nil && w.groupBytes >= w.groupLimit {
 			err = w.flushGroup()
@@ -124,7 +125,7 @@ func (w *parquetWriter) Write(batch arrow.RecordBatch) (err error) {
 	return err
 }
 
-func (w *parquetWriter) add(batch arrow.RecordBatch, start, end int) (err error) {
+func (w *writer) add(batch arrow.RecordBatch, start, end int) (err error) {
 	w.groupRows += int64(end - start)
 	w.groupBytes += plain.Size(batch, start, end)
 	var others []arrow.Array
@@ -152,7 +153,7 @@ func (w *parquetWriter) add(batch arrow.RecordBatch, start, end int) (err error)
 	return w.othersWriter.WriteBuffered(rest)
 }
 
-func (w *parquetWriter) flushGroup() (err error) {
+func (w *writer) flushGroup() (err error) {
 	var others *metadata.FileMetaData
 	if w.othersWriter != nil {
 		if err := w.othersWriter.Close(); err != nil {
@@ -191,7 +192,7 @@ func (w *parquetWriter) flushGroup() (err error) {
 }
 
 // copyChunk moves a column chunk that the library wrote into the file, and returns its unpacked size.
-func (w *parquetWriter) copyChunk(from *metadata.FileMetaData, leaf int) int64 {
+func (w *writer) copyChunk(from *metadata.FileMetaData, leaf int) int64 {
 	column := from.RowGroups[0].Columns[leaf]
 	m := column.MetaData
 	data := w.othersFile.Bytes()[m.DataPageOffset:][:m.TotalCompressedSize] // there is no dictionary page
@@ -201,7 +202,7 @@ func (w *parquetWriter) copyChunk(from *metadata.FileMetaData, leaf int) int64 {
 	return m.TotalUncompressedSize
 }
 
-func (w *parquetWriter) Close() (err error) {
+func (w *writer) Close() (err error) {
 	defer ipcguard.Recover(&err)
 	if w.groupRows > 0 {
 		if err := w.flushGroup(); err != nil {
@@ -224,7 +225,7 @@ func (w *parquetWriter) Close() (err error) {
 		generatedList(f, 7, t.ColumnOrders)
 	})
 	w.out.write(f.Bytes())
-	w.out.write(append(binary.LittleEndian.AppendUint32(nil, uint32(f.Len())), parquetMagic...))
+	w.out.write(append(binary.LittleEndian.AppendUint32(nil, uint32(f.Len())), Magic...))
 	return w.out.out.Flush()
 }
 

@@ -1,11 +1,10 @@
-package columnar
+package columnar_test
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -15,66 +14,19 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/catalog/internal/columnar"
+	"github.com/photoz/photoz/catalog/internal/formattest"
+	ipcfile "github.com/photoz/photoz/catalog/internal/ipc"
+	"github.com/photoz/photoz/catalog/internal/parquet"
 	"github.com/photoz/photoz/internal/arrowtest"
 	"github.com/photoz/photoz/internal/plain"
 	"github.com/photoz/photoz/internal/table"
 )
 
-type format struct {
-	name   string
-	create func(io.Writer, *arrow.Schema) (Writer, error)
-	open   func(File, memory.Allocator) (Reader, error)
-}
-
-var (
-	parquetFormat = format{"parquet", NewParquetWriter, OpenParquet}
-	formats       = []format{parquetFormat, {"file", NewIPCWriter, OpenIPC}, {"stream", NewIPCStreamWriter, OpenIPC}}
-)
-
-func (f format) write(t testing.TB, batches ...arrow.RecordBatch) []byte {
-	t.Helper()
-	var out bytes.Buffer
-	w, err := f.create(&out, batches[0].Schema())
-	for _, batch := range batches {
-		if err == nil {
-			err = w.Write(batch)
-		}
-	}
-	if err == nil {
-		err = w.Close()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return out.Bytes()
-}
-
-func (f format) read(data []byte, mem memory.Allocator, columns ...string) (batches []arrow.RecordBatch, err error) {
-	r, err := f.open(bytes.NewReader(data), mem)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	for batch, err := range r.Batches(columns) {
-		if err != nil {
-			arrowtest.Release(batches)
-			return nil, err
-		}
-		batches = append(batches, batch)
-	}
-	return batches, nil
-}
-
-func (f format) check(t *testing.T, data []byte, want string, columns ...string) {
-	t.Helper()
-	batches, err := f.read(data, arrowtest.Allocator(t), columns...)
-	if err != nil {
-		t.Fatal(f.name, err)
-	}
-	defer arrowtest.Release(batches)
-	if got := arrowtest.Rows(t, batches...); got != want {
-		t.Errorf("%s: got\n%.500swant\n%.500s", f.name, got, want)
-	}
+var formats = []formattest.Format{
+	{Name: "parquet", Create: parquet.NewWriter, Open: parquet.Open},
+	{Name: "file", Create: ipcfile.NewFileWriter, Open: ipcfile.Open},
+	{Name: "stream", Create: ipcfile.NewStreamWriter, Open: ipcfile.Open},
 }
 
 func TestEveryLayoutKeepsItsValues(t *testing.T) {
@@ -108,50 +60,44 @@ func TestEveryLayoutKeepsItsValues(t *testing.T) {
 			first, second := arrowtest.Column(t, c.of, c.first), arrowtest.Column(t, c.of, c.second)
 			batches := []arrow.RecordBatch{first, first.NewSlice(0, 0), second, first.NewSlice(1, first.NumRows())}
 			for _, f := range formats {
-				f.check(t, f.write(t, batches...), arrowtest.Rows(t, batches...))
+				f.Check(t, f.Write(t, batches...), arrowtest.Rows(t, batches...))
 			}
-			formats[2].check(t, arrowtest.Stream(t, batches[:3], ipc.WithZstd()), arrowtest.Rows(t, batches[:3]...))
+			formats[2].Check(t, arrowtest.Stream(t, batches[:3], ipc.WithZstd()), arrowtest.Rows(t, batches[:3]...))
 		})
 	}
 }
 
 func TestMetadataAndChosenColumns(t *testing.T) {
 	for _, f := range formats {
-		data := f.write(t, arrowtest.Mixed(t))
-		f.check(t, data, "[1,[1,2]]\n[2,null]\n[3,[null]]\n", "pdf", "id")
-		batches, err := f.read(data, nil, "mag")
+		data := f.Write(t, arrowtest.Mixed(t))
+		f.Check(t, data, "[1,[1,2]]\n[2,null]\n[3,[null]]\n", "pdf", "id")
+		batches, err := f.Read(data, nil, "mag")
 		if err != nil {
 			t.Fatal(err)
 		}
 		schema := batches[0].Schema()
 		if got := fmt.Sprint(table.OwnMetadata(schema.Metadata()), schema.Field(0).Metadata.ToMap()); got != `map[photoz.flags:{"a":1}] map[unit:mag]` {
-			t.Errorf("%s: metadata is %s", f.name, got)
+			t.Errorf("%s: metadata is %s", f.Name, got)
 		}
-		if _, err := f.read(data, nil, "absent"); err == nil {
-			t.Errorf("%s: read a column that is not there", f.name)
+		if _, err := f.Read(data, nil, "absent"); err == nil {
+			t.Errorf("%s: read a column that is not there", f.Name)
 		}
 	}
 }
 
 func TestNoRows(t *testing.T) {
 	for _, f := range formats {
-		f.check(t, f.write(t, arrowtest.Mixed(t).NewSlice(0, 0)), "")
+		f.Check(t, f.Write(t, arrowtest.Mixed(t).NewSlice(0, 0)), "")
 	}
 }
 
 func TestLargeBatchesAreReadInPieces(t *testing.T) {
 	for _, f := range formats {
-		batches, err := f.read(f.write(t, arrowtest.Catalogue(2*batchRows+1, 0)), nil)
+		batches, err := f.Read(f.Write(t, arrowtest.Catalogue(2*columnar.BatchRows+1, 0)), nil)
 		if err != nil || len(batches) != 3 {
-			t.Errorf("%s: %d batches, %v", f.name, len(batches), err)
+			t.Errorf("%s: %d batches, %v", f.Name, len(batches), err)
 		}
 	}
-}
-
-func randomBytes(n int) []byte {
-	data := make([]byte, n)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it cannot fail
-	return data
 }
 
 func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
@@ -171,18 +117,18 @@ func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 	// Noise keeps the batch large when it is compressed.
 	const length = 3 << 17
 	kind := &arrow.FixedSizeBinaryType{ByteWidth: 48}
-	noise := array.NewData(kind, length, []*memory.Buffer{nil, memory.NewBufferBytes(randomBytes(kind.ByteWidth * length))}, nil, 0, 0)
+	noise := array.NewData(kind, length, []*memory.Buffer{nil, memory.NewBufferBytes(formattest.RandomBytes(kind.ByteWidth * length))}, nil, 0, 0)
 	fields, columns = append(fields, arrow.Field{Name: "noise", Type: kind}), append(columns, array.MakeFromData(noise))
 	huge := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, length)
-	packedFile := func(w io.Writer, s *arrow.Schema) (Writer, error) {
+	packedFile := func(w io.Writer, s *arrow.Schema) (columnar.Writer, error) {
 		return ipc.NewFileWriter(w, ipc.WithSchema(s), ipc.WithLZ4(), ipc.WithMinSpaceSavings(0.1))
 	}
-	packedStream := func(w io.Writer, s *arrow.Schema) (Writer, error) {
+	packedStream := func(w io.Writer, s *arrow.Schema) (columnar.Writer, error) {
 		return ipc.NewWriter(w, ipc.WithSchema(s), ipc.WithZstd()), nil
 	}
-	for _, f := range []format{formats[1], formats[2], {"LZ4 file", packedFile, OpenIPC}, {"zstd stream", packedStream, OpenIPC}} {
-		data, mem := f.write(t, huge, huge.NewSlice(0, 3), huge), memory.NewCheckedAllocator(memory.DefaultAllocator)
-		r, err := f.open(bytes.NewReader(data), mem)
+	for _, f := range []formattest.Format{formats[1], formats[2], {Name: "LZ4 file", Create: packedFile, Open: ipcfile.Open}, {Name: "zstd stream", Create: packedStream, Open: ipcfile.Open}} {
+		data, mem := f.Write(t, huge, huge.NewSlice(0, 3), huge), memory.NewCheckedAllocator(memory.DefaultAllocator)
+		r, err := f.Open(bytes.NewReader(data), mem)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -198,13 +144,13 @@ func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 				start -= length
 			}
 			if !array.RecordEqual(batch, huge.NewSlice(start, start+batch.NumRows())) || mem.CurrentAlloc() > 4<<20 {
-				t.Fatalf("%s: at row %d, wrong values or %d of %d bytes in memory", f.name, rows, mem.CurrentAlloc(), len(data))
+				t.Fatalf("%s: at row %d, wrong values or %d of %d bytes in memory", f.Name, rows, mem.CurrentAlloc(), len(data))
 			}
 			rows += batch.NumRows()
 			batch.Release()
 		}
 		if err := r.Close(); err != nil || rows != 2*huge.NumRows()+3 {
-			t.Errorf("%s: %d rows, %v", f.name, rows, err)
+			t.Errorf("%s: %d rows, %v", f.Name, rows, err)
 		}
 		mem.AssertSize(t, 0)
 	}
@@ -212,10 +158,10 @@ func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 
 func TestEveryCutIsAnError(t *testing.T) {
 	for _, f := range formats {
-		data := f.write(t, arrowtest.Mixed(t), arrowtest.Mixed(t))
+		data := f.Write(t, arrowtest.Mixed(t), arrowtest.Mixed(t))
 		for n := range data {
-			if _, err := f.read(data[:n], nil); err == nil {
-				t.Fatalf("%s: read the first %d of %d bytes", f.name, n, len(data))
+			if _, err := f.Read(data[:n], nil); err == nil {
+				t.Fatalf("%s: read the first %d of %d bytes", f.Name, n, len(data))
 			}
 		}
 	}
@@ -224,12 +170,12 @@ func TestEveryCutIsAnError(t *testing.T) {
 func TestDamageAnywhereIsSurvived(t *testing.T) {
 	for _, f := range formats {
 		batch := arrowtest.Mixed(t)
-		refused := arrowtest.Damage(t, f.write(t, batch), 300<<20, func(data []byte) error {
-			_, err := f.read(data, nil)
+		refused := arrowtest.Damage(t, f.Write(t, batch), 300<<20, func(data []byte) error {
+			_, err := f.Read(data, nil)
 			return err
 		})
 		if refused == 0 {
-			t.Errorf("%s: no damage was noticed", f.name)
+			t.Errorf("%s: no damage was noticed", f.Name)
 		}
 	}
 }
@@ -243,26 +189,26 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 func TestWriteErrors(t *testing.T) {
 	numbers, words := arrowtest.Column(t, arrow.PrimitiveTypes.Int32, "[1]"), arrowtest.Column(t, arrow.BinaryTypes.String, `["a"]`)
 	for _, f := range formats {
-		w, err := f.create(fullDisk{}, numbers.Schema())
+		w, err := f.Create(fullDisk{}, numbers.Schema())
 		if err != nil {
 			t.Fatal(err)
 		}
 		if err := w.Write(words); err == nil || !strings.Contains(err.Error(), `"x" (utf8)`) {
-			t.Errorf("%s: another type gave %v", f.name, err)
+			t.Errorf("%s: another type gave %v", f.Name, err)
 		}
 		if err := errors.Join(w.Write(numbers), w.Close()); !errors.Is(err, errFull) {
-			t.Errorf("%s: a full disk gave %v", f.name, err)
+			t.Errorf("%s: a full disk gave %v", f.Name, err)
 		}
 	}
 }
 
 func FuzzOpen(f *testing.F) {
 	for _, format := range formats {
-		f.Add(format.write(f, arrowtest.Mixed(f)))
+		f.Add(format.Write(f, arrowtest.Mixed(f)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, format := range formats[:2] {
-			r, err := format.open(bytes.NewReader(data), nil)
+			r, err := format.Open(bytes.NewReader(data), memory.DefaultAllocator)
 			if err != nil {
 				continue
 			}

@@ -1,4 +1,4 @@
-package columnar
+package parquet
 
 import (
 	"bufio"
@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/photoz/photoz/catalog/internal/columnar"
 	"github.com/photoz/photoz/internal/table"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // slabs divides fields into the runs that are read together.
-func (r *parquetReader) slabs(fields []int) [][]int {
+func (r *reader) slabs(fields []int) [][]int {
 	var slabs [][]int
 	var total, filled int64
 	for _, field := range fields {
@@ -45,7 +46,7 @@ func (r *parquetReader) slabs(fields []int) [][]int {
 }
 
 // scanWide is scan for one row group, by way of a temporary file.
-func (r *parquetReader) scanWide(schema *arrow.Schema, slabs [][]int, group int, step int64, use func(arrow.RecordBatch) error) error {
+func (r *reader) scanWide(schema *arrow.Schema, slabs [][]int, group int, step int64, use func(arrow.RecordBatch) error) error {
 	scratch, err := table.NewScratch("")
 	if err != nil {
 		return err
@@ -66,11 +67,11 @@ func (r *parquetReader) scanWide(schema *arrow.Schema, slabs [][]int, group int,
 	}
 	for left := r.file.MetaData().RowGroups[group].NumRows; left > 0; left -= step {
 		var columns []arrow.Array
-		for _, reader := range readers {
-			if !reader.Next() {
-				return cmp.Or(reader.Err(), io.ErrUnexpectedEOF)
+		for _, slab := range readers {
+			if !slab.Next() {
+				return cmp.Or(slab.Err(), io.ErrUnexpectedEOF)
 			}
-			columns = append(columns, reader.RecordBatch().Columns()...)
+			columns = append(columns, slab.RecordBatch().Columns()...)
 		}
 		if err := use(array.NewRecordBatch(schema, columns, min(step, left))); err != nil {
 			return err
@@ -80,21 +81,19 @@ func (r *parquetReader) scanWide(schema *arrow.Schema, slabs [][]int, group int,
 }
 
 // spool appends some fields of a row group to a file as an IPC stream, and returns where that ends.
-func (r *parquetReader) spool(to io.WriteSeeker, indices []int, group int, step int64) (end int64, err error) {
+func (r *reader) spool(to io.WriteSeeker, indices []int, group int, step int64) (end int64, err error) {
 	var fields []arrow.Field
 	for _, i := range indices {
 		fields = append(fields, r.schema.Field(i))
 	}
 	schema := arrow.NewSchema(fields, nil)
-	writer, err := NewIPCStreamWriter(to, schema)
-	if err != nil {
-		return 0, err
-	}
+	buffered := bufio.NewWriterSize(to, columnar.WriteBuffer)
+	stream := ipc.NewWriter(buffered, ipc.WithSchema(schema))
 	err = r.scan(schema, indices, []int{group}, step, func(batch arrow.RecordBatch) error {
 		defer batch.Release()
-		return writer.Write(batch)
+		return stream.Write(batch)
 	})
-	if err := cmp.Or(err, writer.Close()); err != nil {
+	if err := cmp.Or(err, stream.Close(), buffered.Flush()); err != nil {
 		return 0, err
 	}
 	return to.Seek(0, io.SeekCurrent)

@@ -1,8 +1,7 @@
-package columnar
+package parquet
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -11,18 +10,18 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
-	"github.com/klauspost/compress/snappy"
 
 	"github.com/photoz/photoz/internal/ipcguard"
 )
 
-// The library trusts several lengths in a Parquet file. This file checks those that decide an allocation.
+// The library trusts several lengths in a Parquet file. This file checks those of the footer that decide an allocation.
+
+// Magic starts and ends a Parquet file.
+const Magic = "PAR1"
 
 const (
-	parquetMagic    = "PAR1"
 	storedSchemaKey = "ARROW:schema"
 	maxFooter       = 256 << 20
 	maxPage         = 256 << 20
@@ -41,7 +40,7 @@ func readFooter(r *io.SectionReader) (*metadata.FileMetaData, error) {
 	switch {
 	case string(tail[4:]) == "PARE":
 		return nil, errors.New("it is encrypted; decrypt it first")
-	case string(tail[4:]) != parquetMagic:
+	case string(tail[4:]) != Magic:
 		return nil, errors.New("it has no footer, so it is cut short or still being written")
 	case length > min(maxFooter, r.Size()-12):
 		return nil, errFooter
@@ -79,39 +78,29 @@ func readFooter(r *io.SectionReader) (*metadata.FileMetaData, error) {
 // checkChildCounts walks the footer's schema elements, whose num_children the library allocates unchecked.
 func checkChildCounts(footer []byte) error {
 	const schemaField, childrenField = 2, 5
-	ctx := context.Background()
-	p := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(footer)}, nil)
-	visit := func(id int16, kind thrift.TType, read func() error) error {
-		_, err := p.ReadStructBegin(ctx)
-		for err == nil {
-			_, foundKind, found, fieldErr := p.ReadFieldBegin(ctx)
-			switch {
-			case fieldErr != nil:
-				return fieldErr
-			case foundKind == thrift.STOP:
-				return p.ReadStructEnd(ctx)
-			case found == id && foundKind == kind:
-				err = read()
-			default:
-				err = p.Skip(ctx, foundKind)
-			}
+	p := newCompactReader(footer)
+	orphans := 0
+	element := func(id int16, kind thrift.TType) error {
+		if id != childrenField || kind != thrift.I32 {
+			return p.skip(kind)
+		}
+		children, err := p.ReadI32(background)
+		if orphans -= int(children); children < 0 || orphans < 0 {
+			return errors.New("more children than fields")
 		}
 		return err
 	}
-	return visit(schemaField, thrift.LIST, func() error {
-		_, elements, err := p.ReadListBegin(ctx)
+	return p.structure(func(id int16, kind thrift.TType) error {
+		if id != schemaField || kind != thrift.LIST {
+			return p.skip(kind)
+		}
+		_, elements, err := p.ReadListBegin(background)
 		if elements > ipcguard.MaxFields {
 			return fmt.Errorf("%d fields, and the limit is %d", elements, ipcguard.MaxFields)
 		}
-		orphans := elements
+		orphans = elements
 		for i := 0; i < elements && err == nil; i++ {
-			err = visit(childrenField, thrift.I32, func() error {
-				children, err := p.ReadI32(ctx)
-				if orphans -= int(children); children < 0 || orphans < 0 {
-					return errors.New("more children than fields")
-				}
-				return err
-			})
+			err = p.structure(element)
 		}
 		return err
 	})
@@ -149,20 +138,4 @@ func withinPage(size int) int {
 		panic(ipcguard.ErrTooLarge)
 	}
 	return size
-}
-
-// boundedSnappy refuses a block that states a larger size than its page does, which could be 4 GiB.
-type boundedSnappy struct{ compress.Codec }
-
-func (boundedSnappy) DecodeWithError(dst, src []byte) ([]byte, error) {
-	if size, err := snappy.DecodedLen(src); err != nil || size > cap(dst) {
-		return nil, snappy.ErrCorrupt
-	}
-	return snappy.Decode(dst, src)
-}
-
-func init() {
-	if codec, err := compress.GetCodec(compress.Codecs.Snappy); err == nil {
-		compress.RegisterCodec(compress.Codecs.Snappy, boundedSnappy{codec})
-	}
 }

@@ -1,6 +1,7 @@
-package columnar
+package parquet
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -65,4 +66,44 @@ func generatedList[T thrift.TStruct](c compact, id int16, items []T) {
 	for _, item := range items {
 		c.generated(item)
 	}
+}
+
+// compactReader reads Thrift's compact protocol from memory.
+type compactReader struct {
+	*thrift.TCompactProtocol
+	unread *bytes.Buffer
+}
+
+func newCompactReader(data []byte) compactReader {
+	unread := bytes.NewBuffer(data)
+	// No string or list is longer than the bytes that hold it.
+	limits := &thrift.TConfiguration{MaxMessageSize: int32(len(data) + 1)}
+	return compactReader{thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: unread}, limits), unread}
+}
+
+// structure calls field for each field of a struct, which must read or skip it.
+func (r compactReader) structure(field func(id int16, kind thrift.TType) error) error {
+	_, err := r.ReadStructBegin(background)
+	for err == nil {
+		_, kind, id, beginErr := r.ReadFieldBegin(background)
+		switch {
+		case beginErr != nil:
+			return beginErr
+		case kind == thrift.STOP:
+			return r.ReadStructEnd(background)
+		}
+		err = field(id, kind)
+	}
+	return err
+}
+
+func (r compactReader) skip(kind thrift.TType) error { return r.Skip(background, kind) }
+
+// integer reads a field into its place, if it is an i32 and has one among places, which start at field 1.
+func (r compactReader) integer(id int16, kind thrift.TType, places ...*int32) (err error) {
+	if kind != thrift.I32 || id < 1 || int(id) > len(places) {
+		return r.skip(kind)
+	}
+	*places[id-1], err = r.ReadI32(background)
+	return err
 }

@@ -1,4 +1,4 @@
-package columnar
+package parquet
 
 import (
 	"encoding/binary"
@@ -167,12 +167,6 @@ func (c *chunk) statistics(footer compact) {
 		footer.binary(6, string(least))
 	}
 }
-
-// The values of PageType.
-const (
-	dataPage       = 0
-	dictionaryPage = 2
-)
 
 // page writes a page of s.levels and then values, and returns its unpacked size with its header.
 func (s *sink) page(codec compress.Compression, values []byte, kind, slots int, encoding parquet.Encoding) int64 {

@@ -1,4 +1,4 @@
-package columnar
+package parquet
 
 import (
 	"bytes"
@@ -20,9 +20,13 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"pgregory.net/rapid"
 
+	"github.com/photoz/photoz/catalog/internal/columnar"
+	"github.com/photoz/photoz/catalog/internal/formattest"
 	"github.com/photoz/photoz/internal/arrowtest"
 	"github.com/photoz/photoz/internal/table"
 )
+
+var parquetFormat = formattest.Format{Name: "parquet", Create: NewWriter, Open: Open}
 
 func appendRandom(t *rapid.T, b array.Builder, nullable bool) {
 	if nullable && rapid.IntRange(0, 3).Draw(t, "null") == 0 {
@@ -68,11 +72,11 @@ func TestParquetRoundTrip(t *testing.T) {
 		}
 		batch := b.NewRecordBatch()
 		var out bytes.Buffer
-		w, err := NewParquetWriter(&out, batch.Schema())
+		w, err := NewWriter(&out, batch.Schema())
 		if err != nil {
 			r.Fatal(err)
 		}
-		w.(*parquetWriter).groupLimit = rapid.Int64Range(1, 2000).Draw(r, "group")
+		w.(*writer).groupLimit = rapid.Int64Range(1, 2000).Draw(r, "group")
 		for start := int64(0); start < batch.NumRows(); {
 			end := rapid.Int64Range(start+1, batch.NumRows()).Draw(r, "end")
 			if err := w.Write(batch.NewSlice(start, end)); err != nil {
@@ -83,7 +87,7 @@ func TestParquetRoundTrip(t *testing.T) {
 		if err := w.Close(); err != nil {
 			r.Fatal(err)
 		}
-		got, err := parquetFormat.read(out.Bytes(), nil)
+		got, err := parquetFormat.Read(out.Bytes(), nil)
 		if err != nil || arrowtest.Rows(t, got...) != arrowtest.Rows(t, batch) {
 			r.Fatalf("read %v, %v", got, err)
 		}
@@ -96,15 +100,15 @@ func TestManyPagesAndAFullDictionary(t *testing.T) {
 		texts = append(texts, fmt.Sprintf(`"%019d"`, i/3), "null")
 	}
 	batch := arrowtest.Column(t, arrow.BinaryTypes.String, "["+strings.Join(texts, ",")+"]")
-	parquetFormat.check(t, parquetFormat.write(t, batch), arrowtest.Rows(t, batch))
+	parquetFormat.Check(t, parquetFormat.Write(t, batch), arrowtest.Rows(t, batch))
 	batch = arrowtest.Catalogue(2000, 50)
-	parquetFormat.check(t, parquetFormat.write(t, batch, batch), arrowtest.Rows(t, batch, batch))
+	parquetFormat.Check(t, parquetFormat.Write(t, batch, batch), arrowtest.Rows(t, batch, batch))
 }
 
 func TestLabelsThatLookAlike(t *testing.T) {
 	labels := `"", "a", "a\u0000", "12345678", "123456789", "12345678-one-12345678", "12345678-two-12345678"`
 	batch := arrowtest.Column(t, arrow.BinaryTypes.String, "["+labels+","+labels+","+labels+"]")
-	parquetFormat.check(t, parquetFormat.write(t, batch), arrowtest.Rows(t, batch))
+	parquetFormat.Check(t, parquetFormat.Write(t, batch), arrowtest.Rows(t, batch))
 }
 
 func TestOneRowBatchesShareARowGroup(t *testing.T) {
@@ -113,7 +117,7 @@ func TestOneRowBatchesShareARowGroup(t *testing.T) {
 	for i := range batch.NumRows() {
 		rows = append(rows, batch.NewSlice(i, i+1))
 	}
-	if !bytes.Equal(parquetFormat.write(t, rows...), parquetFormat.write(t, batch)) {
+	if !bytes.Equal(parquetFormat.Write(t, rows...), parquetFormat.Write(t, batch)) {
 		t.Error("the file depends on how its rows were batched")
 	}
 }
@@ -128,7 +132,7 @@ func TestStatistics(t *testing.T) {
 		`[null]`:               nil,
 		`["-Inf", null, 1e30]`: bytesOf(math.Inf(-1), 1e30),
 	} {
-		r, err := file.NewParquetReader(bytes.NewReader(parquetFormat.write(t, arrowtest.Column(t, arrow.PrimitiveTypes.Float64, values))))
+		r, err := file.NewParquetReader(bytes.NewReader(parquetFormat.Write(t, arrowtest.Column(t, arrow.PrimitiveTypes.Float64, values))))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -153,7 +157,7 @@ func libraryFile(t testing.TB, batch arrow.RecordBatch, groupRows int64) []byte 
 func TestWideParquetIsReadInLittleMemory(t *testing.T) {
 	const width, groupRows, rows = 300, 15_000, 16_000
 	fields, columns := make([]arrow.Field, width), make([]arrow.Array, width)
-	for i, values := 0, arrow.GetData[int64](randomBytes(8*width*rows)); i < width; i++ {
+	for i, values := 0, arrow.GetData[int64](formattest.RandomBytes(8*width*rows)); i < width; i++ {
 		columns[i] = table.Numbers(arrow.PrimitiveTypes.Int64, values[i*rows:][:rows], table.Nulls{})
 		fields[i] = arrow.Field{Name: fmt.Sprint("c", i), Type: columns[i].DataType()}
 	}
@@ -167,7 +171,7 @@ func TestWideParquetIsReadInLittleMemory(t *testing.T) {
 		return int(stats.HeapAlloc)
 	}
 	before, done := heap(), int64(0)
-	r, err := OpenParquet(bytes.NewReader(data), arrowtest.Allocator(t))
+	r, err := Open(bytes.NewReader(data), arrowtest.Allocator(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -185,7 +189,7 @@ func TestWideParquetIsReadInLittleMemory(t *testing.T) {
 		t.Errorf("%d rows were read", done)
 	}
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
-	if _, err := parquetFormat.read(data, nil); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
+	if _, err := parquetFormat.Read(data, nil); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
 		t.Errorf("without a temporary folder: %v", err)
 	}
 }
@@ -196,7 +200,7 @@ func TestDamagedDictionaryPages(t *testing.T) {
 		arrowtest.Column(t, arrow.ListOf(arrow.PrimitiveTypes.Float64), `[[1, 2], null, [1]]`),
 	} {
 		refused := arrowtest.Damage(t, libraryFile(t, batch, batch.NumRows()), 300<<20, func(data []byte) error {
-			_, err := parquetFormat.read(data, nil)
+			_, err := parquetFormat.Read(data, nil)
 			return err
 		})
 		if refused == 0 {
@@ -211,26 +215,26 @@ func perRow(b *testing.B, rows int64) {
 
 func BenchmarkWriteParquet(b *testing.B) {
 	for _, list := range []int{19, 300} {
-		batch := arrowtest.Catalogue(batchRows, list)
+		batch := arrowtest.Catalogue(columnar.BatchRows, list)
 		b.Run(fmt.Sprint("list=", list), func(b *testing.B) {
-			w, err := NewParquetWriter(io.Discard, batch.Schema())
+			w, err := NewWriter(io.Discard, batch.Schema())
 			for err == nil && b.Loop() {
 				err = w.Write(batch)
 			}
 			if err != nil {
 				b.Fatal(err)
 			}
-			perRow(b, batchRows)
+			perRow(b, columnar.BatchRows)
 		})
 	}
 }
 
 func BenchmarkReadParquet(b *testing.B) {
 	batch := arrowtest.Catalogue(500_000, 0)
-	for name, data := range map[string][]byte{"ours": parquetFormat.write(b, batch), "library": libraryFile(b, batch, batch.NumRows())} {
+	for name, data := range map[string][]byte{"ours": parquetFormat.Write(b, batch), "library": libraryFile(b, batch, batch.NumRows())} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				r, err := OpenParquet(bytes.NewReader(data), nil)
+				r, err := Open(bytes.NewReader(data), memory.DefaultAllocator)
 				if err != nil {
 					b.Fatal(err)
 				}

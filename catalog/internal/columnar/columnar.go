@@ -1,7 +1,7 @@
-// Package columnar reads and writes Parquet and Arrow IPC (Feather) in bounded memory.
+// Package columnar holds what the readers and writers of Parquet and Arrow IPC share,
+// and the interfaces that every format meets.
 //
-// Every value is kept. Columns are read and written in the layouts of package plain,
-// and a damaged file gives an error.
+// Both keep every value, in bounded memory and in the layouts of package plain. A damaged file gives an error.
 package columnar
 
 import (
@@ -18,11 +18,20 @@ import (
 	"github.com/photoz/photoz/internal/table"
 )
 
-// A batch that is read has at most batchRows rows, and fewer if they would take much more than batchBytes.
+// A batch that is read has at most BatchRows rows, and fewer if they would take much more than batchBytes.
 const (
-	batchRows  = 4096
+	BatchRows  = 4096
 	batchBytes = 2 << 20
 )
+
+// WriteBuffer is the size of a writer's buffer. Large, aligned writes cost the kernel less.
+const WriteBuffer = 1 << 20
+
+// Allowance is the memory that a stored batch of this size may unpack to.
+func Allowance(stored int64) int64 {
+	const least, most, ratio = 256 << 20, 4 << 30, 64
+	return min(most, least+ratio*min(stored, most))
+}
 
 // File is what a reader needs of an *os.File or a *bytes.Reader. The caller closes it after the reader.
 type File interface {
@@ -35,10 +44,15 @@ type Reader interface {
 	Schema() *arrow.Schema
 	// Rows returns the number of rows, or -1 if it is not known in advance.
 	Rows() int64
-	// Batches reads the named columns (all if nil) in the file's order. It can be used once.
-	// The receiver releases each batch. None is empty, and all share one *arrow.Schema.
+	// Batches reads the named columns (all if nil) in the file's order.
+	// The receiver releases each batch.
 	Batches(columns []string) iter.Seq2[arrow.RecordBatch, error]
-	Close() error
+}
+
+// FileReader is a Reader whose Batches can be used once. No batch is empty, and all share one *arrow.Schema.
+type FileReader interface {
+	Reader
+	io.Closer
 }
 
 // Writer writes one file. It is not safe for concurrent use.
@@ -49,47 +63,49 @@ type Writer interface {
 	Close() error
 }
 
-// rowsWithin returns how many of the given rows, which take size bytes in all, fit in about batchBytes.
-func rowsWithin(rows, size int64) int64 {
+// RowsWithin returns how many of the given rows, which take size bytes in all, fit in about batchBytes.
+func RowsWithin(rows, size int64) int64 {
 	return max(1, batchBytes/(size/max(1, rows)+1))
 }
 
-// unreadable blames the file for err, unless the fault is the temporary folder's.
-func unreadable(format string, err error) error {
+// Unreadable blames the file for err, unless the fault is the temporary folder's.
+func Unreadable(format string, err error) error {
 	if table.IsScratchError(err) {
 		return fmt.Errorf("%w: set TMPDIR to a folder with room for one unpacked batch or row group", err)
 	}
 	return fmt.Errorf("not valid %s: %w", format, err)
 }
 
-// adapter brings batches to the schema of a file that is being written.
-type adapter struct {
-	schema  *arrow.Schema
+// Adapter brings batches to the schema of a file that is being written.
+type Adapter struct {
+	Schema  *arrow.Schema
 	rewrite func(*arrow.Schema) *arrow.Schema
 	checked *arrow.Schema
 }
 
-func newAdapter(schema *arrow.Schema, rewrite func(*arrow.Schema) *arrow.Schema) adapter {
-	return adapter{schema: declared.Describe(rewrite(schema)), rewrite: rewrite, checked: schema}
+// NewAdapter prepares for batches of the given schema, which are stored as rewrite makes it.
+func NewAdapter(schema *arrow.Schema, rewrite func(*arrow.Schema) *arrow.Schema) Adapter {
+	return Adapter{Schema: declared.Describe(rewrite(schema)), rewrite: rewrite, checked: schema}
 }
 
-// adapt borrows batch, and the caller releases the result.
-func (a *adapter) adapt(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+// Adapt borrows batch, and the caller releases the result.
+func (a *Adapter) Adapt(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	if batch.Schema() != a.checked {
-		if err := sameColumns(a.rewrite(batch.Schema()), a.schema); err != nil {
+		if err := SameColumns(a.rewrite(batch.Schema()), a.Schema); err != nil {
 			return nil, err
 		}
 		a.checked = batch.Schema()
 	}
 	for i, column := range batch.Columns() {
-		if column.NullN() > 0 && !a.schema.Field(i).Nullable {
+		if column.NullN() > 0 && !a.Schema.Field(i).Nullable {
 			return nil, fmt.Errorf("column %q holds nulls, but is declared not to; make its field nullable", batch.ColumnName(i))
 		}
 	}
-	return plain.Batch(batch, a.schema, memory.DefaultAllocator)
+	return plain.Batch(batch, a.Schema, memory.DefaultAllocator)
 }
 
-func sameColumns(found, want *arrow.Schema) error {
+// SameColumns reports the first difference in the names and types of the columns.
+func SameColumns(found, want *arrow.Schema) error {
 	a, b := found.Fields(), want.Fields()
 	same := func(f, g arrow.Field) bool { return f.Name == g.Name && arrow.TypeEqual(f.Type, g.Type) }
 	if slices.EqualFunc(a, b, same) {

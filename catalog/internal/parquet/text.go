@@ -1,4 +1,4 @@
-package columnar
+package parquet
 
 import (
 	"encoding/binary"
