@@ -56,6 +56,7 @@ func BuiltinFilterNames() (names []string) {
 }
 
 // BuiltinFilter returns a filter by its name in speclite, such as "sdss2010-u".
+// Bessell's curves, which speclite has per unit energy, are converted to per photon.
 func BuiltinFilter(name string) (Filter, error) {
 	for _, f := range curvesUnder("filters") {
 		if path.Base(f.Name) == name {

@@ -31,7 +31,7 @@ func must[T any](value T, err error) T {
 func builtinGrid(curves []string, set string, zMax float64) *fitter.Grid {
 	var filters []fitter.Filter
 	for _, name := range curves {
-		filters = append(filters, must(fitter.BuiltinFilter(name)))
+		filters = append(filters, fitter.AsInSpeclite(name))
 	}
 	return must(fitter.NewGrid(filters, must(fitter.BuiltinSEDs(set)), fitter.GridOptions{Redshifts: must(fitter.NewRedshifts(zMax, 0.005)), NoIGM: true}))
 }

@@ -50,7 +50,11 @@ func TestColoursMatchSpeclite(t *testing.T) {
 	if err != nil || len(rows) != 49 {
 		t.Fatalf("%d rows, %v", len(rows), err)
 	}
-	filters, seds := filtersNamed(rows[0][2:]...), embedded(BuiltinSEDs("cww"))
+	var filters []Filter
+	for _, name := range rows[0][2:] {
+		filters = append(filters, AsInSpeclite(name))
+	}
+	seds := embedded(BuiltinSEDs("cww"))
 	number := func(s string) float64 { return embedded(strconv.ParseFloat(s, 64)) }
 	var worst float64
 	for _, row := range rows[1:] {

@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/setting"
 )
 
 var nan, inf = math.NaN(), math.Inf(1)
@@ -124,10 +126,15 @@ func wantError(tb testing.TB, err error, parts ...string) {
 		tb.Fatalf("no error, want one with %q", parts)
 	}
 	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
+		if !strings.Contains(worded(err), part) {
 			tb.Errorf("error %q lacks %q", err, part)
 		}
 	}
+}
+
+// worded writes the settings in a message as Name<value>.
+func worded(err error) string {
+	return setting.Explain(err, func(c setting.Choice) string { return string(c.Name) + "<" + c.Value + ">" })
 }
 
 var oneBand = Layout{Bands: []string{"r"}}

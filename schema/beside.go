@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/photoz/photoz/setting"
 )
 
 // findBeside finds a column that goes with band b's value, by the first of the
@@ -27,12 +29,11 @@ func (r *resolver) findBeside(m match, b int, patterns []string) (source, error)
 	return source{}, nil
 }
 
-// requireBeside is findBeside for a pattern that a flag gave.
-func (r *resolver) requireBeside(m match, b int, flag, pattern string) (source, error) {
+// requireBeside is findBeside for a pattern that a setting gave.
+func (r *resolver) requireBeside(m match, b int, by setting.Name, pattern string) (source, error) {
 	s, err := r.findBeside(m, b, []string{pattern})
 	if err == nil && !s.found() {
-		name := expand(pattern, r.layout.Bands[b])
-		err = fmt.Errorf("%s: there is no column %q%s", flag, name, r.hint(name))
+		err = r.absent(by, expand(pattern, r.layout.Bands[b]))
 	}
 	return s, err
 }
@@ -40,22 +41,26 @@ func (r *resolver) requireBeside(m match, b int, flag, pattern string) (source, 
 // findError finds band b's error or inverse variance, if the file has one.
 func (r *resolver) findError(m match, b int) (s source, ivar bool, err error) {
 	switch mapped := r.mapped[b]; {
-	case mapped.err != "":
-		s, err = r.require("--band-column", mapped.err)
-		return s, strings.Contains(fold(mapped.err), "ivar"), err
+	case mapped.Error != "":
+		s, err = r.require(settingBandColumns, mapped.Error)
+		return s, strings.Contains(fold(mapped.Error), "ivar"), err
 	case r.options.ErrorColumns != "":
-		s, err = r.requireBeside(m, b, "--error-columns", r.options.ErrorColumns)
+		s, err = r.requireBeside(m, b, settingErrorColumns, r.options.ErrorColumns)
 		return s, false, err
 	case r.options.IvarColumns != "":
-		s, err = r.requireBeside(m, b, "--ivar-columns", r.options.IvarColumns)
+		s, err = r.requireBeside(m, b, settingIvarColumns, r.options.IvarColumns)
 		return s, true, err
-	case mapped.value != "":
+	case mapped.Value != "":
 		return r.findErrorOf(m.values[b])
 	}
 	if s, err = r.findBeside(m, b, slices.Concat(errorPatterns(m.pattern), m.errors)); err != nil || s.found() {
 		return s, false, err
 	}
-	s, err = r.findBeside(m, b, ivarPatterns(m.pattern))
+	patterns := ivarPatterns(m.pattern)
+	if m.rawIvar != "" {
+		patterns = append(patterns, m.rawIvar)
+	}
+	s, err = r.findBeside(m, b, patterns)
 	return s, s.found(), err
 }
 
@@ -63,9 +68,9 @@ func (r *resolver) findError(m match, b int) (s source, ivar bool, err error) {
 func (r *resolver) findErrorOf(value source) (s source, ivar bool, err error) {
 	name := r.names[value.column]
 	if len(r.like(name)) > 1 {
-		return source{}, false, fmt.Errorf("--band-column: another column differs from %q only in letter case, so name its error too: BAND=%s:ERROR_COLUMN", name, name)
+		return source{}, false, setting.Errorf("another column differs from %q only in letter case, so name its error too: %s", name, settingBandColumns.To("BAND="+name+":ERROR_COLUMN"))
 	}
-	errorNames := errorPatterns(name)
+	errorNames := slices.Concat(errorPatterns(name), unknownSpelling(name).errors)
 	for i, candidate := range slices.Concat(errorNames, ivarPatterns(name)) {
 		if value.element >= 0 {
 			candidate = fmt.Sprintf("%s[%d]", candidate, value.element)

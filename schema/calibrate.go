@@ -2,28 +2,26 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/photoz/photoz/setting"
 )
 
-// findUnit takes a band's unit from the flag, the file or the spelling, in that order.
+// findUnit takes a band's unit from the options, the file or the spelling, in that order.
 func (r *resolver) findUnit(m match, band *bandReading) (unit, error) {
 	name := band.value.name
 	if r.options.Unit != "" {
-		u, err := parseUnit(r.options.Unit)
+		u, err := parseUnit(string(r.options.Unit))
 		if err == nil && !u.isMagnitude() && m.unit.isMagnitude() && m.pattern != placeholder && !r.options.namesColumns() {
-			err = fmt.Errorf("--unit %s is a flux, but column %q is named as a magnitude: name the flux columns with --columns", u.name, name)
+			err = setting.Errorf("%s is a flux, but column %q is named as a magnitude: name the flux columns with %s", settingUnit.To(string(u.name)), name, settingColumns)
 		}
 		return u, err
 	}
 	if text := r.unitText(band.value); text != "" {
 		u, err := parseUnit(text)
 		if err != nil {
-			return u, fmt.Errorf("column %q has an %w; say which with --unit", name, err)
-		}
-		if errUnit, err := parseUnit(r.unitText(band.err)); err == nil && !band.ivar && errUnit != u {
-			return u, fmt.Errorf("column %q is in %s but its error %q is in %s: convert one or, if a label is wrong, pass --unit", name, u.name, band.err.name, errUnit.name)
+			return u, setting.Errorf("column %q has an %w; say which with %s", name, err, settingUnit)
 		}
 		return u, nil
 	}
@@ -32,33 +30,64 @@ func (r *resolver) findUnit(m match, band *bandReading) (unit, error) {
 		implied = unit{}
 	}
 	if trained, err := parseUnit(r.layout.Training.Unit); err == nil && r.asTrained(m) && trained != implied {
-		return unit{}, fmt.Errorf("column %q states no unit, and the model's training file was declared to be in %s: pass --unit %s if this one is too, or else its own unit", name, trained.name, trained.name)
+		return unit{}, setting.Errorf("column %q states no unit, and the model's training file was declared to be in %s: pass %s if this one is too, or else its own unit",
+			name, trained.name, settingUnit.To(string(trained.name)))
 	}
 	if implied == (unit{}) {
-		return implied, fmt.Errorf("column %q is a flux with no unit: pass --unit with one of %s", name, strings.Join(UnitNames()[1:], ", "))
+		return implied, setting.Errorf("column %q is a flux with no unit: pass %s with one of %s", name, settingUnit, strings.Join(UnitNames()[1:], ", "))
 	}
 	return implied, nil
 }
 
-// findSystem takes a band's magnitude system from the flag, the file, the
+// findErrorUnit sets the unit of a band's errors: the one that their column
+// states, or else the one that its name shows, or else that of the values.
+func (r *resolver) findErrorUnit(m match, band *bandReading) error {
+	band.errUnit = band.unit
+	text, declared := r.unitText(band.err), r.options.Unit != ""
+	stated, inverseSquare, known := parseAnyUnit(text)
+	valueUnit, _ := parseUnit(r.unitText(band.value))
+	fluxErrors, fluxValues := namedAsFlux(band.err.name), namedAsFlux(band.value.name)
+	switch {
+	case known && (inverseSquare || !band.ivar):
+		// A declared unit replaces a label that the values and the errors share.
+		if band.ivar = inverseSquare; !declared || stated != valueUnit {
+			band.errUnit = stated
+		}
+	case text != "" && !declared:
+		return setting.Errorf("column %q has the unit %.60q, which does not fit the errors or inverse variances of %q: correct it or, if they are on the scale of the values, pass %s",
+			band.err.name, text, band.value.name, settingUnit.To(string(band.unit.name)))
+	case m.hasRawIvar(band.err):
+		if band.unit.isMagnitude() {
+			band.errUnit = nanomaggies
+		}
+	case band.unit.isMagnitude() && fluxErrors && !fluxValues:
+		return setting.Errorf("column %q is a magnitude, but its error %q is a flux with no unit: name the fluxes with %s, or the magnitudes' errors with %s",
+			band.value.name, band.err.name, settingColumns, settingErrorColumns)
+	case !band.unit.isMagnitude() && fluxValues && !fluxErrors && strings.Contains(fold(band.err.name), "mag"):
+		band.errUnit = magnitudes
+	}
+	return nil
+}
+
+// findSystem takes a band's magnitude system from the options, the file, the
 // spelling or the survey, in that order.
-func (r *resolver) findSystem(m match, band *bandReading) (string, error) {
-	if !band.unit.relative {
+func (r *resolver) findSystem(m match, band *bandReading) (MagSystem, error) {
+	if band.unit.kind == kindJanskys {
 		return "", nil
 	}
 	usual := cmp.Or(m.system, r.survey.MagSystem)
 	if r.options.MagSystem != "" {
-		return ParseMagSystem(r.options.MagSystem)
+		return ParseMagSystem(string(r.options.MagSystem))
 	}
-	if stated := cmp.Or(systemOfUnit(r.options.Unit), systemOfUnit(r.unitText(band.value))); stated != "" {
+	if stated := cmp.Or(systemOfUnit(string(r.options.Unit)), systemOfUnit(r.unitText(band.value))); stated != "" {
 		return stated, nil
 	}
 	if text, ok := r.schema.Metadata().GetValue(MetaMagSystem); ok {
 		system, err := ParseMagSystem(text)
 		if err != nil {
-			return "", fmt.Errorf("metadata %s: %w; say which with --mag-system", MetaMagSystem, err)
+			return "", setting.Errorf("metadata %s: %w; say which with %s", MetaMagSystem, err, settingMagSystem)
 		}
-		// The metadata speaks of magnitudes; maggies are never Vega's unless a flag says so.
+		// The metadata speaks of magnitudes; maggies are never Vega's unless the options say so.
 		if band.unit.isMagnitude() || system != SystemVega {
 			return system, nil
 		}
@@ -67,22 +96,26 @@ func (r *resolver) findSystem(m match, band *bandReading) (string, error) {
 		usual = cmp.Or(usual, SystemAB)
 	}
 	if usual == "" {
-		return "", fmt.Errorf("%s magnitudes come in both AB and Vega, and the file does not say which: pass --mag-system ab or --mag-system vega", r.survey.Name)
+		return "", setting.Errorf("%s magnitudes come in both AB and Vega, and the file does not say which: pass %s or %s", r.survey.Name, SystemAB.choice(), SystemVega.choice())
 	}
-	trained := r.layout.Training.MagSystem
+	trained := MagSystem(r.layout.Training.MagSystem)
 	if trained != "" && trained != usual && (r.asTrained(m) || m.system == "" && band.unit.isMagnitude()) {
-		return "", fmt.Errorf("the file states no magnitude system, and the model's training file was declared to be %s: pass --mag-system %s if this one is too, or else --mag-system %s", trained, trained, usual)
+		return "", setting.Errorf("the file states no magnitude system, and the model's training file was declared to be %s: pass %s if this one is too, or else %s",
+			trained, trained.choice(), usual.choice())
 	}
 	return usual, nil
 }
 
-// calibrate sets the constants that take band b from its unit and system to AB µJy.
+func (s MagSystem) choice() setting.Choice { return settingMagSystem.To(string(s)) }
+
+// calibrate sets the constants that take band b from its units and system to AB µJy.
 func (r *resolver) calibrate(b int, band *bandReading) error {
 	switch band.system {
 	case SystemSDSS:
 		own, ok := bandNamed(sdss.Bands, fold(band.name))
 		if !ok || r.survey.Name != "" && r.survey.Name != sdss.Name {
-			return fmt.Errorf("the magnitude system is sdss, but the model's band %s is not one of SDSS's: use a model for SDSS, or pass --mag-system ab or vega", band.name)
+			return setting.Errorf("the magnitude system is sdss, but the model's band %s is not one of SDSS's: use a model for SDSS, or pass %s or %s",
+				band.name, SystemAB.choice(), SystemVega.choice())
 		}
 		band.offset = own.ABOffset
 		if band.unit.isMagnitude() {
@@ -90,39 +123,56 @@ func (r *resolver) calibrate(b int, band *bandReading) error {
 		}
 	case SystemVega:
 		var err error
-		settings := slices.Concat(r.layout.Training.VegaOffsets, r.options.VegaOffsets)
-		if band.offset, err = r.constant(b, "--vega-offset", settings, "AB − Vega", func(known Band) float64 { return known.VegaOffset }); err != nil {
+		if band.offset, err = r.vegaOffsets.use(r.layout.Bands[b]); err != nil {
 			return err
 		}
 	}
-	band.scale = 1
-	if !band.unit.isMagnitude() {
-		band.scale = band.unit.microjanskys * FluxOf(ZeroPoint+band.offset)
-	}
+	band.scale, band.errScale = band.unit.scale(band.offset), band.errUnit.scale(band.offset)
 	return nil
 }
 
-// constant returns a property of band b's filter: the last that the settings
-// give, or else the preset's, or else that of the standard filter of its name.
-func (r *resolver) constant(b int, flag string, settings []string, what string, of func(Band) float64) (float64, error) {
-	given, err := parseBandNumbers(flag, settings, -20, 20)
+// scale turns a stored number into AB µJy or into magnitudes, in a system whose
+// magnitudes are offset from AB.
+func (u unit) scale(offset float64) float64 {
+	if u.kind == kindMaggies {
+		return u.size * FluxOf(ZeroPoint+offset)
+	}
+	return u.size
+}
+
+// filterConstant is a property of the filters that the options can give.
+type filterConstant struct {
+	setting setting.Name
+	meaning string
+	byBand  map[string]float64
+	// changed is whether the options differ from the model.
+	changed, used bool
+}
+
+// newFilterConstant takes each band's value from the options, the model, the
+// preset or the standard filter of its name, in that order.
+func (r *resolver) newFilterConstant(name setting.Name, meaning string, given map[string]float64, trained []string, of func(Band) float64) (*filterConstant, error) {
+	byBand, err := remembered(r.layout, trained, ParseBandNumbers)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	name := r.layout.Bands[b]
-	known, ok := bandNamed(slices.Concat(r.survey.Bands, johnsonBands), name)
-	value := of(known)
-	for _, g := range given {
-		i, err := r.bandOf(flag, g.band)
-		if err != nil {
-			return 0, err
-		}
-		if i == b {
-			value, ok = g.value, true
+	c := &filterConstant{setting: name, meaning: meaning, byBand: byBand}
+	err = eachBand(r, name, given, func(b int, value float64) {
+		kept, ok := byBand[r.layout.Bands[b]]
+		byBand[r.layout.Bands[b]], c.changed = value, c.changed || !ok || kept != value
+	})
+	for _, known := range slices.Concat(r.survey.Bands, johnsonBands) {
+		if _, ok := byBand[known.Name]; !ok {
+			byBand[known.Name] = of(known)
 		}
 	}
-	if !ok {
-		return 0, fmt.Errorf("%s is not known for band %s: pass %s %s=NUMBER", what, name, flag, name)
+	return c, err
+}
+
+func (c *filterConstant) use(band string) (float64, error) {
+	value, ok := c.byBand[band]
+	if c.used = true; !ok {
+		return 0, setting.Errorf("%s is not known for band %s: pass %s, or train with a preset by %s", c.meaning, band, c.setting.To(band+"=NUMBER"), settingSurvey)
 	}
 	return value, nil
 }

@@ -34,7 +34,9 @@ func (r *Range) addSentinel(v float64) {
 	switch {
 	case math.IsNaN(v):
 		name = "null"
-	case math.IsInf(v, 0):
+	case math.IsInf(v, 1):
+		name = "inf"
+	case v == notANumber:
 		name = "not a number"
 	case r.Sentinels[name] == 0 && len(r.Sentinels) >= mostKinds:
 		name = "other"
@@ -70,12 +72,12 @@ func (r *Range) AddColumn(batch arrow.RecordBatch, column int) {
 type BandCensus struct {
 	Band string `json:"band"`
 	// Column is "" for a band declared missing.
-	Column      string `json:"column,omitempty"`
-	ErrorColumn string `json:"error_column,omitempty"`
-	IvarColumn  string `json:"ivar_column,omitempty"`
-	Unit        string `json:"unit,omitempty"`
-	MagSystem   string `json:"mag_system,omitempty"`
-	// Extinction is the correction applied, such as "3.64 × ebv", or "".
+	Column      string    `json:"column,omitempty"`
+	ErrorColumn string    `json:"error_column,omitempty"`
+	IvarColumn  string    `json:"ivar_column,omitempty"`
+	Unit        Unit      `json:"unit,omitempty"`
+	MagSystem   MagSystem `json:"mag_system,omitempty"`
+	// Extinction is the correction applied, such as "3.237 × ebv", or "".
 	Extinction string `json:"extinction,omitempty"`
 
 	// Range covers the measured values, in Unit and before any correction.
@@ -102,8 +104,10 @@ func (r *Reading) Describe() Census {
 		if b.ivar {
 			d.ErrorColumn, d.IvarColumn = "", b.err.name
 		}
-		if b.extinction.found() && b.extinction.coefficient != 1 {
-			d.Extinction = fmt.Sprintf("%g × %s", b.extinction.coefficient, b.extinction.name)
+		if b.extinction.errorsOnly {
+			d.Extinction = ""
+		} else if b.extinction.found() && b.extinction.coefficient != 1 {
+			d.Extinction = fmt.Sprintf("%.5g × %s", b.extinction.coefficient, b.extinction.name)
 		}
 		c.Bands[i] = d
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/setting"
 )
 
 const (
@@ -57,7 +58,8 @@ func (r *Reading) Check(batch arrow.RecordBatch) error {
 	}
 	// Real fluxes span decades.
 	if all.values >= 200 && 100*all.likeMagnitudes >= 99*all.values {
-		return fmt.Errorf("column %q and the other bands are read as %s, but nearly all their values lie between 10 and 30, as magnitudes do: pass --unit mag, or --skip-unit-check if they are right", suspect.value.name, suspect.unit.name)
+		return setting.Errorf("column %q and the other bands are read as %s, but nearly all their values lie between 10 and 30, as magnitudes do: pass %s, or %s if they are right",
+			suspect.value.name, suspect.unit.name, settingUnit.To(string(UnitMag)), settingSkipUnitCheck)
 	}
 	return nil
 }
@@ -113,7 +115,7 @@ func (b *bandReading) plausible(v, err float64) bool {
 		err = 1 / math.Sqrt(err)
 	}
 	flux, noise := math.Abs(v)*b.scale, float64(b.noise)
-	if err *= b.scale; noise > 0 && err > 0 && !math.IsInf(err, 1) {
+	if err *= b.errScale; !b.errUnit.isMagnitude() && noise > 0 && err > 0 && !math.IsInf(err, 1) {
 		// A wrong prefix moves flux and error together by 1,000 or more. A bright
 		// source's error can be large, but is then a small part of its flux.
 		if err < noise/100 && flux < 3*noise || err > 300*noise && err > flux/50 {
@@ -127,15 +129,15 @@ var brightestUsualFlux = FluxOf(brightestUsual)
 
 func (b *bandReading) misread(e evidence) error {
 	if 2*e.text > e.implausible {
-		return fmt.Errorf("column %q is band %s, but %d of %d cells examined are not numbers, or are vectors of another length: check the file's decimal mark, or name the right columns with --columns or --band-column",
-			b.value.name, b.name, e.text, e.values)
+		return setting.Errorf("column %q is band %s, but %d of %d cells examined are not numbers, or are vectors of another length: check the file's decimal mark, or name the right columns with %s or %s",
+			b.value.name, b.name, e.text, e.values, settingColumns, settingBandColumns)
 	}
 	found := fmt.Sprintf("column %q is read as %s, but %d of %d values examined cannot be that (one is %.6g)", b.value.name, b.unit.name, e.implausible, e.values, e.example)
-	advice := "name the right unit with --unit (" + strings.Join(UnitNames(), ", ") + ")"
+	advice := setting.Errorf("name the right unit with %s (%s)", settingUnit, strings.Join(UnitNames(), ", "))
 	if fold(b.value.name) == "z" {
-		advice = "if it is the redshift, pass --missing-band " + b.name + " or --band-column " + b.name + "=COLUMN"
+		advice = setting.Errorf("if it is the redshift, pass %s or %s", settingMissingBands.To(b.name), settingBandColumns.To(b.name+"=COLUMN"))
 	} else if b.unit.isMagnitude() {
-		advice = "if they are fluxes, name them with --columns and their unit with --unit (" + strings.Join(UnitNames()[1:], ", ") + ")"
+		advice = setting.Errorf("if they are fluxes, name them with %s and their unit with %s (%s)", settingColumns, settingUnit, strings.Join(UnitNames()[1:], ", "))
 	}
-	return fmt.Errorf("%s: %s; --skip-unit-check reads them as they are", found, advice)
+	return setting.Errorf("%s: %v; %s reads them as they are", found, advice, settingSkipUnitCheck)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/photoz/photoz/internal/suggest"
+	"github.com/photoz/photoz/setting"
 )
 
 // source is a column, or one element of a vector column. The zero source is none.
@@ -92,12 +93,16 @@ func (c *columns) findElement(name string, element, width int) (source, error) {
 }
 
 // require finds a column that a setting names.
-func (c *columns) require(setting, name string) (source, error) {
+func (c *columns) require(by setting.Name, name string) (source, error) {
 	s, err := c.find(name)
 	if err == nil && !s.found() {
-		err = fmt.Errorf("%s: there is no column %q%s", setting, name, c.hint(name))
+		err = c.absent(by, name)
 	}
 	return s, err
+}
+
+func (c *columns) absent(by setting.Name, name string) error {
+	return setting.Errorf("%s: there is no column %q%s", by, name, c.hint(name))
 }
 
 // hint suggests a column for a name that is absent, or else lists them.
@@ -145,7 +150,7 @@ func (c *columns) checkNumeric(s source) error {
 	case !isList && s.element >= 0:
 		return fmt.Errorf("column %q is not a vector: a pattern for one column a band needs {band} in it", name)
 	case isFixed && (int(fixed.Len()) <= s.element || s.width > 0 && int(fixed.Len()) != s.width):
-		return fmt.Errorf("column %q has %d elements, which do not match the bands: name each band's, counting from 0, as in --band-column 'BAND=%s[0]'", name, fixed.Len(), name)
+		return setting.Errorf("column %q has %d elements, which do not match the bands: name each band's, counting from 0, as in %s", name, fixed.Len(), settingBandColumns.To("BAND="+name+"[0]"))
 	case isList:
 		t = list.Elem()
 	}

@@ -2,11 +2,12 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/photoz/photoz/setting"
 )
 
 // FindBands returns the bands of a catalogue that has no preset: o.Bands, or
@@ -20,12 +21,8 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 		}
 		return bands, Layout{Bands: bands}.Validate()
 	}
-	mapped, err := parseBandColumns(o.BandColumns)
-	if err != nil {
-		return nil, err
-	}
 	if o.Columns == placeholder || o.Columns != "" && !strings.Contains(o.Columns, placeholder) {
-		return nil, fmt.Errorf("--columns %q does not show which bands there are: list them with --bands, or name a preset with --survey", o.Columns)
+		return nil, setting.Errorf("%s does not show which bands there are: list them with %s, or name a preset with %s", settingColumns.To(o.Columns), settingBands, settingSurvey)
 	}
 	c := indexColumns(s)
 	bands := c.bandsMatching(cmp.Or(o.Columns, native.pattern), o)
@@ -34,15 +31,13 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 	}
 	// MAG_AUTO_U fits mag_{band} only by accident, so it does not win over other sets.
 	plain := slices.ContainsFunc(bands, func(band string) bool { return !strings.Contains(band, "_") })
-	if len(bands) > 0 && !plain && !o.namesColumns() && len(c.likelyPatterns()) > 1 {
-		return nil, fmt.Errorf("several sets of columns could be the photometry: choose one with %s, or list the bands with --bands", c.columnsAdvice())
+	if len(bands) > 0 && !plain && !o.namesColumns() && (len(c.likelyPatterns()) > 1 || slices.ContainsFunc(bands, correctionWord.MatchString)) {
+		return nil, setting.Errorf("the columns that start with mag_ are not one for each band: choose the photometry with %v, or list the bands with %s", c.columnsAdvice(), settingBands)
 	}
-	for _, m := range mapped {
-		bands = append(bands, m.band)
-	}
+	bands = append(bands, sortedBands(o.BandColumns)...)
 	if len(bands) == 0 {
-		return nil, fmt.Errorf("%w: no column is named like %s among %s; name a preset with --survey, or the columns with %s",
-			ErrNoPhotometry, cmp.Or(o.Columns, native.pattern), c.listing(), c.columnsAdvice())
+		return nil, setting.Errorf("%w: no column is named like %s among %s; name a preset with %s, or the columns with %v",
+			ErrNoPhotometry, cmp.Or(o.Columns, native.pattern), c.listing(), settingSurvey, c.columnsAdvice())
 	}
 	slices.SortFunc(bands, func(a, b string) int {
 		return cmp.Or(cmp.Compare(wavelengthRank(a), wavelengthRank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
@@ -52,9 +47,9 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 }
 
 // bandsMatching returns what stands for {band} in the columns that fit pattern,
-// leaving out those that are errors or extinctions.
+// leaving out those that are errors, extinctions or corrected twins.
 func (c *columns) bandsMatching(pattern string, o Options) []string {
-	others := slices.Concat(errorPatterns(pattern), ivarPatterns(pattern), []string{o.ErrorColumns, o.IvarColumns, o.ExtinctionColumns})
+	others := slices.Concat(errorPatterns(pattern), ivarPatterns(pattern), correctedPatterns(pattern), []string{o.ErrorColumns, o.IvarColumns, o.ExtinctionColumns})
 	var bands []string
 	for _, name := range c.names {
 		band, ok := bandIn(name, pattern)
@@ -67,43 +62,29 @@ func (c *columns) bandsMatching(pattern string, o Options) []string {
 
 // likelyPatterns lists the patterns by which three or more columns are named
 // as magnitudes or fluxes in customary bands. They are offered, never assumed.
+// Raw columns are not offered beside their corrected twins.
 func (c *columns) likelyPatterns() []string {
 	var patterns []string
 	seen := map[string]int{}
 	for _, name := range c.names {
 		has := func(word string) bool { return strings.Contains(fold(name), word) }
-		first, last := strings.IndexByte(name, '_'), strings.LastIndexByte(name, '_')
-		var pattern string
-		switch {
-		case first < 0 || !has("mag") && !has("flux") || has("err") || has("ivar"):
-			continue
-		case slices.Contains(bandsByWavelength, fold(name[last+1:])):
-			pattern = name[:last+1] + placeholder
-		case slices.Contains(bandsByWavelength, fold(name[:first])):
-			pattern = placeholder + name[first:]
-		default:
+		pattern, ok := patternOf(name, bandsByWavelength)
+		if !ok || !has("mag") && !has("flux") || has("err") || has("ivar") {
 			continue
 		}
-		if seen[pattern]++; seen[pattern] == 3 {
+		if seen[fold(pattern)]++; seen[fold(pattern)] == 3 {
 			patterns = append(patterns, pattern)
 		}
 	}
-	return patterns
+	return slices.DeleteFunc(patterns, func(pattern string) bool {
+		return slices.ContainsFunc(correctedPatterns(pattern), func(twin string) bool { return seen[fold(twin)] >= seen[fold(pattern)] })
+	})
 }
 
-// columnsAdvice offers --columns with the file's likely patterns, or an example.
-func (c *columns) columnsAdvice() string {
-	patterns := c.likelyPatterns()
-	if len(patterns) == 0 {
-		return "--columns and a pattern such as 'MAG_APER_{band}'"
+// columnsAdvice offers the file's likely patterns, or an example.
+func (c *columns) columnsAdvice() error {
+	if patterns := c.likelyPatterns(); len(patterns) > 0 {
+		return oneOf(settingColumns, patterns)
 	}
-	return columnsChoices(patterns[:min(len(patterns), 8)])
-}
-
-func columnsChoices(patterns []string) string {
-	choices := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		choices[i] = "--columns " + shellQuote(pattern)
-	}
-	return strings.Join(choices, " or ")
+	return setting.Errorf("%s and a pattern such as 'MAG_APER_{band}'", settingColumns)
 }

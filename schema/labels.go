@@ -84,7 +84,7 @@ func ReadRedshifts(batch arrow.RecordBatch, named string) ([]float64, error) {
 
 func (c *columns) findRedshift(named string) (z source, err error) {
 	if named != "" {
-		z, err = c.require("--z-column", named)
+		z, err = c.require(settingZColumn, named)
 	} else {
 		z, err = c.guessRedshift()
 	}
@@ -112,20 +112,20 @@ func (c *columns) guessRedshift() (source, error) {
 	case len(candidates) == 1:
 		return c.one("", candidates)
 	case len(candidates) > 1:
-		choices := make([]string, len(candidates))
+		names := make([]string, len(candidates))
 		for i, column := range candidates {
-			choices[i] = "--z-column " + c.names[column]
+			names[i] = c.names[column]
 		}
-		return source{}, fmt.Errorf("%d columns could be the redshift: choose one with %s", len(choices), strings.Join(choices, " or "))
+		return source{}, setting.Errorf("%d columns could be the redshift: choose one with %v", len(names), oneOf(settingZColumn, names))
 	case len(c.like("z")) > 0:
 		z := c.names[c.like("z")[0]]
-		return source{}, fmt.Errorf("%w: %q is taken for a band, beside %q; name the redshift with --z-column", ErrNoRedshift, z, c.names[siblings[0]])
+		return source{}, setting.Errorf("%w: %q is taken for a band, beside %q; name the redshift with %s", ErrNoRedshift, z, c.names[siblings[0]], settingZColumn)
 	}
-	return source{}, fmt.Errorf("%w such as %s%s: name it with --z-column", ErrNoRedshift, ColumnZSpec, c.hint(ColumnZSpec))
+	return source{}, setting.Errorf("%w such as %s%s: name it with %s", ErrNoRedshift, ColumnZSpec, c.hint(ColumnZSpec), settingZColumn)
 }
 
 // RedshiftColumn returns the name to record as [MetaRedshiftColumn] in the
-// output for this input: that of the flag or of training, if the input has it.
+// output for this input: that of the options or of training, if the input has it.
 func RedshiftColumn(s *arrow.Schema, l Layout, o Options) string {
 	c := indexColumns(s)
 	if z, _ := c.find(c.namedRedshift(l, o)); z.found() {
@@ -144,7 +144,7 @@ func (c *columns) namedRedshift(l Layout, o Options) string {
 // findLabel finds the column that a setting names, or else the usual one if the file has it.
 func (c *columns) findLabel(by setting.Name, named, usual string) (source, error) {
 	if named != "" {
-		return c.require(string(by), named)
+		return c.require(by, named)
 	}
 	return c.find(usual)
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/photoz/photoz/internal/suggest"
+	"github.com/photoz/photoz/setting"
 )
 
 // The most bands and extra inputs that a model can have.
@@ -17,7 +19,7 @@ const (
 	MaxExtras = 128
 )
 
-// Layout is what a model takes from a row. It is stored in the model as JSON.
+// Layout is what a model takes from a row.
 type Layout struct {
 	// Survey is the preset's name, or "".
 	Survey string   `json:"survey,omitempty"`
@@ -30,66 +32,73 @@ type Layout struct {
 	Training Training `json:"training,omitzero"`
 }
 
-// Training remembers how a training file was read. A later file is read by the
-// same column names if it has them. A unit, magnitude system or extinction
-// correction that had to be declared is never assumed again, but asked for.
-type Training struct {
-	// Pattern is the spelling that was read.
-	Pattern string `json:"pattern,omitempty"`
-	Options
-}
-
 // NewLayout returns the layout of a model to be trained on a catalogue with
 // this schema. survey is a preset's name or "". Bands declared missing are left
 // out of the model.
-func NewLayout(s *arrow.Schema, survey string, extras []string, o Options) (Layout, error) {
-	l, err := chooseBands(s, survey, o)
-	if err != nil {
+func NewLayout(s *arrow.Schema, survey string, extras []string, o Options) (l Layout, err error) {
+	var bands []string
+	if survey == "" {
+		if bands, err = FindBands(s, o); err != nil {
+			return Layout{}, err
+		}
+	}
+	if l, err = chooseBands(survey, bands, o); err != nil {
 		return Layout{}, err
 	}
 	l.Extras = extras
-	all := l
-	for _, name := range o.MissingBands {
-		b, err := all.Band(name)
-		if err != nil {
-			return Layout{}, fmt.Errorf("--missing-band: %w", err)
-		}
-		l.Bands = slices.DeleteFunc(slices.Clone(l.Bands), func(band string) bool { return band == all.Bands[b] })
-	}
-	l.Training.MissingBands, l.Training.Bands = o.MissingBands, o.Bands
 	r, err := Resolve(s, l, o)
 	if err != nil {
 		return Layout{}, err
 	}
-	o.MagSystem = r.unusualSystem
-	o.SkipUnitCheck, o.WeightColumn, o.TypeColumn, o.ClassColumn = false, "", "", ""
-	l.Training = Training{Pattern: r.pattern, Options: o}
+	l.Training.rememberFile(o, r)
 	return l, nil
 }
 
-func chooseBands(s *arrow.Schema, survey string, o Options) (Layout, error) {
-	if survey == "" {
-		bands, err := FindBands(s, o)
-		return Layout{Bands: bands}, err
-	}
-	preset, err := Preset(survey)
-	if err != nil {
+// LayoutOfBands returns the layout of a model that has no training file: the
+// bands of a preset or, if survey is "", the given ones. It chooses among them
+// as [NewLayout] does, and refuses options that describe a file.
+func LayoutOfBands(survey string, bands []string, o Options) (Layout, error) {
+	if err := cmp.Or(o.Validate(), o.checkNoFile()); err != nil {
 		return Layout{}, err
 	}
-	l := preset.Layout()
-	if len(o.Bands) == 0 {
-		return l, nil
+	return chooseBands(survey, bands, o)
+}
+
+// chooseBands applies Bands and MissingBands. The bands keep their order.
+func chooseBands(survey string, bands []string, o Options) (Layout, error) {
+	all := Layout{Bands: bands}
+	if survey != "" {
+		preset, err := Preset(survey)
+		if err != nil {
+			return Layout{}, err
+		}
+		all = preset.Layout()
 	}
-	var chosen []string
-	for _, name := range o.Bands {
+	chosen, chosenErr := all.bandsNamed(settingBands, o.Bands)
+	missing, missingErr := all.bandsNamed(settingMissingBands, o.MissingBands)
+	_, vegaErr := all.bandsNamed(settingVegaOffsets, sortedBands(o.VegaOffsets))
+	_, ebvErr := all.bandsNamed(settingEBVCoefficients, sortedBands(o.EBVCoefficients))
+	if err := cmp.Or(chosenErr, missingErr, vegaErr, ebvErr); err != nil {
+		return Layout{}, err
+	}
+	l := all
+	l.Bands = slices.DeleteFunc(slices.Clone(all.Bands), func(band string) bool {
+		return slices.Contains(missing, band) || chosen != nil && !slices.Contains(chosen, band)
+	})
+	l.Training.rememberBands(o)
+	return l, l.Validate()
+}
+
+// bandsNamed returns the bands that a setting names, as the layout writes them.
+func (l Layout) bandsNamed(by setting.Name, names []string) (bands []string, err error) {
+	for _, name := range names {
 		b, err := l.Band(name)
 		if err != nil {
-			return Layout{}, fmt.Errorf("--bands: %w", err)
+			return nil, setting.Errorf("%s: %w", by, err)
 		}
-		chosen = append(chosen, l.Bands[b])
+		bands = append(bands, l.Bands[b])
 	}
-	l.Bands = slices.DeleteFunc(l.Bands, func(band string) bool { return !slices.Contains(chosen, band) })
-	return l, nil
+	return bands, nil
 }
 
 // Band returns the index of a band, named exactly or, where that leaves no
@@ -112,7 +121,7 @@ func (l Layout) Validate() error {
 	case len(l.Bands) == 0:
 		return errors.New("there are no bands to read")
 	case len(l.Bands) > MaxBands:
-		return fmt.Errorf("%d bands are more than the limit of %d: choose some with --bands", len(l.Bands), MaxBands)
+		return setting.Errorf("%d bands are more than the limit of %d: choose some with %s", len(l.Bands), MaxBands, settingBands)
 	case len(l.Extras) > MaxExtras:
 		return fmt.Errorf("%d extra inputs are more than the limit of %d", len(l.Extras), MaxExtras)
 	case len(l.Depth) != 0 && len(l.Depth) != len(l.Bands):

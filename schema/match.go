@@ -2,13 +2,11 @@ package schema
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/photoz/photoz/internal/suggest"
+	"github.com/photoz/photoz/setting"
 )
 
 // resolver holds what Resolve works from.
@@ -19,8 +17,14 @@ type resolver struct {
 	options Options
 	// skipped marks the bands declared missing.
 	skipped []bool
-	// mapped holds each band's --band-column, if it has one.
-	mapped []bandColumn
+	// mapped holds each band's entry in BandColumns, if it has one.
+	mapped []BandColumn
+
+	vegaOffsets, ebvCoefficients *filterConstant
+	// evidence are the columns that decided the reading without being read.
+	evidence []source
+	// noExtinction is set once the file is known to have no extinction column.
+	noExtinction bool
 }
 
 // match is a spelling with the value columns found for it.
@@ -29,58 +33,6 @@ type match struct {
 	values []source
 	found  int
 	absent []string // bands
-}
-
-// bandOf finds a band that a flag names. It gives −1 for one that the model
-// leaves out, so that the flags of training still serve afterwards.
-func (r *resolver) bandOf(flag, name string) (int, error) {
-	b, err := r.layout.Band(name)
-	if err == nil {
-		return b, nil
-	}
-	left := Layout{Bands: slices.Concat(r.survey.BandNames(), r.layout.Training.MissingBands)}
-	if slices.ContainsFunc(left.Bands, func(band string) bool { return fold(band) == fold(name) }) {
-		return -1, nil
-	}
-	return -1, fmt.Errorf("%s: %w", flag, err)
-}
-
-func (r *resolver) readBandFlags() error {
-	r.skipped, r.mapped = make([]bool, len(r.layout.Bands)), make([]bandColumn, len(r.layout.Bands))
-	for _, name := range r.options.MissingBands {
-		b, err := r.bandOf("--missing-band", name)
-		if err != nil {
-			return err
-		}
-		if b >= 0 {
-			r.skipped[b] = true
-		}
-	}
-	if !slices.Contains(r.skipped, false) {
-		return errors.New("--missing-band leaves no band to read")
-	}
-	for _, name := range r.options.Bands {
-		if _, err := r.bandOf("--bands", name); err != nil {
-			return err
-		}
-	}
-	if n := len(r.options.Bands); n > 0 && n < len(r.layout.Bands) {
-		return fmt.Errorf("--bands only chooses a new model's bands, and this one has %s: leave some unread with --missing-band", strings.Join(r.layout.Bands, ", "))
-	}
-	mapped, err := parseBandColumns(r.options.BandColumns)
-	if err != nil {
-		return err
-	}
-	for _, m := range mapped {
-		b, err := r.bandOf("--band-column", m.band)
-		if err != nil {
-			return err
-		}
-		if b >= 0 {
-			r.mapped[b] = m
-		}
-	}
-	return nil
 }
 
 // element returns a band's place in a vector column, and the vector's length.
@@ -113,8 +65,8 @@ func (r *resolver) try(s spelling) (match, error) {
 		switch {
 		case r.skipped[b]:
 			continue
-		case r.mapped[b].value != "":
-			m.values[b], err = r.require("--band-column", r.mapped[b].value)
+		case r.mapped[b].Value != "":
+			m.values[b], err = r.require(settingBandColumns, r.mapped[b].Value)
 		default:
 			twin := slices.ContainsFunc(r.layout.Bands, func(other string) bool { return other != band && strings.EqualFold(other, band) })
 			m.values[b], err = r.locate(s, s.pattern, b, band, twin)
@@ -147,25 +99,33 @@ func (r *resolver) dropOtherFilters(m *match) {
 	for b, band := range r.layout.Bands {
 		written, ok := bandIn(m.values[b].name, m.pattern)
 		onlyTheLetter := ok && written != band && m.values[b].name == expand(m.pattern, written)
-		if upper && lower && onlyTheLetter && r.mapped[b].value == "" && slices.Contains([]string{"u", "g", "r", "i"}, fold(band)) {
+		if upper && lower && onlyTheLetter && r.mapped[b].Value == "" && slices.Contains([]string{"u", "g", "r", "i"}, fold(band)) {
 			m.values[b] = source{}
 		}
 	}
 }
 
-// candidates lists the spellings that the flags leave open.
+// candidates lists the spellings that the options leave open.
 func (r *resolver) candidates() []spelling {
 	if r.options.Columns != "" {
-		return spellingsFor(r.options.Columns, r.survey)
+		named := spellingsFor(r.options.Columns, r.survey)
+		if meant := r.inContext(named[0]); len(named) == 1 {
+			return meant[len(meant)-1:]
+		}
+		return named
 	}
 	for b, m := range r.mapped {
-		if m.value == "" && !r.skipped[b] {
-			return spellingsOf(r.survey)
+		if m.Value == "" && !r.skipped[b] {
+			meant := r.inContext(native)
+			if len(meant) > 1 {
+				return meant
+			}
+			return append(meant, spellingsOf(r.survey)[1:]...)
 		}
 	}
 	// Every band is named on its own, so no spelling says anything about them.
 	first := r.mapped[slices.Index(r.skipped, false)]
-	return []spelling{{unit: unitImpliedBy(first.value)}}
+	return []spelling{{unit: unknownSpelling(first.Value).unit}}
 }
 
 // choose returns the one spelling that fits the file.
@@ -192,12 +152,15 @@ func (r *resolver) choose() (match, error) {
 		return match{}, r.absentError(nearest)
 	}
 	fits = r.rivals(fits)
+	if i := slices.IndexFunc(fits, r.asTrained); i >= 0 {
+		return fits[i], nil
+	}
 	if len(fits) > 1 {
 		patterns := make([]string, len(fits))
 		for i, m := range fits {
 			patterns[i] = m.pattern
 		}
-		return match{}, fmt.Errorf("%d sets of columns could be the photometry: choose one with %s", len(fits), columnsChoices(patterns))
+		return match{}, setting.Errorf("%d sets of columns could be the photometry: choose one with %v", len(fits), oneOf(settingColumns, patterns))
 	}
 	return fits[0], nil
 }
@@ -209,7 +172,7 @@ func (r *resolver) hasIvar(m match) bool {
 
 // rivals keeps the fitting spellings that are different measurements.
 func (r *resolver) rivals(fits []match) []match {
-	if declared, err := parseUnit(r.options.Unit); err == nil {
+	if declared, err := parseUnit(string(r.options.Unit)); err == nil {
 		otherKind := func(m match) bool { return m.unit.isMagnitude() != declared.isMagnitude() }
 		if kept := slices.DeleteFunc(slices.Clone(fits), otherKind); len(kept) > 0 {
 			fits = kept
@@ -220,10 +183,13 @@ func (r *resolver) rivals(fits []match) []match {
 	}
 	var rivals []match
 	for _, m := range fits {
-		if !slices.ContainsFunc(rivals, func(earlier match) bool {
+		i := slices.IndexFunc(rivals, func(earlier match) bool {
 			return m.family != "" && m.family == earlier.family || slices.Equal(m.values, earlier.values)
-		}) {
+		})
+		if i < 0 {
 			rivals = append(rivals, m)
+		} else if m.family != "" && m.family == rivals[i].family && !r.endsCorrected(rivals[i]) && r.endsCorrected(m) {
+			rivals[i] = m
 		}
 	}
 	return rivals
@@ -241,29 +207,18 @@ func (r *resolver) absentError(m match) error {
 	names = slices.Compact(names)
 	bands := strings.Join(m.absent, ",")
 	if m.found == 0 {
-		return fmt.Errorf("%w for bands %s: there is no column %q%s; name the columns with %s, or with --band-column BAND=COLUMN",
-			ErrNoPhotometry, bands, names[0], r.hint(names[0]), r.columnsAdvice())
+		return setting.Errorf("%w for bands %s: there is no column %q%s; name the columns with %v, or with %s",
+			ErrNoPhotometry, bands, names[0], r.hint(names[0]), r.columnsAdvice(), settingBandColumns.To("BAND=COLUMN"))
 	}
 	// Another band's column is always near, and never what was meant.
 	unused := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool {
 		band, isBand := bandIn(name, m.pattern)
 		return isBand && len(band) <= 2 && !strings.EqualFold(name, names[0])
 	})
-	err := fmt.Errorf("there is no column %s%s: if the catalogue lacks it, pass --missing-band %s; if it has another name, pass --band-column %s=COLUMN",
-		strings.Join(names, ", "), suggest.Hint(names[0], unused), bands, m.absent[0])
+	err := setting.Errorf("there is no column %s%s: if the catalogue lacks it, pass %s; if it has another name, pass %s",
+		strings.Join(names, ", "), suggest.Hint(names[0], unused), settingMissingBands.To(bands), settingBandColumns.To(m.absent[0]+"=COLUMN"))
 	if m.found < len(m.absent) {
-		return fmt.Errorf("%w: %w", ErrNoPhotometry, err)
+		return setting.Errorf("%w: %w", ErrNoPhotometry, err)
 	}
 	return err
-}
-
-// shellQuote makes a name from a file safe to print and to paste into a command.
-func shellQuote(pattern string) string {
-	if !strings.ContainsFunc(pattern, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }) {
-		return pattern
-	}
-	if strings.ContainsFunc(pattern, unicode.IsControl) {
-		pattern = strings.Trim(strconv.Quote(pattern), `"`)
-	}
-	return "'" + strings.ReplaceAll(pattern, "'", `'\''`) + "'"
 }

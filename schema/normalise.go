@@ -68,7 +68,7 @@ func (r *Reading) Normalise(batch arrow.RecordBatch, start int, t *Tile) {
 			continue
 		}
 		band.convert(batch, start, t, flux, err)
-		band.screen(t, b)
+		band.screen(batch, start, t, b)
 		blank(flux, err, t.N)
 		if band.extinction.found() {
 			band.extinction.remove(batch, start, t, flux, err)
@@ -97,16 +97,22 @@ func (b *bandReading) convert(batch arrow.RecordBatch, start int, t *Tile, flux,
 	case !b.err.found():
 		clear(t.valueErr[:])
 	case b.ivar:
-		readNumbers(batch, b.err, start, t.N, 1/(b.scale*b.scale), &t.valueErr)
+		readNumbers(batch, b.err, start, t.N, 1/(b.errScale*b.errScale), &t.valueErr)
 		kernel.Sqrt(&t.valueErr, &t.valueErr)
 		kernel.Div(&t.valueErr, &ones, &t.valueErr)
 	default:
-		readNumbers(batch, b.err, start, t.N, b.scale, &t.valueErr)
+		readNumbers(batch, b.err, start, t.N, b.errScale, &t.valueErr)
 	}
 	if !b.unit.isMagnitude() {
 		*flux, *err = t.value, t.valueErr
+		if b.errUnit.isMagnitude() {
+			for lane, f := range flux {
+				err[lane] *= lnPerMag * max(f, -f)
+			}
+		}
 		return
 	}
+	// p = 10^(−0.4·(m + offset − ZeroPoint))
 	kernel.Affine(flux, &t.value, -log2PerMag, float32((ZeroPoint-b.offset)*log2PerMag))
 	kernel.Exp2(flux, flux)
 	slope := flux
@@ -118,6 +124,11 @@ func (b *bandReading) convert(batch arrow.RecordBatch, start int, t *Tile, flux,
 		kernel.Add(slope, flux, err)
 		kernel.Sub(flux, flux, err)
 	}
+	if !b.errUnit.isMagnitude() {
+		*err = t.valueErr
+		return
+	}
+	// σ_f = 0.4·ln 10 · σ_m · slope
 	kernel.Affine(err, &t.valueErr, lnPerMag, 0)
 	kernel.Mul(err, err, slope)
 }

@@ -47,14 +47,16 @@ func TestMagnitudes(t *testing.T) {
 	for _, e := range []float64{0, -1, nan, -9999} {
 		cases = append(cases, valueCase{20, e, microjanskys(20), 0, FlagErrorsAssumed})
 	}
-	for _, e := range []float64{99, 99.99, 0, 0.3, nan, -99} {
+	for _, e := range []float64{99, 99.99, 0, 0.3, nan, -99, inf} {
 		cases = append(cases, valueCase{99, e, 0, 0.25, FlagNotDetected | FlagErrorsAssumed},
-			valueCase{99.99, e, 0, 0.25, FlagNotDetected | FlagErrorsAssumed})
+			valueCase{99.99, e, 0, 0.25, FlagNotDetected | FlagErrorsAssumed},
+			valueCase{98.83, e, 0, 0.25, FlagNotDetected | FlagErrorsAssumed}, // dereddened
+			valueCase{inf, e, 0, 0.25, FlagNotDetected | FlagErrorsAssumed})
 	}
 	for _, m := range []float64{nan, -99, -99.9, -9999, -9999.13} {
 		cases = append(cases, valueCase{m, 0.1, 0, inf, FlagBandMissing}, valueCase{m, m, 0, inf, FlagBandMissing})
 	}
-	for _, m := range []float64{inf, -inf, 0, -5, 3, 60, 9999, 1e300} {
+	for _, m := range []float64{-inf, 0, -5, 3, 60, 9999, 1e300} {
 		cases = append(cases, valueCase{m, 0.1, 0, inf, masked})
 	}
 	checkValues(t, "mag_r", "mag_err_r", Options{}, cases)
@@ -127,7 +129,7 @@ func TestVega(t *testing.T) {
 }
 
 func TestExtinction(t *testing.T) {
-	want := microjanskys(20 - 0.27)
+	want := microjanskys(20 - 0.2273)
 	lsstR := Layout{Survey: "lsst", Bands: []string{"r"}}
 	sdssR := Layout{Survey: "sdss", Bands: []string{"r"}}
 	njy := microjanskys(20) * 1000
@@ -138,18 +140,18 @@ func TestExtinction(t *testing.T) {
 		flux    float64
 		flags   Flags
 	}{
-		"native with --ebv":  {lsstR, Options{EBV: "E"}, []column{floats("mag_r", 20), floats("E", 0.1)}, want, 0},
+		"native with EBV":    {lsstR, Options{EBV: "E"}, []column{floats("mag_r", 20), floats("E", 0.1)}, want, 0},
 		"native ignores ebv": {lsstR, Options{}, []column{floats("mag_r", 20), floats("ebv", 0.1)}, microjanskys(20), 0},
 		"Rubin":              {lsstR, Options{}, []column{floats("r_gaap1p0Flux", njy), floats("ebv", 0.1)}, want, 0},
-		"Rubin with --ebv":   {lsstR, Options{EBV: "ebv"}, []column{floats("r_gaap1p0Flux", njy), floats("ebv", 0.1)}, want, 0},
+		"Rubin with EBV":     {lsstR, Options{EBV: "ebv"}, []column{floats("r_gaap1p0Flux", njy), floats("ebv", 0.1)}, want, 0},
 		"Rubin, corrected":   {lsstR, Options{Dereddened: true}, []column{floats("r_gaap1p0Flux", njy), floats("ebv", 0.1)}, microjanskys(20), 0},
 		"Rubin without ebv":  {lsstR, Options{}, []column{floats("r_gaap1p0Flux", njy)}, microjanskys(20), FlagNotDereddened},
 		"sentinel ebv":       {lsstR, Options{EBV: "E"}, []column{floats("mag_r", 20), floats("E", -99)}, microjanskys(20), FlagNotDereddened},
-		"SkyServer raw":      {sdssR, Options{MagSystem: "ab"}, []column{floats("modelMag_r", 20), floats("extinction_r", 0.27)}, want, 0},
-		"SkyServer dered":    {sdssR, Options{MagSystem: "ab"}, []column{floats("r", 20), floats("dered_r", 19.73), floats("extinction_r", 0.27)}, want, 0},
-		"own coefficient":    {oneBand, Options{EBV: "E", EBVCoefficients: []string{"r=2.7"}}, []column{floats("mag_r", 20), floats("E", 0.1)}, want, 0},
+		"SkyServer raw":      {sdssR, Options{MagSystem: "ab"}, []column{floats("modelMag_r", 20), floats("extinction_r", 0.2273)}, want, 0},
+		"SkyServer dered":    {sdssR, Options{MagSystem: "ab"}, []column{floats("r", 20), floats("dered_r", 19.7727), floats("extinction_r", 0.2273)}, want, 0},
+		"own coefficient":    {oneBand, Options{EBV: "E", EBVCoefficients: map[string]float64{"r": 2.273}}, []column{floats("mag_r", 20), floats("E", 0.1)}, want, 0},
 		"Legacy": {Layout{Survey: "decam", Bands: []string{"r"}}, Options{},
-			[]column{floats("FLUX_R", 10), floats("FLUX_IVAR_R", nan), floats("MW_TRANSMISSION_R", math.Pow(10, -0.4*0.27))}, want, 0},
+			[]column{floats("FLUX_R", 10), floats("FLUX_IVAR_R", nan), floats("MW_TRANSMISSION_R", math.Pow(10, -0.4*0.2273))}, want, 0},
 	} {
 		got := normalise(t, newBatch(t, nil, c.columns...), c.layout, c.options)[0]
 		if !near(got.flux[0], c.flux) || got.flags != c.flags|FlagErrorsAssumed {
@@ -157,7 +159,7 @@ func TestExtinction(t *testing.T) {
 		}
 	}
 	got := normalise(t, newBatch(t, nil, floats("mag_r", 99), floats("mag_err_r", 25), floats("E", 0.1)), lsstR, Options{EBV: "E"})[0]
-	if got.flux[0] != 0 || !near(got.err[0], microjanskys(25-0.27)) {
+	if got.flux[0] != 0 || !near(got.err[0], microjanskys(25-0.2273)) {
 		t.Errorf("a limit is corrected too: %v", got)
 	}
 }

@@ -3,13 +3,16 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/photoz/photoz/internal/bandnumber"
+	"github.com/photoz/photoz/setting"
 )
 
-// Options holds the input flags. The zero value reads the native columns and a
-// preset's own spellings.
+// Options says how to read a catalogue. The zero value reads the native columns
+// and a preset's own spellings.
 //
 // In a pattern, {band} stands for a band's name. A pattern without it names a
 // vector column with one element for each band. NAME[i] is element i, from 0.
@@ -24,22 +27,21 @@ type Options struct {
 	// ErrorColumns and IvarColumns are the pattern of their errors or inverse variances.
 	ErrorColumns string `json:"error_columns,omitempty"`
 	IvarColumns  string `json:"ivar_columns,omitempty"`
-	// BandColumns are exceptions to the patterns, each BAND=VALUE or BAND=VALUE:ERROR.
-	BandColumns []string `json:"band_columns,omitempty"`
+	// BandColumns are the exceptions to the patterns, by band.
+	BandColumns map[string]BandColumn `json:"band_columns,omitempty"`
 
-	// Unit is one of [UnitNames].
-	Unit string `json:"unit,omitempty"`
-	// MagSystem is ab, vega or sdss.
-	MagSystem string `json:"mag_system,omitempty"`
-	// VegaOffsets are BAND=MAG, each m_AB − m_Vega.
-	VegaOffsets []string `json:"vega_offsets,omitempty"`
+	// Unit and MagSystem take the place of what the file states.
+	Unit      Unit      `json:"unit,omitempty"`
+	MagSystem MagSystem `json:"mag_system,omitempty"`
+	// VegaOffsets holds m_AB − m_Vega, by band.
+	VegaOffsets map[string]float64 `json:"vega_offsets,omitempty"`
 	// SkipUnitCheck turns off [Reading.Check].
 	SkipUnitCheck bool `json:"-"`
 
 	// EBV is the column of E(B−V) by which the photometry is to be corrected.
 	EBV string `json:"ebv,omitempty"`
-	// EBVCoefficients are BAND=R, each A/E(B−V).
-	EBVCoefficients []string `json:"ebv_coefficients,omitempty"`
+	// EBVCoefficients holds A/E(B−V), by band.
+	EBVCoefficients map[string]float64 `json:"ebv_coefficients,omitempty"`
 	// ExtinctionColumns is the pattern of each band's extinction in magnitudes,
 	// or of its transmission if the name has that word.
 	ExtinctionColumns string `json:"extinction_columns,omitempty"`
@@ -47,35 +49,51 @@ type Options struct {
 	Dereddened bool `json:"dereddened,omitempty"`
 
 	// The label columns, where they are not z_spec, weight, sed_true and class.
+	// A catalogue must have those that are named.
 	ZColumn      string `json:"z_column,omitempty"`
 	WeightColumn string `json:"-"`
 	TypeColumn   string `json:"-"`
 	ClassColumn  string `json:"-"`
 }
 
+// BandColumn names one band's columns. Error may be "", for a customary name.
+type BandColumn struct {
+	Value string `json:"value"`
+	Error string `json:"error,omitempty"`
+}
+
 // Validate reports the faults that show without a catalogue. [Resolve] calls it.
 func (o Options) Validate() error {
-	if o.Unit != "" {
-		if _, err := parseUnit(o.Unit); err != nil {
-			return fmt.Errorf("--unit: %w", err)
-		}
+	if _, err := parseUnit(string(o.Unit)); o.Unit != "" && err != nil {
+		return setting.Errorf("%s: %w", settingUnit, err)
 	}
-	if o.MagSystem != "" {
-		if _, err := ParseMagSystem(o.MagSystem); err != nil {
-			return fmt.Errorf("--mag-system: %w", err)
-		}
+	if _, err := ParseMagSystem(string(o.MagSystem)); o.MagSystem != "" && err != nil {
+		return setting.Errorf("%s: %w", settingMagSystem, err)
 	}
 	if o.ErrorColumns != "" && o.IvarColumns != "" {
-		return errors.New("--error-columns and --ivar-columns both name the errors: give one")
+		return setting.Errorf("%s and %s both name the errors: give one", settingErrorColumns, settingIvarColumns)
 	}
 	if o.EBV != "" && o.ExtinctionColumns != "" || o.Dereddened && o.corrects() {
-		return errors.New("give only one of --ebv, --extinction-columns and --dereddened: extinction is removed once")
+		return setting.Errorf("give only one of %s, %s and %s: extinction is removed once", settingEBV, settingExtinctionColumns, settingDereddened)
 	}
-	_, columnErr := parseBandColumns(o.BandColumns)
-	_, vegaErr := parseBandNumbers("--vega-offset", o.VegaOffsets, -10, 10)
-	_, ebvErr := parseBandNumbers("--ebv-coefficient", o.EBVCoefficients, 0, 20)
-	return errors.Join(columnErr, vegaErr, ebvErr)
+	for _, band := range sortedBands(o.BandColumns) {
+		if o.BandColumns[band].Value == "" {
+			return setting.Errorf("%s: band %q has no column of values", settingBandColumns, band)
+		}
+	}
+	return errors.Join(checkRange(settingVegaOffsets, o.VegaOffsets, -10, 10), checkRange(settingEBVCoefficients, o.EBVCoefficients, 0, 20))
 }
+
+func checkRange(name setting.Name, numbers map[string]float64, low, high float64) error {
+	for _, band := range sortedBands(numbers) {
+		if v := numbers[band]; !(v >= low && v <= high) {
+			return setting.Errorf("%s: band %q has %g: give a number from %g to %g", name, band, v, low, high)
+		}
+	}
+	return nil
+}
+
+func sortedBands[V any](byBand map[string]V) []string { return slices.Sorted(maps.Keys(byBand)) }
 
 func (o Options) corrects() bool { return o.EBV != "" || o.ExtinctionColumns != "" }
 
@@ -83,36 +101,37 @@ func (o Options) namesColumns() bool { return o.Columns != "" || len(o.BandColum
 
 func (o Options) namesErrors() bool { return o.ErrorColumns != "" || o.IvarColumns != "" }
 
-// bandColumn is one --band-column.
-type bandColumn struct{ band, value, err string }
+// namedLabels lists the label columns that the options name.
+func (o Options) namedLabels() []setting.Choice {
+	labels := []setting.Choice{
+		settingZColumn.To(o.ZColumn), settingWeightColumn.To(o.WeightColumn), settingTypeColumn.To(o.TypeColumn), settingClassColumn.To(o.ClassColumn),
+	}
+	return slices.DeleteFunc(labels, func(c setting.Choice) bool { return c.Value == "" })
+}
 
-func parseBandColumns(settings []string) ([]bandColumn, error) {
-	var parsed []bandColumn
-	for _, setting := range settings {
-		band, columns, _ := strings.Cut(setting, "=")
+// ParseBandColumns reads items written BAND=COLUMN or BAND=COLUMN:ERROR_COLUMN.
+func ParseBandColumns(items []string) (map[string]BandColumn, error) {
+	return parseByBand(items, "BAND=COLUMN or BAND=COLUMN:ERROR_COLUMN", func(item string) (string, BandColumn, bool) {
+		band, columns, _ := strings.Cut(item, "=")
 		value, errColumn, _ := strings.Cut(columns, ":")
-		c := bandColumn{strings.TrimSpace(band), strings.TrimSpace(value), strings.TrimSpace(errColumn)}
-		if c.band == "" || c.value == "" {
-			return nil, fmt.Errorf("--band-column %q: write BAND=COLUMN or BAND=COLUMN:ERROR_COLUMN", setting)
-		}
-		parsed = append(parsed, c)
-	}
-	return parsed, nil
+		band, c := strings.TrimSpace(band), BandColumn{strings.TrimSpace(value), strings.TrimSpace(errColumn)}
+		return band, c, band != "" && c.Value != ""
+	})
 }
 
-type bandNumber struct {
-	band  string
-	value float64
+// ParseBandNumbers reads items written BAND=NUMBER.
+func ParseBandNumbers(items []string) (map[string]float64, error) {
+	return parseByBand(items, "BAND=NUMBER", bandnumber.Parse)
 }
 
-func parseBandNumbers(flag string, settings []string, low, high float64) ([]bandNumber, error) {
-	var parsed []bandNumber
-	for _, setting := range settings {
-		band, value, ok := bandnumber.Parse(setting)
-		if !ok || value < low || value > high {
-			return nil, fmt.Errorf("%s %q: write BAND=NUMBER, with a number from %g to %g", flag, setting, low, high)
+func parseByBand[V any](items []string, form string, parse func(string) (string, V, bool)) (map[string]V, error) {
+	byBand := make(map[string]V, len(items))
+	for _, item := range items {
+		band, value, ok := parse(item)
+		if _, twice := byBand[band]; !ok || twice {
+			return nil, fmt.Errorf("%q: give each band once, as %s", item, form)
 		}
-		parsed = append(parsed, bandNumber{band, value})
+		byBand[band] = value
 	}
-	return parsed, nil
+	return byBand, nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/photoz/photoz/setting"
 )
 
 // Reading is how batches of one Arrow schema become fluxes. It is immutable.
@@ -14,10 +16,12 @@ type Reading struct {
 	schema *arrow.Schema
 	bands  []bandReading
 	extras []source
+	// needed are the other columns without which the schema would be read otherwise.
+	needed []source
 	// pattern is the spelling that was chosen.
 	pattern string
 	// unusualSystem is the magnitude system, if it is not the survey's.
-	unusualSystem string
+	unusualSystem MagSystem
 	// flags are set on every row.
 	flags Flags
 	// ordered is whether neighbouring bands are neighbours in wavelength.
@@ -27,13 +31,14 @@ type Reading struct {
 
 // bandReading is where one band is and how it is converted.
 type bandReading struct {
-	name       string
-	value, err source
-	ivar       bool
-	unit       unit
-	system     string // "" for a unit that needs none
-	// scale turns a flux as stored into µJy; offset turns a magnitude into AB.
-	scale, offset float64
+	name          string
+	value, err    source
+	ivar          bool
+	unit, errUnit unit
+	system        MagSystem // "" for a unit that needs none
+	// scale and errScale turn a stored number into µJy or magnitudes; offset
+	// turns a magnitude into AB.
+	scale, errScale, offset float64
 	// softening is the asinh magnitude's b in µJy, or 0.
 	softening float32
 	// depth is the model's 1σ flux, and noise the larger of that and the
@@ -54,6 +59,9 @@ func Resolve(s *arrow.Schema, l Layout, o Options) (*Reading, error) {
 		return nil, err
 	}
 	r := &resolver{columns: indexColumns(s), layout: l, survey: survey}
+	if err := r.readBandOptions(o); err != nil {
+		return nil, err
+	}
 	m, err := r.chooseWith(o)
 	if err != nil {
 		return nil, err
@@ -68,22 +76,41 @@ func Resolve(s *arrow.Schema, l Layout, o Options) (*Reading, error) {
 		}
 	}
 	for _, name := range l.Extras {
-		extra, err := r.require("the model's extra input", name)
+		extra, err := r.find(name)
+		if err == nil && !extra.found() {
+			err = fmt.Errorf("the model's extra input: there is no column %q%s", name, r.hint(name))
+		}
 		if err := cmp.Or(err, r.checkNumeric(extra)); err != nil {
 			return nil, err
 		}
 		reading.extras = append(reading.extras, extra)
 	}
+	for _, named := range o.namedLabels() {
+		label, err := r.require(named.Name, named.Value)
+		if err != nil {
+			return nil, err
+		}
+		reading.needed = append(reading.needed, label)
+	}
+	reading.needed = append(reading.needed, r.evidence...)
+	if err := r.checkAllUsed(o, reading); err != nil {
+		return nil, err
+	}
 	return reading, nil
 }
 
-// chooseWith chooses a spelling by the flags or, where they name no columns, by
+// chooseWith chooses a spelling by the options or, where they name no columns, by
 // the names that training was given, if the file has those.
 func (r *resolver) chooseWith(o Options) (match, error) {
 	attempts := []Options{o}
-	if t := r.layout.Training; !o.namesColumns() && (t.namesColumns() || t.namesErrors()) {
+	t := r.layout.Training
+	if !o.namesColumns() && (t.Columns != "" || len(t.BandColumns) > 0 || t.ErrorColumns != "" || t.IvarColumns != "") {
+		trained, err := remembered(r.layout, t.BandColumns, ParseBandColumns)
+		if err != nil {
+			return match{}, err
+		}
 		values := o
-		values.Columns, values.BandColumns = t.Columns, t.BandColumns
+		values.Columns, values.BandColumns = t.Columns, trained
 		both := values
 		if !o.namesErrors() {
 			both.ErrorColumns, both.IvarColumns = t.ErrorColumns, t.IvarColumns
@@ -92,8 +119,8 @@ func (r *resolver) chooseWith(o Options) (match, error) {
 	}
 	var failure error
 	for i, attempt := range attempts {
-		r.options = attempt
-		if err := r.readBandFlags(); err != nil {
+		r.options, r.mapped = attempt, make([]BandColumn, len(r.layout.Bands))
+		if err := eachBand(r, settingBandColumns, attempt.BandColumns, func(b int, c BandColumn) { r.mapped[b] = c }); err != nil {
 			return match{}, err
 		}
 		m, err := r.choose()
@@ -129,7 +156,7 @@ func (r *resolver) readBand(m match, b int, reading *Reading) error {
 	}
 	for _, earlier := range reading.bands[:b] {
 		if earlier.value == band.value {
-			return fmt.Errorf("column %q would be both band %s and band %s: check --band-column", band.value.name, earlier.name, band.name)
+			return setting.Errorf("column %q would be both band %s and band %s: check %s", band.value.name, earlier.name, band.name, settingBandColumns)
 		}
 	}
 	var err error
@@ -142,6 +169,9 @@ func (r *resolver) readBand(m match, b int, reading *Reading) error {
 	if band.unit, err = r.findUnit(m, band); err != nil {
 		return err
 	}
+	if err := r.findErrorUnit(m, band); err != nil {
+		return err
+	}
 	if band.system, err = r.findSystem(m, band); err != nil {
 		return err
 	}
@@ -152,7 +182,7 @@ func (r *resolver) readBand(m match, b int, reading *Reading) error {
 		return err
 	}
 	var uncorrected bool
-	if band.extinction, uncorrected, err = r.findExtinction(m, b); uncorrected {
+	if band.extinction, uncorrected, err = r.findExtinction(m, b, band.err); uncorrected {
 		reading.flags |= FlagNotDereddened
 	}
 	return cmp.Or(err, r.checkNumeric(band.extinction.source))
@@ -160,7 +190,7 @@ func (r *resolver) readBand(m match, b int, reading *Reading) error {
 
 // Columns lists the columns that the reading uses, in the schema's order.
 func (r *Reading) Columns() []string {
-	sources := slices.Clone(r.extras)
+	sources := slices.Concat(r.extras, r.needed)
 	for _, b := range r.bands {
 		sources = append(sources, b.value, b.err, b.extinction.source)
 	}

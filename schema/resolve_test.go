@@ -30,8 +30,8 @@ func TestFindingColumns(t *testing.T) {
 		{sdss.Layout(), Options{Columns: "petroMag_{band}"}, each("#,err_#,petroMag_#,petroMagErr_#", "ugriz"), "petroMag_u petroMagErr_u"},
 		{sdss.Layout(), Options{Columns: "{band}mag"}, each("#mag,e_#mag", "ugriz"), "umag e_umag"},
 		{sdss.Layout(), Options{ErrorColumns: "d{band}"}, each("mag_#,d#", "ugriz"), "mag_u du"},
-		{sdss.Layout(), Options{BandColumns: []string{"u=ustar:du"}}, each("mag_#", "griz") + ",ustar,du", "ustar du"},
-		{sdss.Layout(), Options{BandColumns: []string{"u=MAG_X"}}, each("mag_#", "griz") + ",MAG_X,MAGERR_X", "MAG_X MAGERR_X"},
+		{sdss.Layout(), Options{BandColumns: map[string]BandColumn{"u": {"ustar", "du"}}}, each("mag_#", "griz") + ",ustar,du", "ustar du"},
+		{sdss.Layout(), Options{BandColumns: map[string]BandColumn{"u": {"MAG_X", ""}}}, each("mag_#", "griz") + ",MAG_X,MAGERR_X", "MAG_X MAGERR_X"},
 		{sdss.Layout(), Options{Unit: "nJy"}, each("mag_#,flux_#,flux_err_#", "ugriz"), "flux_u flux_err_u"},
 		{lsst.Layout(), Options{}, each("mag_#_lsst,mag_err_#_lsst", "ugrizy"), "mag_u_lsst mag_err_u_lsst"},
 		{lsst.Layout(), Options{}, each("#_cModelFlux,#_cModelFluxErr", "ugrizy"), "u_cModelFlux u_cModelFluxErr"},
@@ -62,32 +62,32 @@ func TestRefusals(t *testing.T) {
 		columns string
 		want    []string
 	}{
-		{sdss.Layout(), Options{}, each("mag_#", "griz"), []string{"no column mag_u:", "--missing-band u"}},
+		{sdss.Layout(), Options{}, each("mag_#", "griz"), []string{"no column mag_u:", "MissingBands<u>"}},
 		{sdss.Layout(), Options{}, each("mag_#", "griz") + ",mga_u", []string{`did you mean "mga_u"`}},
 		{sdss.Layout(), Options{}, each("mag_#", "Ugriz"), []string{"no column mag_u", `"mag_U"`}},
-		{sdss.Layout(), Options{}, "ra,dec", []string{"--columns", `["ra" "dec"]`}},
+		{sdss.Layout(), Options{}, "ra,dec", []string{"Columns<", `["ra" "dec"]`}},
 		{sdss.Layout(), Options{}, ugriz + ",mag_g ", []string{"could both be", "mag_g"}},
-		{sdss.Layout(), Options{}, each("modelMag_#,petroMag_#", "ugriz"), []string{"--columns 'modelMag_{band}' or --columns 'petroMag_{band}'"}},
-		{sdss.Layout(), Options{}, each("flux_#", "ugriz"), []string{"flux_u", "no unit", "--unit"}},
+		{sdss.Layout(), Options{}, each("modelMag_#,petroMag_#", "ugriz"), []string{"Columns<modelMag_{band}> or Columns<petroMag_{band}>"}},
+		{sdss.Layout(), Options{}, each("flux_#", "ugriz"), []string{"flux_u", "no unit", "Unit<"}},
 		{sdss.Layout(), Options{Unit: "nJy"}, ugriz, []string{"named as a magnitude"}},
 		{sdss.Layout(), Options{Unit: "nanomagies"}, ugriz, []string{`did you mean "nanomaggies"`}},
 		{sdss.Layout(), Options{MagSystem: "vgea"}, ugriz, []string{`did you mean "vega"`}},
 		{sdss.Layout(), Options{EBV: "ebv"}, each("dered_#", "ugriz") + ",ebv", []string{"corrected twice"}},
-		{sdss.Layout(), Options{EBV: "ebv"}, ugriz + ",e_bv", []string{"--ebv", `did you mean "e_bv"`}},
+		{sdss.Layout(), Options{EBV: "ebv"}, ugriz + ",e_bv", []string{"EBV<", `did you mean "e_bv"`}},
 		{sdss.Layout(), Options{EBV: "ebv", Dereddened: true}, ugriz + ",ebv", []string{"only one"}},
-		{sdss.Layout(), Options{ErrorColumns: "d{band}"}, ugriz, []string{"--error-columns", `"du"`}},
-		{sdss.Layout(), Options{MissingBands: []string{"y"}}, ugriz, []string{"--missing-band", `no band "y"`}},
-		{sdss.Layout(), Options{Bands: []string{"g", "r"}}, ugriz, []string{"--missing-band"}},
-		{sdss.Layout(), Options{BandColumns: []string{"u=mag_g"}}, ugriz, []string{"both band u and band g"}},
-		{sdss.Layout(), Options{BandColumns: []string{"u"}}, ugriz, []string{"BAND=COLUMN"}},
+		{sdss.Layout(), Options{ErrorColumns: "d{band}"}, ugriz, []string{"ErrorColumns<", `"du"`}},
+		{sdss.Layout(), Options{MissingBands: []string{"y"}}, ugriz, []string{"MissingBands<", `no band "y"`}},
+		{sdss.Layout(), Options{Bands: []string{"g", "r"}}, ugriz, []string{"MissingBands<"}},
+		{sdss.Layout(), Options{BandColumns: map[string]BandColumn{"u": {"mag_g", ""}}}, ugriz, []string{"both band u and band g"}},
+		{sdss.Layout(), Options{BandColumns: map[string]BandColumn{"u": {"", ""}}}, ugriz, []string{"no column of values"}},
 		{sdss.Layout(), Options{Columns: "mag_u"}, ugriz, []string{"{band}"}},
-		{ubvrih.Layout(), Options{}, each("mag_#", "UBVRIH"), []string{"--mag-system ab or --mag-system vega"}},
+		{ubvrih.Layout(), Options{}, each("mag_#", "UBVRIH"), []string{"MagSystem<ab> or MagSystem<vega>"}},
 		{ubvrih.Layout(), Options{MagSystem: "ab"}, each("mag_#", "uBVriH"), []string{"mag_U, mag_R, mag_I"}},
 		{lsst.Layout(), Options{MagSystem: "sdss"}, each("mag_#", "ugrizy"), []string{"not one of SDSS's"}},
 		{oneBand, Options{MissingBands: []string{"r"}}, "mag_r", []string{"no band to read"}},
-		{oneBand, Options{MagSystem: "vega"}, "mag_r", []string{"--vega-offset r="}},
-		{oneBand, Options{EBV: "ebv"}, "mag_r,ebv", []string{"--ebv-coefficient r="}},
-		{Layout{Bands: []string{"U", "u"}}, Options{}, "mag_u", []string{"--missing-band U"}},
+		{oneBand, Options{MagSystem: "vega"}, "mag_r", []string{"VegaOffsets<r="}},
+		{oneBand, Options{EBV: "ebv"}, "mag_r,ebv", []string{"EBVCoefficients<r="}},
+		{Layout{Bands: []string{"U", "u"}}, Options{}, "mag_u", []string{"MissingBands<U>"}},
 		{Layout{Bands: []string{"r"}, Extras: []string{"radius"}}, Options{}, "mag_r", []string{"extra input", "radius"}},
 		{Layout{Survey: "sdds", Bands: []string{"r"}}, Options{}, "mag_r", []string{`did you mean "sdss"`}},
 		{Layout{Bands: make([]string, MaxBands+1)}, Options{}, "mag_r", []string{"limit of 128"}},
@@ -107,13 +107,12 @@ func TestColumnTypesAndUnits(t *testing.T) {
 	six := arrow.FixedSizeListOf(6, arrow.PrimitiveTypes.Float32)
 	wantError(t, resolve(oneBand, Options{}, typed("mag_r", arrow.FixedWidthTypes.Date32, `[1]`)), "mag_r", "date32")
 	wantError(t, resolve(oneBand, Options{}, typed("mag_r", six, `[null]`)), "mag_r[0]")
-	wantError(t, resolve(sdss.Layout(), Options{}, typed("MODELFLUX", six, `[null]`)), "6 elements", "--band-column")
+	wantError(t, resolve(sdss.Layout(), Options{}, typed("MODELFLUX", six, `[null]`)), "6 elements", "BandColumns<")
 
 	flux := func(name, unit string, value float64) column {
 		return column{name: name, values: []float64{value}, unit: unit}
 	}
-	wantError(t, resolve(oneBand, Options{}, flux("flux_r", "count", 1)), `"count"`, "--unit")
-	wantError(t, resolve(oneBand, Options{}, flux("flux_r", "nJy", 1), flux("flux_err_r", "uJy", 1)), "nJy", "uJy")
+	wantError(t, resolve(oneBand, Options{}, flux("flux_r", "count", 1)), `"count"`, "Unit<")
 	for unit, value := range map[string]float64{"nJy": 2000, "µJy": 2, "mJy": 2e-3, "nanomaggy": 2 / 3.630781, "erg / (s cm2 Hz)": 2e-29} {
 		if got := normalise(t, newBatch(t, nil, flux("flux_r", unit, value)), oneBand, Options{})[0]; !near(got.flux[0], 2) {
 			t.Errorf("%g %s gave %g µJy", value, unit, got.flux[0])
@@ -130,7 +129,7 @@ func TestFindBands(t *testing.T) {
 		{Options{}, "mag_f814w,mag_f606w,mag_f606w_err,mag_u", "u f606w f814w"},
 		{Options{}, each("FLUX_#,FLUX_IVAR_#", "ZGR"), "G R Z"},
 		{Options{Columns: "a.MAG_AUTO_{band}"}, each("a.MAG_AUTO_#,a.MAGERR_AUTO_#", "BU") + ",MAG_AUTO_G", "U B"},
-		{Options{BandColumns: []string{"K=ks"}}, "mag_g,ks", "g K"},
+		{Options{BandColumns: map[string]BandColumn{"K": {"ks", ""}}}, "mag_g,ks", "g K"},
 		{Options{Bands: []string{"r", "g"}}, "mag_g,mag_r,mag_i", "r g"},
 	} {
 		got, err := FindBands(schemaOf(t, c.columns), c.options)
@@ -139,11 +138,11 @@ func TestFindBands(t *testing.T) {
 		}
 	}
 	_, err := FindBands(schemaOf(t, "u,g,r"), Options{})
-	wantError(t, err, "--survey", "--columns")
+	wantError(t, err, "Survey<", "Columns<")
 	_, err = FindBands(schemaOf(t, each("a.MAG_AUTO_#,a.MAGERR_AUTO_#,MAG_AUTO_#", "URI")), Options{})
-	wantError(t, err, "--columns 'a.MAG_AUTO_{band}' or --columns 'MAG_AUTO_{band}'")
+	wantError(t, err, "Columns<a.MAG_AUTO_{band}> or Columns<MAG_AUTO_{band}>")
 	_, err = Resolve(schemaOf(t, each("#_$(it's)_mag", "ugriz")), sdss.Layout(), Options{})
-	wantError(t, err, `--columns '{band}_$(it'\''s)_mag'`)
+	wantError(t, err, `Columns<{band}_$(it's)_mag>`)
 }
 
 // trainedOn returns the layout as a model file would give it back.
@@ -183,13 +182,13 @@ func TestWhatTrainingDeclared(t *testing.T) {
 		{"a band left out", each("mag_#", "grizY"), "decam", Options{MissingBands: []string{"u"}}, "", ""},
 		{"a band left out, no preset", "mag_g,mag_r,mag_i", "", Options{MissingBands: []string{"i"}}, "mag_g,mag_r", ""},
 		{"chosen bands", each("mag_#", "grz"), "decam", Options{Bands: []string{"z", "g", "r"}}, "", ""},
-		{"unit", "flux_g,flux_r", "", Options{Unit: "nJy"}, "", "--unit nJy"},
-		{"unit under another name", "a_g,a_r", "", Options{Columns: "a_{band}", Unit: "nJy"}, "", "--unit nJy"},
-		{"Vega", "mag_B,mag_V", "", Options{MagSystem: "vega"}, "", "--mag-system vega"},
-		{"AB for SDSS", each("mag_#", "ugriz"), "sdss", Options{MagSystem: "ab"}, "", "--mag-system ab"},
-		{"ebv", "mag_B,mag_V,E", "", Options{EBV: "E"}, "", "--ebv E"},
+		{"unit", "flux_g,flux_r", "", Options{Unit: "nJy"}, "", "Unit<nJy>"},
+		{"unit under another name", "a_g,a_r", "", Options{Columns: "a_{band}", Unit: "nJy"}, "", "Unit<nJy>"},
+		{"Vega", "mag_B,mag_V", "", Options{MagSystem: "vega"}, "", "MagSystem<vega>"},
+		{"AB for SDSS", each("mag_#", "ugriz"), "sdss", Options{MagSystem: "ab"}, "", "MagSystem<ab>"},
+		{"ebv", "mag_B,mag_V,E", "", Options{EBV: "E"}, "", "EBV<E>"},
 		{"ebv, then corrected", "mag_B,mag_V,E", "", Options{EBV: "E"}, "mag_B,mag_V", ""},
-		{"dereddened", each("modelMag_#,extinction_#", "ugriz"), "sdss", Options{Dereddened: true}, "", "--extinction-columns 'extinction_{band}'"},
+		{"dereddened", each("modelMag_#,extinction_#", "ugriz"), "sdss", Options{Dereddened: true}, "", "ExtinctionColumns<extinction_{band}>"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := trainedOn(t, c.columns, c.survey, c.options)
@@ -239,10 +238,10 @@ func TestCheck(t *testing.T) {
 		"nJy as magnitudes":    {oneBand, Options{}, []column{spread("mag_r", 100, 1.03)}, "if they are fluxes"},
 		"µJy as magnitudes":    {oneBand, Options{}, []column{spread("mag_r", 0.1, 1.03)}, "if they are fluxes"},
 		"unchecked":            {oneBand, Options{SkipUnitCheck: true}, []column{spread("mag_r", 100, 1.03)}, ""},
-		"magnitudes as fluxes": {oneBand, Options{Unit: "nanomaggies"}, []column{spread("flux_r", 17, 1.002)}, "--unit mag"},
-		"nJy as µJy":           {lsstR, Options{Unit: "uJy"}, []column{spread("flux_r", 100, 1.02), constant("flux_err_r", 40)}, "--unit"},
-		"µJy as nJy":           {lsstR, Options{Unit: "nJy"}, []column{spread("flux_r", 0.1, 1.03), constant("flux_err_r", 0.04)}, "--unit"},
-		"z is the redshift":    {Layout{Survey: "sdss", Bands: []string{"i", "z"}}, Options{}, []column{constant("i", 18), constant("z", 0.1)}, "--missing-band z"},
+		"magnitudes as fluxes": {oneBand, Options{Unit: "nanomaggies"}, []column{spread("flux_r", 17, 1.002)}, "Unit<mag>"},
+		"nJy as µJy":           {lsstR, Options{Unit: "uJy"}, []column{spread("flux_r", 100, 1.02), constant("flux_err_r", 40)}, "Unit<"},
+		"µJy as nJy":           {lsstR, Options{Unit: "nJy"}, []column{spread("flux_r", 0.1, 1.03), constant("flux_err_r", 0.04)}, "Unit<"},
+		"z is the redshift":    {Layout{Survey: "sdss", Bands: []string{"i", "z"}}, Options{}, []column{constant("i", 18), constant("z", 0.1)}, "MissingBands<z>"},
 		"decimal commas":       {oneBand, Options{}, []column{typed("mag_r", arrow.BinaryTypes.String, "["+each(`"19,5"`, "0123456789")+"]")}, "not numbers"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -279,7 +278,7 @@ func TestFindRedshift(t *testing.T) {
 		}
 	}
 	_, err := FindRedshift(schemaOf(t, "mag_r,z,redshift"), "")
-	wantError(t, err, "--z-column redshift or --z-column z")
+	wantError(t, err, "ZColumn<redshift> or ZColumn<z>")
 	_, err = FindRedshift(schemaOf(t, "mag_r,spectra.Z"), "spectra_Z")
 	wantError(t, err, `did you mean "spectra.Z"`)
 
@@ -332,10 +331,8 @@ func FuzzNames(f *testing.F) {
 	f.Add("mag_r,mag_err_r,ebv", "", "", "")
 	f.Fuzz(func(t *testing.T, names, pattern, mapping, unit string) {
 		batch := newBatch(t, nil, named(names)...)
-		o := Options{Columns: pattern, Unit: unit}
-		if mapping != "" {
-			o.BandColumns = []string{mapping}
-		}
+		o := Options{Columns: pattern, Unit: Unit(unit)}
+		o.BandColumns, _ = ParseBandColumns([]string{mapping})
 		_, _ = ReadLabels(batch, oneBand, Options{ZColumn: mapping})
 		for _, survey := range []string{"", "sdss"} {
 			l, err := NewLayout(batch.Schema(), survey, nil, o)

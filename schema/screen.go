@@ -3,6 +3,8 @@ package schema
 import (
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/photoz/photoz/internal/kernel"
 )
 
@@ -41,7 +43,11 @@ const (
 
 var noWeight = float32(math.Inf(1))
 
-func notDetectedMagnitude(m float32) bool { return m >= 99 && m < 100 }
+// notDetectedMagnitude is true of 99 and 99.99, of those less an extinction, and
+// of +Inf, which is the magnitude of a flux of zero.
+func notDetectedMagnitude(m float32) bool {
+	return m >= 99-greatestExtinction && m < 100 || m == noWeight
+}
 
 // notObservedMagnitude is true of NaN, −99, −99.9 and −9999, and of those less
 // an extinction.
@@ -59,7 +65,7 @@ func isSentinel(v float64) bool {
 }
 
 // screen leaves the clean lanes of band index alone and judges the others.
-func (b *bandReading) screen(t *Tile, index int) {
+func (b *bandReading) screen(batch arrow.RecordBatch, start int, t *Tile, index int) {
 	flux, err := &t.Flux[index], &t.Err[index]
 	top := float32(brightestFlux)
 	if b.unit.isMagnitude() {
@@ -78,16 +84,26 @@ func (b *bandReading) screen(t *Tile, index int) {
 			}
 		}
 		var flags Flags
-		if b.unit.isMagnitude() {
-			flux[lane], err[lane], flags = b.judgeMagnitude(value, t.valueErr[lane], f, e)
-		} else {
+		switch {
+		case !b.unit.isMagnitude():
 			flux[lane], err[lane], flags = b.judgeStoredFlux(f, e)
+		case value == noWeight && b.isFinite(batch, start+lane):
+			flux[lane], err[lane], flags = junk()
+		default:
+			flux[lane], err[lane], flags = b.judgeMagnitude(value, t.valueErr[lane], f, e)
 		}
 		t.Flags[lane] |= flags
 		if flags&FlagInvalidValue != 0 {
 			t.junk[index] |= 1 << lane
 		}
 	}
+}
+
+// isFinite tells a number too large for a float32 from a stored infinity.
+func (b *bandReading) isFinite(batch arrow.RecordBatch, row int) bool {
+	var stored [1]float64
+	readWide(batch, b.value, row, stored[:])
+	return !math.IsInf(stored[0], 0)
 }
 
 func notObserved() (flux, err float32, flags Flags) { return 0, noWeight, FlagBandMissing }
@@ -99,6 +115,8 @@ func (b *bandReading) judgeMagnitude(m, magErr, f, e float32) (flux, err float32
 	switch {
 	case notObservedMagnitude(m):
 		return notObserved()
+	case notDetectedMagnitude(m) && !b.errUnit.isMagnitude():
+		return b.judge(0, e)
 	case notDetectedMagnitude(m) && magErr >= brightestLimit && magErr <= faintestLimit:
 		return 0, float32(FluxOf(float64(magErr) + b.offset)), FlagNotDetected
 	case notDetectedMagnitude(m):

@@ -24,3 +24,13 @@ const (
 	settingClassColumn       setting.Name = "ClassColumn"
 	settingSurvey            setting.Name = "Survey"
 )
+
+// oneOf is the part of a message that offers each value of a setting.
+func oneOf(name setting.Name, values []string) error {
+	const most = 8
+	offer := setting.Errorf("%s", name.To(values[0]))
+	for _, value := range values[1:min(len(values), most)] {
+		offer = setting.Errorf("%v or %s", offer, name.To(value))
+	}
+	return offer
+}

@@ -9,14 +9,7 @@ import (
 // names a vector column with one element for each band.
 const placeholder = "{band}"
 
-// dust is what a spelling implies about Galactic extinction.
-type dust int
-
-const (
-	dustAssumedRemoved dust = iota // unless a flag or an extinction column says otherwise
-	dustRemoved                    // by the name itself: a correction would be the second
-	dustPresent
-)
+const legacyTransmission = "mw_transmission_{band}"
 
 // spelling is one way in which a survey names its photometry.
 type spelling struct {
@@ -27,9 +20,12 @@ type spelling struct {
 	// errors are the error patterns that errorPatterns cannot derive.
 	errors     []string
 	extinction []string
-	unit       unit   // the zero unit is a flux of unknown scale
-	system     string // "" is the survey's
-	dust       dust
+	// rawIvar is the pattern of the inverse variances of the raw flux in
+	// nanomaggies, for a spelling that has no errors of its own.
+	rawIvar string
+	unit    unit      // the zero unit is a flux of unknown scale
+	system  MagSystem // "" is the survey's
+	dust    dust
 	// needsIvar marks a name so plain that only its ivar columns identify it.
 	needsIvar bool
 	// wide allows a vector to go on with other surveys' bands.
@@ -37,8 +33,8 @@ type spelling struct {
 }
 
 var (
-	native     = spelling{pattern: "mag_{band}", unit: magnitudes}
-	nativeFlux = spelling{pattern: "flux_{band}", extinction: []string{"mw_transmission_{band}"}}
+	native     = spelling{pattern: "mag_{band}", unit: magnitudes, dust: dustNative}
+	nativeFlux = spelling{pattern: "flux_{band}", extinction: []string{legacyTransmission}}
 
 	sdssModelErrors = []string{"err_{band}", "modelMagErr_{band}"}
 	sdssExtinction  = []string{"extinction_{band}", "EXTINCTION"}
@@ -51,17 +47,28 @@ var (
 		[]spelling{{pattern: "MAGGIES", system: SystemSDSS, wide: true}},
 	)
 
-	lsstSpellings = []spelling{
-		{pattern: "mag_{band}_lsst", unit: magnitudes},
-		rubinFlux("gaap1p0"), rubinFlux("cModel"), rubinFlux("sersic"), rubinFlux("kron"), rubinFlux("psf"),
-	}
+	lsstSpellings = slices.Concat(
+		[]spelling{{pattern: "mag_{band}_lsst", unit: magnitudes}},
+		rubinMeasurement("gaap1p0"), rubinMeasurement("cModel"), rubinMeasurement("sersic"), rubinMeasurement("kron"), rubinMeasurement("psf"),
+	)
 
-	decamSpellings = []spelling{
-		{pattern: "FLUX_{band}", extinction: []string{"MW_TRANSMISSION_{band}"}, unit: nanomaggies, dust: dustPresent, needsIvar: true},
-		{pattern: "dered_mag_{band}", unit: magnitudes, dust: dustRemoved},
-		{pattern: "MAG_AUTO_{band}_DERED", family: "auto", errors: []string{"MAGERR_AUTO_{band}"}, unit: magnitudes, dust: dustRemoved},
-		{pattern: "MAG_AUTO_{band}", family: "auto", unit: magnitudes, dust: dustPresent},
+	// The fluxes come first: a magnitude cannot hold a negative one.
+	legacySpellings = []spelling{
+		legacyMeasurement(spelling{pattern: "FLUX_{band}", unit: nanomaggies, dust: dustPresent, needsIvar: true}),
+		legacyMeasurement(spelling{pattern: "dered_flux_{band}", unit: nanomaggies, dust: dustRemoved}),
+		legacyMeasurement(spelling{pattern: "dered_mag_{band}", errors: errorPatterns(native.pattern), unit: magnitudes, dust: dustRemoved}),
 	}
+	legacyRawMagnitudes = legacyMeasurement(spelling{pattern: native.pattern, unit: magnitudes, dust: dustPresent})
+	// legacySigns are columns that only the Legacy Surveys' tables have.
+	legacySigns = []string{legacyTransmission, "dered_mag_{band}", "dered_flux_{band}", "ls_id"}
+
+	decamSpellings = slices.Concat(
+		legacySpellings,
+		desMeasurement("MAG_AUTO_{band}", "MAG_AUTO_{band}_DERED"),
+		desMeasurement("BDF_MAG_{band}", "BDF_MAG_{band}_CORRECTED"),
+		desMeasurement("SOF_CM_MAG_{band}", "SOF_CM_MAG_CORRECTED_{band}"),
+		desMeasurement("MOF_CM_MAG_{band}", "MOF_CM_MAG_CORRECTED_{band}"),
+	)
 
 	ebvColumns = []string{"ebv", "ebv_sfd98"}
 )
@@ -82,8 +89,29 @@ func sdssMeasurement(name string, errors ...string) []spelling {
 	}
 }
 
-func rubinFlux(name string) spelling {
-	return spelling{pattern: "{band}_" + name + "Flux", unit: nanojanskys, dust: dustPresent}
+func rubinMeasurement(name string) []spelling {
+	return []spelling{
+		{pattern: "{band}_" + name + "Flux", family: name, unit: nanojanskys, dust: dustPresent},
+		{pattern: "{band}_" + name + "Mag", family: name, unit: magnitudes, dust: dustPresent},
+	}
+}
+
+func legacyMeasurement(s spelling) spelling {
+	s.family, s.system, s.rawIvar, s.extinction = "tractor", SystemAB, "flux_ivar_{band}", []string{legacyTransmission}
+	return s
+}
+
+func desMeasurement(raw, corrected string) []spelling {
+	return []spelling{
+		{pattern: corrected, family: raw, errors: errorPatterns(raw), unit: magnitudes, dust: dustRemoved},
+		{pattern: raw, family: raw, unit: magnitudes, dust: dustPresent},
+	}
+}
+
+// hasRawIvar reports whether a column of errors is one of rawIvar's.
+func (s spelling) hasRawIvar(errors source) bool {
+	_, ok := bandIn(errors.name, s.rawIvar)
+	return ok
 }
 
 // spellingsOf lists the spellings tried for a survey, the native one first.
@@ -96,13 +124,13 @@ func spellingsOf(s Survey) []spelling {
 func spellingsFor(pattern string, s Survey) []spelling {
 	known := spellingsOf(s)
 	if s.Name == "" {
-		known = slices.Concat(known, sdssSpellings, lsstSpellings)
+		known = slices.Concat(known, sdssSpellings, lsstSpellings, decamSpellings)
 	}
 	known = slices.DeleteFunc(known, func(k spelling) bool {
 		return fold(k.pattern) != fold(pattern) || s.Name == "" && pattern == placeholder
 	})
 	if len(known) == 0 {
-		known = []spelling{{unit: unitImpliedBy(pattern)}}
+		known = []spelling{unknownSpelling(pattern)}
 	}
 	for i := range known {
 		known[i].pattern = pattern
@@ -110,13 +138,22 @@ func spellingsFor(pattern string, s Survey) []spelling {
 	return known
 }
 
-// unitImpliedBy takes an unknown column for magnitudes unless its name says flux.
-func unitImpliedBy(name string) unit {
-	name = fold(name)
-	if strings.Contains(name, "flux") || strings.Contains(name, "maggies") || strings.HasPrefix(name, "f_") {
-		return unit{}
+// unknownSpelling takes a pattern for magnitudes unless its name says flux.
+func unknownSpelling(pattern string) spelling {
+	s := spelling{pattern: pattern}
+	if !namedAsFlux(pattern) {
+		// A correction leaves a magnitude's error as it was.
+		s.unit, s.errors = magnitudes, errorPatterns(correctionWord.ReplaceAllString(pattern, ""))
 	}
-	return magnitudes
+	if dereddenedName.MatchString(pattern) {
+		s.dust = dustRemoved
+	}
+	return s
+}
+
+func namedAsFlux(name string) bool {
+	name = fold(name)
+	return strings.Contains(name, "flux") || strings.Contains(name, "maggies") || strings.HasPrefix(name, "f_")
 }
 
 // errorPatterns lists the customary names for the errors of a value pattern.

@@ -8,14 +8,6 @@ import (
 	"github.com/photoz/photoz/internal/suggest"
 )
 
-// The magnitude systems, as --mag-system and [MetaMagSystem] write them.
-const (
-	SystemAB   = "ab"
-	SystemVega = "vega"
-	// SystemSDSS is asinh magnitudes on SDSS's own zero points.
-	SystemSDSS = "sdss"
-)
-
 // Band is one filter of a survey.
 type Band struct {
 	Name string
@@ -42,13 +34,13 @@ type Survey struct {
 	// ZMax and ZStep are the default redshift grid; the step is in ln(1+z).
 	ZMax, ZStep float64
 	// MagSystem is the system of its magnitudes, or "" if a file must declare it.
-	MagSystem string
+	MagSystem MagSystem
 
 	spellings []spelling
 }
 
 // Extinction coefficients are those of Schlafly & Finkbeiner (2011) for
-// R_V = 3.1, or the survey's own. Vega offsets are those of Blanton & Roweis
+// R_V = 3.1, or the survey's own on that scale. Vega offsets are those of Blanton & Roweis
 // (2007); LSST's and DECam's are Vega's spectrum through the built-in curves.
 var (
 	sdss = Survey{
@@ -75,12 +67,12 @@ var (
 	lsst = Survey{
 		Name: "lsst", ZMax: 3.5, ZStep: 0.005, MagSystem: SystemAB, spellings: lsstSpellings,
 		Bands: []Band{
-			{Name: "u", Filter: "lsst2023-u", VegaOffset: 0.61, Extinction: 4.81, limit: 25},
-			{Name: "g", Filter: "lsst2023-g", VegaOffset: -0.09, Extinction: 3.64, limit: 26.5},
-			{Name: "r", Filter: "lsst2023-r", VegaOffset: 0.14, Extinction: 2.70, limit: 26.5},
-			{Name: "i", Filter: "lsst2023-i", VegaOffset: 0.36, Extinction: 2.06, limit: 26},
-			{Name: "z", Filter: "lsst2023-z", VegaOffset: 0.51, Extinction: 1.58, limit: 25},
-			{Name: "y", Filter: "lsst2023-y", VegaOffset: 0.55, Extinction: 1.31, limit: 24},
+			{Name: "u", Filter: "lsst2023-u", VegaOffset: 0.61, Extinction: 4.145, limit: 25},
+			{Name: "g", Filter: "lsst2023-g", VegaOffset: -0.09, Extinction: 3.237, limit: 26.5},
+			{Name: "r", Filter: "lsst2023-r", VegaOffset: 0.14, Extinction: 2.273, limit: 26.5},
+			{Name: "i", Filter: "lsst2023-i", VegaOffset: 0.36, Extinction: 1.684, limit: 26},
+			{Name: "z", Filter: "lsst2023-z", VegaOffset: 0.51, Extinction: 1.323, limit: 25},
+			{Name: "y", Filter: "lsst2023-y", VegaOffset: 0.55, Extinction: 1.088, limit: 24},
 		},
 	}
 	decam = Survey{
@@ -137,7 +129,11 @@ func (s Survey) BandNames() []string {
 
 // Layout returns the layout of a model with all the survey's bands.
 func (s Survey) Layout() Layout {
-	return Layout{Survey: s.Name, Bands: s.BandNames()}
+	coefficients := map[string]float64{}
+	for _, b := range s.Bands {
+		coefficients[b.Name] = b.Extinction
+	}
+	return Layout{Survey: s.Name, Bands: s.BandNames(), Training: Training{EBVCoefficients: appendBandNumbers(nil, coefficients)}}
 }
 
 func bandNamed(bands []Band, name string) (Band, bool) {

@@ -85,17 +85,17 @@ func TestPublicCatalogues(t *testing.T) {
 func TestPublicCataloguesRefused(t *testing.T) {
 	batch := public(t, "as_published/sdss_modelflux.fits")[0]
 	_, err := Resolve(batch.Schema(), sdss.Layout(), Options{})
-	wantError(t, err, "--columns MODELFLUX or --columns PETROFLUX")
+	wantError(t, err, "Columns<MODELFLUX> or Columns<PETROFLUX>")
 
 	batch = public(t, "as_published/sdss_2003_nanomaggies.fits")[0]
 	_, err = Resolve(batch.Schema(), sdss.Layout(), Options{})
-	wantError(t, err, "MAGGIES", "--unit")
+	wantError(t, err, "MAGGIES", "Unit<")
 	for _, unit := range []string{"maggies", "mag", "nJy"} {
-		r, err := Resolve(batch.Schema(), sdss.Layout(), Options{Unit: unit})
+		r, err := Resolve(batch.Schema(), sdss.Layout(), Options{Unit: Unit(unit)})
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantError(t, r.Check(batch), "MAGGIES", "--unit")
+		wantError(t, r.Check(batch), "MAGGIES", "Unit<")
 	}
 }
 
@@ -139,7 +139,7 @@ func TestUnitsAgree(t *testing.T) {
 			want := normalise(t, batch, s.Layout(), Options{})
 			for unit, zeroPoint := range map[string]float64{"nJy": 31.4, "nanomaggies": 22.5, "cgs": -48.6} {
 				fluxes := newBatch(t, nil, asFluxes(batch, s, zeroPoint, unit != "nanomaggies")...)
-				for i, got := range normalise(t, fluxes, s.Layout(), Options{Unit: unit}) {
+				for i, got := range normalise(t, fluxes, s.Layout(), Options{Unit: Unit(unit)}) {
 					same := got.flags == want[i].flags
 					for b, f := range want[i].flux {
 						// Near zero an asinh flux is a difference of two terms of about 1 µJy.

@@ -68,6 +68,7 @@ func newTrainCommand() *cobra.Command {
 	flags.IntVar(&t.Workers, "workers", 0, "goroutines to train on (default every core)")
 	t.zeroPoints.Bind(flags)
 	config.BindInput(flags, &t.Input)
+	config.BindLabels(flags, &t.Input)
 	config.BindFiles(flags, &t.files)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd

@@ -4,7 +4,8 @@
     python fitter/gen/curves.py
 
 Each entry, filters/NAME or seds/SET/NAME, holds n wavelengths in angstroms and then n
-values, all little-endian float32. The SEDs of a set are stored in the order of its list.
+values, all little-endian float32. A filter's values are its response per photon.
+The SEDs of a set are stored in the order of its list.
 """
 
 import re
@@ -19,6 +20,8 @@ import numpy.typing as npt
 Table = npt.NDArray[np.float64]
 
 FILTER_GROUPS = ("sdss2010", "bessell", "twomass", "lsst2023", "decam2014")
+# Bessell (1990) tabulates the response per unit energy, and speclite copies his table.
+ENERGY_GROUPS = ("bessell",)
 SED_LISTS = {"cwwsb": "CWWSB4.list", "cosmos": "COSMOS_seds.list"}
 ANGSTROMS = {"Angstrom": 1.0, "nm": 10.0, "micron": 1e4, "um": 1e4}
 
@@ -29,14 +32,18 @@ def data_folder(package: str, folder: str) -> Path:
 
 
 def filters() -> Iterator[tuple[str, Table]]:
-    """Yield each filter's entry name and its rows of wavelength and response."""
+    """Yield each filter's entry name and its rows of wavelength and response per photon."""
     folder = data_folder("speclite", "speclite/data/filters")
     for group in FILTER_GROUPS:
         for path in sorted(folder.glob(f"{group}-*.ecsv")):
             text = path.read_text(encoding="utf-8")
             unit = re.findall(r"name: wavelength, unit: (\w+)", text)[0]
             rows = [line for line in text.splitlines() if not line.startswith("#")]
-            yield f"filters/{path.stem}", np.loadtxt(rows[1:]) * [ANGSTROMS[unit], 1.0]
+            table = np.loadtxt(rows[1:]) * [ANGSTROMS[unit], 1.0]
+            if group in ENERGY_GROUPS:
+                table[:, 1] /= table[:, 0]  # a photon's energy is hc/wavelength
+                table[:, 1] /= table[:, 1].max()
+            yield f"filters/{path.stem}", table
 
 
 def seds() -> Iterator[tuple[str, Table]]:

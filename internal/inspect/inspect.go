@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/photoz/photoz/catalog"
+	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -76,6 +77,9 @@ func Catalogue(ctx context.Context, source *catalog.Source, request Request) (*R
 		return nil, fmt.Errorf("--survey: %w", err)
 	}
 	s := source.Schema()
+	if _, err := schema.FindRedshift(s, request.Input.ZColumn); request.Input.ZColumn != "" && err != nil {
+		return nil, source.Explain(err)
+	}
 	report := &Report{File: source.Name()}
 	for _, field := range s.Fields() {
 		unit, _ := field.Metadata.GetValue(schema.FieldUnit)
@@ -124,9 +128,9 @@ func (r *Report) resolve(s *arrow.Schema, request Request) []candidate {
 		case err == nil:
 			candidates = append(candidates, c)
 		case errors.Is(err, schema.ErrNoPhotometry):
-			far = Problem{survey, err.Error()}
+			far = Problem{survey, config.Explain(err)}
 		default:
-			r.Problems = append(r.Problems, Problem{survey, err.Error()})
+			r.Problems = append(r.Problems, Problem{survey, config.Explain(err)})
 		}
 	}
 	if len(candidates) == 0 && len(r.Problems) == 0 {
@@ -150,7 +154,7 @@ func (r *Report) choose(source *catalog.Source, candidates []candidate, batch ar
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
 		err := c.reading.Check(batch)
 		if err != nil {
-			message := strings.TrimPrefix(source.Explain(err).Error(), r.File+": ")
+			message := strings.TrimPrefix(config.Explain(source.Explain(err)), r.File+": ")
 			r.Problems = append(r.Problems, Problem{c.layout.Survey, message})
 		}
 		return err != nil
@@ -181,7 +185,7 @@ func (r *Report) findRedshift(s *arrow.Schema, chosen *candidate, o schema.Optio
 	if name, err := schema.FindRedshift(s, named); err == nil {
 		r.Redshift = &Column{Name: name}
 	} else if !errors.Is(err, schema.ErrNoRedshift) {
-		r.RedshiftProblem = err.Error()
+		r.RedshiftProblem = config.Explain(err)
 	}
 }
 

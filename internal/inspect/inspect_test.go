@@ -42,10 +42,10 @@ func csv(t *testing.T, text string) string {
 func TestCountsEveryState(t *testing.T) {
 	report := describe(t, csv(t, "mag_r,mag_err_r,redshift\n20.5,0.1,0.3\n22,0,-99\n99,26,1.5\n-99,-99,\n,,0.1\n35.7,0.0007,0.2\ninf,1,0.2\n"), Request{})
 	b := report.Reading.Bands[0]
-	if report.Rows != 7 || b.Values != 2 || b.Min != 20.5 || b.Max != 22 || b.ErrorsAssumed != 1 || b.NotDetected != 1 || b.NotObserved != 2 || b.Junk != 2 {
+	if report.Rows != 7 || b.Values != 2 || b.Min != 20.5 || b.Max != 22 || b.ErrorsAssumed != 1 || b.NotDetected != 2 || b.NotObserved != 2 || b.Junk != 1 {
 		t.Errorf("got %+v", b)
 	}
-	for _, want := range []string{"without a preset", "-99 in 1, 99 in 1, null in 1", "redshift, from 0.1 to 1.5, usable in 5 rows"} {
+	for _, want := range []string{"without a preset", "-99 in 1, 99 in 1, inf in 1, null in 1", "redshift, from 0.1 to 1.5, usable in 5 rows"} {
 		if !strings.Contains(report.String(), want) {
 			t.Errorf("%q is not in\n%s", want, report)
 		}

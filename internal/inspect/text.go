@@ -55,7 +55,7 @@ func (r *Reading) write(w io.Writer) {
 		if b.IvarColumn != "" {
 			errorColumn = b.IvarColumn + " (inverse variance)"
 		}
-		sources = append(sources, []string{b.Band, b.Column, errorColumn, b.Unit, b.MagSystem, b.Extinction})
+		sources = append(sources, []string{b.Band, b.Column, errorColumn, string(b.Unit), string(b.MagSystem), b.Extinction})
 		row := []string{b.Band}
 		for _, n := range []int{b.Values, b.ErrorsAssumed, b.NotDetected, b.NotObserved, b.Junk} {
 			row = append(row, strconv.Itoa(n))

@@ -15,7 +15,7 @@ const (
 	ColumnPointSource = "point_source"
 )
 
-func newSchema(bands []string, system string, stars bool) *arrow.Schema {
+func newSchema(bands []string, system schema.MagSystem, stars bool) *arrow.Schema {
 	float := func(name, unit string) arrow.Field {
 		f := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float32, Nullable: true}
 		if unit != "" {
@@ -34,7 +34,7 @@ func newSchema(bands []string, system string, stars bool) *arrow.Schema {
 	if stars {
 		fields = append(fields, float(ColumnPointSource, ""), text(schema.ColumnClass))
 	}
-	metadata := arrow.NewMetadata([]string{schema.MetaMagSystem}, []string{system})
+	metadata := arrow.NewMetadata([]string{schema.MetaMagSystem}, []string{string(system)})
 	return arrow.NewSchema(fields, &metadata)
 }
 

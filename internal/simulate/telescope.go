@@ -11,7 +11,7 @@ import (
 
 // A surveyDesign says how a survey observes. Its magnitudes are in the system that it writes.
 type surveyDesign struct {
-	system  string
+	system  schema.MagSystem
 	limits  []float64 // 5σ
 	floor   float64   // mag rms, for seeing, zero points and the like
 	cutBand string

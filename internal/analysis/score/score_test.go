@@ -225,7 +225,7 @@ func TestUnusableColumns(t *testing.T) {
 		columns, want string
 	}{
 		{Options{}, "z_spec mag_r", "no z_phot column"},
-		{Options{Truth: "z_spek"}, "z_spec z_phot", "--z-column"},
+		{Options{Truth: "z_spek"}, "z_spec z_phot", "ZColumn"},
 		{Options{Magnitude: "mag_rr"}, "z_phot mag_r", `did you mean "mag_r"?`},
 		{Options{}, "z_phot redshift zspec", "2 columns could be the redshift"},
 	} {
