@@ -270,7 +270,7 @@ func TestEnrichRefusals(t *testing.T) {
 		options model.Options
 		batch   arrow.RecordBatch
 	}{
-		"--missing-band":       {"built-in", model.Options{}, in.with("mag_g", nil).RecordBatch},
+		"MissingBands":       {"built-in", model.Options{}, in.with("mag_g", nil).RecordBatch},
 		"name of an output":    {"built-in", model.Options{}, in.with("Z_PHOT", in.floats("z_spec")).RecordBatch},
 		`"z_spec"`:             {"built-in", model.Options{Keep: []string{"z_spce"}}, in.RecordBatch},
 		"--zero-point":         {"built-in", model.Options{ZeroPoints: map[string]float64{"K": 0.1}}, nil},
