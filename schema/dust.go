@@ -72,7 +72,8 @@ func (r *resolver) inContext(s spelling) []spelling {
 			return []spelling{s}
 		}
 		// Data Lab's Legacy tables have a raw mag_g, with no error of its own.
-		if slices.ContainsFunc(legacySigns, r.shows) && !slices.ContainsFunc(errorPatterns(s.pattern), r.shows) {
+		isLegacy := slices.ContainsFunc(legacySigns, r.shows) || r.survey.Name == decam.Name && r.shows(legacyIvar)
+		if isLegacy && !slices.ContainsFunc(errorPatterns(s.pattern), r.shows) {
 			return append(slices.Clone(legacySpellings), legacyRawMagnitudes)
 		}
 		if r.shows(legacyTransmission) {

@@ -84,6 +84,7 @@ func TestPhotometryIsCorrectedExactlyOnce(t *testing.T) {
 		"Data Lab, said corrected":   {survey: "decam", columns: dataLab, options: Options{Dereddened: true}},
 		"Data Lab, dered fluxes":     {survey: "decam", columns: "dered_flux_#:trueFlux flux_ivar_#:ivar mw_transmission_#:transmission"},
 		"Data Lab, raw and E(B−V)":   {survey: "decam", columns: "ls_id ebv:ebv mag_#:raw flux_ivar_#:ivar"},
+		"Data Lab, with no id":       {survey: "decam", columns: "ebv:ebv mag_#:raw flux_#:flux flux_ivar_#:ivar"},
 		"native beside a twin":       {survey: "decam", columns: "mag_#:raw mag_#_dered:true mag_err_#:err"},
 		"native beside transmission": {survey: "decam", columns: "mag_#:raw mag_err_#:err mw_transmission_#:transmission", hints: []setting.Name{settingExtinctionColumns}},
 		"native beside E(B−V)":       {survey: "decam", columns: "mag_#:true mag_err_#:err ebv:ebv"},

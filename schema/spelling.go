@@ -9,7 +9,10 @@ import (
 // names a vector column with one element for each band.
 const placeholder = "{band}"
 
-const legacyTransmission = "mw_transmission_{band}"
+const (
+	legacyTransmission = "mw_transmission_{band}"
+	legacyIvar         = "flux_ivar_{band}"
+)
 
 // spelling is one way in which a survey names its photometry.
 type spelling struct {
@@ -97,7 +100,7 @@ func rubinMeasurement(name string) []spelling {
 }
 
 func legacyMeasurement(s spelling) spelling {
-	s.family, s.system, s.rawIvar, s.extinction = "tractor", SystemAB, "flux_ivar_{band}", []string{legacyTransmission}
+	s.family, s.system, s.rawIvar, s.extinction = "tractor", SystemAB, legacyIvar, []string{legacyTransmission}
 	return s
 }
 
