@@ -967,12 +967,10 @@ TEXT ·exp2AVX2(SB), NOSPLIT, $0-16
 	RET
 
 // func affineAVX512(dst *[64]float32, a *[64]float32, scale float32, shift float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·affineAVX512(SB), NOSPLIT, $0-24
-	MOVSS        scale+16(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        shift+20(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+16(FP), Z0
+	VBROADCASTSS shift+20(FP), Z1
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	VMOVUPS      (CX), Z2
@@ -991,12 +989,10 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-24
 	RET
 
 // func affineAVX2(dst *[64]float32, a *[64]float32, scale float32, shift float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·affineAVX2(SB), NOSPLIT, $0-24
-	MOVSS        scale+16(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        shift+20(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+16(FP), Y0
+	VBROADCASTSS shift+20(FP), Y1
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	VMOVUPS      (CX), Y2
@@ -1027,12 +1023,10 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-24
 	RET
 
 // func clampAVX512(dst *[64]float32, a *[64]float32, low float32, high float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·clampAVX512(SB), NOSPLIT, $0-24
-	MOVSS        low+16(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        high+20(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS low+16(FP), Z0
+	VBROADCASTSS high+20(FP), Z1
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	VMOVUPS      (CX), Z2
@@ -1055,12 +1049,10 @@ TEXT ·clampAVX512(SB), NOSPLIT, $0-24
 	RET
 
 // func clampAVX2(dst *[64]float32, a *[64]float32, low float32, high float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·clampAVX2(SB), NOSPLIT, $0-24
-	MOVSS        low+16(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        high+20(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS low+16(FP), Y0
+	VBROADCASTSS high+20(FP), Y1
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	VMOVUPS      (CX), Y2
@@ -1099,12 +1091,10 @@ TEXT ·clampAVX2(SB), NOSPLIT, $0-24
 	RET
 
 // func combineAVX512(dst *[64]float32, a *[64]float32, b *[64]float32, wa float32, wb float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·combineAVX512(SB), NOSPLIT, $0-32
-	MOVSS        wa+24(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        wb+28(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS wa+24(FP), Z0
+	VBROADCASTSS wb+28(FP), Z1
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	MOVQ         b+16(FP), DX
@@ -1128,12 +1118,10 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-32
 	RET
 
 // func combineAVX2(dst *[64]float32, a *[64]float32, b *[64]float32, wa float32, wb float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), NOSPLIT, $0-32
-	MOVSS        wa+24(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        wb+28(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS wa+24(FP), Y0
+	VBROADCASTSS wb+28(FP), Y1
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	MOVQ         b+16(FP), DX
@@ -1323,10 +1311,9 @@ TEXT ·ifLessAVX2(SB), NOSPLIT, $0-40
 	RET
 
 // func belowAVX512(dst *[64]float32, a *[64]float32, limit float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·belowAVX512(SB), NOSPLIT, $0-20
-	MOVSS        limit+16(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS limit+16(FP), Z0
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	VMOVUPS      (CX), Z1
@@ -1353,10 +1340,9 @@ TEXT ·belowAVX512(SB), NOSPLIT, $0-20
 	RET
 
 // func belowAVX2(dst *[64]float32, a *[64]float32, limit float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·belowAVX2(SB), NOSPLIT, $0-20
-	MOVSS        limit+16(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS limit+16(FP), Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
 	VMOVUPS      (CX), Y1

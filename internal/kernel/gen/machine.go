@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -71,12 +72,14 @@ func (m *machine) broadcast(from Mem) reg.Register {
 	return r
 }
 
-// scalar broadcasts a float32 parameter.
+// scalar broadcasts a float32 parameter. avo's Load would emit a legacy MOVSS,
+// which stalls some processors for 100 ns when wide registers are in use.
 func (m *machine) scalar(name string) reg.Register {
-	r := m.vec()
-	Load(Param(name), narrow(r, 16))
-	VBROADCASTSS(narrow(r, 16), r)
-	return r
+	param, err := Param(name).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return m.broadcast(param.Addr)
 }
 
 func integer(name string) reg.Register { return Load(Param(name), GP64()) }
