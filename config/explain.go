@@ -16,6 +16,7 @@ var irregularFlags = map[setting.Name]string{
 	"Extras":          "extra",
 	"Filters":         "filter",
 	"MissingBands":    "missing-band",
+	"SEDs":            "sed",
 	"VegaOffsets":     "vega-offset",
 	"ZeroPoints":      "zero-point",
 }

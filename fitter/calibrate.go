@@ -62,9 +62,9 @@ type calibrator struct {
 	published        [kernel.Knots][]float64
 
 	offset         []float64               // ln correction, [template][band][redshift]
-	pull, hold     []float64               // Σw·offset wanted and Σw, in the same order
+	wanted, weight     []float64               // Σw·offset wanted and Σw, in the same order
 	counts         [kernel.Knots][]float64 // of galaxies, [template][redshift]
-	excess, belief []float64               // by band: how far residuals pass their errors, and its weight
+	excess, excessWeight []float64               // by band: how far residuals pass their errors, and its weight
 }
 
 func newCalibrator(g *Grid, galaxies []Galaxy) *calibrator {
@@ -78,8 +78,8 @@ func newCalibrator(g *Grid, galaxies []Galaxy) *calibrator {
 	grid.Flux = slices.Clone(g.Flux)
 	c := &calibrator{
 		base: g, galaxies: galaxies, spread: max(stat.PopStdDev(places, nil), 5), faintest: faintest,
-		offset: make([]float64, len(g.Flux)), pull: make([]float64, len(g.Flux)), hold: make([]float64, len(g.Flux)),
-		excess: make([]float64, g.Bands), belief: make([]float64, g.Bands),
+		offset: make([]float64, len(g.Flux)), wanted: make([]float64, len(g.Flux)), weight: make([]float64, len(g.Flux)),
+		excess: make([]float64, g.Bands), excessWeight: make([]float64, g.Bands),
 	}
 	c.Grid, c.Floor, c.ZeroPoints = &grid, slices.Repeat([]float32{firstFloor}, g.Bands), make([]float64, g.Bands)
 	c.Prior = &Prior{
@@ -94,7 +94,7 @@ func newCalibrator(g *Grid, galaxies []Galaxy) *calibrator {
 
 // expect shares each galaxy among the templates, and sums what each share asks for.
 func (c *calibrator) expect() {
-	for _, sums := range append(c.counts[:], c.pull, c.hold, c.excess, c.belief) {
+	for _, sums := range append(c.counts[:], c.wanted, c.weight, c.excess, c.excessWeight) {
 		clear(sums)
 	}
 	n, bands := c.Grid.Redshifts.N, c.Grid.Bands
@@ -126,13 +126,13 @@ func (c *calibrator) addResiduals(x Galaxy, template, z int, model, weight []flo
 		}
 		residual := min(max(float64(x.Flux[b])/t-1, -1), 1)
 		at := (template*len(model)+b)*c.Grid.Redshifts.N + z
-		c.pull[at] += share * precision * (c.offset[at] + residual)
-		c.hold[at] += share * precision
+		c.wanted[at] += share * precision * (c.offset[at] + residual)
+		c.weight[at] += share * precision
 		// Only a band whose error is mostly floor says much about the floor.
 		floor := float64(c.Floor[b] * x.Flux[b])
 		fromFloor := floor * floor * weight[b]
 		c.excess[b] += share * fromFloor * precision * residual * residual
-		c.belief[b] += share * fromFloor * (1 - precision/total)
+		c.excessWeight[b] += share * fromFloor * (1 - precision/total)
 	}
 }
 
@@ -142,12 +142,12 @@ func (c *calibrator) correct(templates bool) {
 	g := c.Grid
 	n, bands := g.Redshifts.N, g.Bands
 	for b := range bands {
-		var pull, hold float64
+		var wanted, weight float64
 		for t := range g.Templates {
-			pull += floats.Sum(c.pull[(t*bands+b)*n:][:n])
-			hold += floats.Sum(c.hold[(t*bands+b)*n:][:n])
+			wanted += floats.Sum(c.wanted[(t*bands+b)*n:][:n])
+			weight += floats.Sum(c.weight[(t*bands+b)*n:][:n])
 		}
-		zeroPoint := pull / (hold + 1/(0.1*0.1))
+		zeroPoint := wanted / (weight + 1/(0.1*0.1))
 		c.ZeroPoints[b] = -2.5 * zeroPoint / math.Ln10
 		for t := range g.Templates {
 			at := (t*bands + b) * n
@@ -155,30 +155,30 @@ func (c *calibrator) correct(templates bool) {
 			clear(offset)
 			floats.AddConst(zeroPoint, offset)
 			if templates {
-				refine(offset, c.pull[at:][:n], c.hold[at:][:n], broadWidth/g.Redshifts.Step, broadSize)
-				refine(offset, c.pull[at:][:n], c.hold[at:][:n], narrowWidth/g.Redshifts.Step, narrowSize)
+				refine(offset, c.wanted[at:][:n], c.weight[at:][:n], broadWidth/g.Redshifts.Step, broadSize)
+				refine(offset, c.wanted[at:][:n], c.weight[at:][:n], narrowWidth/g.Redshifts.Step, narrowSize)
 			}
 			for z, ln := range offset {
 				cell := (t*n+z)*bands + b
 				g.Flux[cell] = c.base.Flux[cell] * float32(math.Exp(ln))
 			}
 		}
-		if templates && c.belief[b] > 0 {
-			c.Floor[b] = min(max(c.Floor[b]*float32(math.Sqrt(c.excess[b]/c.belief[b])), leastFloor), mostFloor)
+		if templates && c.excessWeight[b] > 0 {
+			c.Floor[b] = min(max(c.Floor[b]*float32(math.Sqrt(c.excess[b]/c.excessWeight[b])), leastFloor), mostFloor)
 		}
 	}
 }
 
 // refine adds to offset the local mean of what it leaves unexplained, given that
 // such terms are about `size` large.
-func refine(offset, pull, hold []float64, width, size float64) {
+func refine(offset, wanted, weight []float64, width, size float64) {
 	left := make([]float64, len(offset))
 	for z := range left {
-		left[z] = pull[z] - hold[z]*offset[z]
+		left[z] = wanted[z] - weight[z]*offset[z]
 	}
-	weight := smooth(hold, width)
+	nearby := smooth(weight, width)
 	for z, sum := range smooth(left, width) {
-		offset[z] += sum / (weight[z] + 1/(size*size))
+		offset[z] += sum / (nearby[z] + 1/(size*size))
 	}
 }
 

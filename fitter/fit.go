@@ -119,18 +119,9 @@ func (f *Fitter) NewResult() *Result {
 // prior is conditioned on, and may be nil without one.
 func (f *Fitter) Fit(r *Result, flux, err []Vec, magnitude *Vec) { f.fit(r, nil, flux, err, magnitude) }
 
-// FitPDF is [Fitter.Fit] that also keeps what [Result.PDF] needs.
+// FitPDF is [Fitter.Fit] that also fills the Result's Sum.
 func (f *Fitter) FitPDF(r *Result, flux, err []Vec, magnitude *Vec) {
 	f.fit(r, r.Sum, flux, err, magnitude)
-}
-
-// PDF sets dst, which has a Vec for each redshift, to the probability of each grid point.
-func (r *Result) PDF(dst []Vec) {
-	var one, total, none Vec
-	kernel.Fill(&one, 1)
-	kernel.Weigh(dst, &total, r.Sum, r.Level, &r.Peak, &one)
-	kernel.Div(&total, &one, &total)
-	kernel.Mix(dst, dst, dst, &total, &none)
 }
 
 func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
@@ -159,7 +150,9 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 	f.Grid.Redshifts.Convert(&r.Z, &r.Z)
 }
 
-// weigh rescales each row so that its fluxes are at most 1, whatever their unit.
+// weigh rescales each row so that its fluxes are at most 1, whatever their unit, and sets
+//
+//	w = log₂e/2 / (σ² + (floor·f)²),    offset = −1 − Σ w·f²
 func (f *Fitter) weigh(r *Result, flux, err []Vec) {
 	var t, score, bits Vec
 	r.unit = err[0]
@@ -196,7 +189,9 @@ func (f *Fitter) weigh(r *Result, flux, err []Vec) {
 	kernel.Affine(r.rows.Bright(), &t, -1, 1)
 }
 
-// misfit scales r.Model to the fluxes, and sums χ² from the residuals.
+// misfit scales r.Model to the fluxes, and sums χ² from the residuals:
+//
+//	α = max(0, Σ w·f·t / Σ w·t²),    χ² = Σ w·(f − αt)²
 func (f *Fitter) misfit(r *Result) {
 	var scale, norm, t, u Vec
 	for slot, b := range f.order {

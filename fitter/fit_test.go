@@ -82,7 +82,7 @@ func checkAgainstPlain(t *testing.T, f *fitter.Fitter, flux, err []fitter.Vec, r
 	r, n := f.NewResult(), f.Grid.Redshifts.N
 	pdf := make([]fitter.Vec, n)
 	f.FitPDF(r, flux, err, nil)
-	r.PDF(pdf)
+	fillPDF(pdf, r)
 	for i := range rows {
 		chi2 := plainChi2(f.Grid, flux, err, i)
 		least, want := slices.Min(chi2), make([]float64, n)
@@ -171,7 +171,7 @@ func TestWithoutPhotometryThePriorIsLeft(t *testing.T) {
 	}
 	r, magnitudes := f.NewResult(), fitter.Vec{15, 21.7, 24}
 	f.FitPDF(r, flux, err, &magnitudes)
-	r.PDF(pdf)
+	fillPDF(pdf, r)
 	for i, m := range magnitudes[:3] {
 		var got, want, total float64
 		for k, z := range g.Redshifts.Values() {
@@ -243,10 +243,19 @@ func benchmarkFit(b *testing.B, bands, templates int, noise float64, output stri
 	for b.Loop() {
 		if output != "best" {
 			f.FitPDF(r, flux, err, new(fitter.Vec))
-			r.PDF(pdf)
+			fillPDF(pdf, r)
 		} else {
 			f.Fit(r, flux, err, nil)
 		}
 	}
 	b.ReportMetric(float64(b.N*kernel.Lanes)/b.Elapsed().Seconds(), "rows/s")
+}
+
+// fillPDF normalises the probability that a Result gives each grid point.
+func fillPDF(dst []fitter.Vec, r *fitter.Result) {
+	var one, total, none fitter.Vec
+	kernel.Fill(&one, 1)
+	kernel.Weigh(dst, &total, r.Sum, r.Level, &r.Peak, &one)
+	kernel.Div(&total, &one, &total)
+	kernel.Mix(dst, dst, dst, &total, &none)
 }

@@ -1,28 +1,38 @@
 package model
 
 import (
-	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
-	"github.com/photoz/photoz/internal/printable"
+	"github.com/photoz/photoz/model/internal/infer"
+	"github.com/photoz/photoz/model/internal/stored"
+	"github.com/photoz/photoz/nn"
 )
 
-// Provenance says how a model was made.
-type Provenance struct {
-	Recipe  string `json:"recipe"`
-	Compact bool   `json:"compact,omitempty"`
-	Seed    uint64 `json:"seed"`
-	Note    string `json:"note,omitempty"`
-	// Rows were trained on; Digest is the SHA-256 of their normalised values.
+// A Score is an estimator's accuracy on rows that it was not trained on.
+type Score struct {
+	Column string `json:"column"`
+	Rows   int    `json:"rows"`
+	// NMAD, Bias and Outliers are of Δz/(1+z), and RMS of Δz itself.
+	NMAD     float64 `json:"nmad"`
+	RMS      float64 `json:"rms"`
+	Bias     float64 `json:"bias"`
+	Outliers float64 `json:"outliers"`
+}
+
+// A Card describes a model to a person.
+type Card struct {
+	ID            string `json:"id"`
+	FormatVersion int    `json:"format_version"`
+	Recipe        Recipe `json:"recipe"`
+	Compact       bool   `json:"compact,omitempty"`
+	Seed          uint64 `json:"seed"`
+	Note          string `json:"note,omitempty"`
+	// Rows were trained on; Digest is the SHA-256 of their normalised values, weights and labels.
 	// LeftOut counts the others by reason.
 	Rows    int            `json:"rows"`
 	Digest  string         `json:"data_digest,omitempty"`
 	LeftOut map[string]int `json:"left_out,omitempty"`
-
 	// BandsLeftOut are those that the training rows hardly ever had.
 	BandsLeftOut []string `json:"bands_left_out,omitempty"`
 
@@ -32,24 +42,7 @@ type Provenance struct {
 	CalibratedZeroPoints []float64 `json:"calibrated_zero_points,omitempty"`
 	TypeSource           string    `json:"type_source,omitempty"`
 	Scores               []Score   `json:"validation,omitempty"`
-}
 
-func (p *Provenance) leftOut(prefix string) string {
-	var reasons []string
-	for _, reason := range slices.Sorted(maps.Keys(p.LeftOut)) {
-		reasons = append(reasons, fmt.Sprintf("%d (%s)", p.LeftOut[reason], reason))
-	}
-	if reasons == nil {
-		return ""
-	}
-	return prefix + strings.Join(reasons, ", ")
-}
-
-// A Card describes a model to a person.
-type Card struct {
-	ID            string `json:"id"`
-	FormatVersion int    `json:"format_version"`
-	Provenance
 	Survey     string    `json:"survey,omitempty"`
 	Bands      []string  `json:"bands"`
 	Extras     []string  `json:"extras,omitempty"`
@@ -69,89 +62,34 @@ type Card struct {
 	Domain [][2]float32 `json:"domain,omitempty"`
 }
 
-// Card describes the model.
+// Card describes the model, in memory of its own.
 func (m *Model) Card() Card {
-	layout := m.Layout()
+	s, layout := m.ready, m.Layout()
+	p, grid := s.Provenance, s.Grid()
 	c := Card{
-		ID: m.id, FormatVersion: formatVersion, Provenance: m.Provenance, Survey: layout.Survey, Bands: layout.Bands, Extras: layout.Extras,
-		ZeroPoints: m.ZeroPoints, ZMax: m.Redshifts.At(m.Redshifts.N - 1), ZStep: m.Redshifts.Step, Redshifts: m.Redshifts.N,
-		Types: m.Types, Stars: m.Stars,
+		ID: m.ID(), FormatVersion: m.file.Version, Recipe: Recipe(p.Recipe), Compact: p.Compact, Seed: p.Seed, Note: p.Note,
+		Rows: p.Rows, Digest: p.Digest, LeftOut: maps.Clone(p.LeftOut), BandsLeftOut: slices.Clone(p.BandsLeftOut),
+		Filters: slices.Clone(p.Filters), Library: p.Library, CalibratedZeroPoints: slices.Clone(p.CalibratedZeroPoints), TypeSource: p.TypeSource,
+		Survey: layout.Survey, Bands: layout.Bands, Extras: layout.Extras, ZeroPoints: slices.Clone(s.ZeroPoints),
+		ZMax: grid.At(grid.N - 1), ZStep: grid.Step, Redshifts: grid.N,
+		Types: slices.Clone(s.Types), Stars: slices.Contains(s.Classes, stored.ClassStar),
 	}
-	switch {
-	case m.Paper != nil:
-		c.Architecture, c.Members = m.Paper.Redshift[0].Widths.String(), len(m.Paper.Redshift)
-	case m.Density != nil:
-		c.Architecture, c.Members = m.Density.Members[0].Widths.String(), len(m.Density.Members)
+	for _, score := range p.Scores {
+		c.Scores = append(c.Scores, Score(score))
 	}
-	if m.Templates != nil {
-		c.Templates = len(m.Templates.Grid.Templates)
-		for _, floor := range m.Templates.Floor {
-			c.ErrorFloors = append(c.ErrorFloors, floor*magsPerLn)
+	if members := s.Members(); members != nil {
+		c.Architecture, c.Members = nn.Architecture(members[0].Widths).String(), len(members)
+	}
+	if s.Templates != nil {
+		c.Templates = len(s.Templates.List)
+		for _, floor := range s.Templates.Floor {
+			c.ErrorFloors = append(c.ErrorFloors, floor*infer.MagsPerLn)
 		}
 	}
-	if m.Domain != nil {
-		for _, s := range m.Domain.Magnitudes {
-			c.Domain = append(c.Domain, [2]float32{s.Low, s.High})
+	if s.Domain != nil {
+		for _, r := range s.Domain.Magnitudes {
+			c.Domain = append(c.Domain, [2]float32{r.Low, r.High})
 		}
 	}
 	return c
-}
-
-func (c Card) String() string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	line := func(label, format string, args ...any) {
-		if value := fmt.Sprintf(format, args...); value != "" {
-			fmt.Fprintf(w, "%s\t%s\n", label, printable.Text(value))
-		}
-	}
-	line("model", "%s (format %d)", c.ID, c.FormatVersion)
-	line("note", "%s", c.Note)
-	line("recipe", "%s%s, seed %d", c.Recipe, map[bool]string{true: ", compact"}[c.Compact], c.Seed)
-	line("survey", "%s", c.Survey)
-	line("extra inputs", "%s", strings.Join(c.Extras, ", "))
-	line("redshifts", "%d from 0 to %.2f, step %g in ln(1+z)", c.Redshifts, c.ZMax, c.ZStep)
-	if c.Rows > 0 {
-		line("training rows", "%d, digest %.16s", c.Rows, c.Digest)
-		line("left out", "%s", c.leftOut(""))
-		line("bands left out, as hardly observed", "%s", strings.Join(c.BandsLeftOut, ", "))
-		line("networks", "%d of %s", c.Members, c.Architecture)
-	} else {
-		line("networks", "none: a template-only model, with no training set")
-	}
-	if c.Templates > 0 {
-		line("templates", "%d, from %s", c.Templates, c.Library)
-	} else {
-		line("templates", "none: with no filter curves the model has no fitter; give --survey or --filter")
-	}
-	if c.Types != nil {
-		line("types", "%s, from %s", strings.Join(c.Types, ", "), c.TypeSource)
-	}
-	if c.Stars {
-		line("stars", "p_star, from the catalogue's classes")
-	}
-
-	fmt.Fprint(w, "\nband\tfilter\tdomain, AB\tzero point added\toffset from templates\terror floor\n")
-	for b, band := range c.Bands {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", printable.Text(band), printable.Text(cell(c.Filters, b, "%s")), strings.Trim(cell(c.Domain, b, "%.2f"), "[]"),
-			cell(c.ZeroPoints, b, "%+.3f"), cell(c.CalibratedZeroPoints, b, "%+.3f"), cell(c.ErrorFloors, b, "%.3f"))
-	}
-	if slices.ContainsFunc(c.CalibratedZeroPoints, func(offset float64) bool { return math.Abs(offset) > 0.5 }) {
-		fmt.Fprint(w, "\nAn offset is above 0.5 mag: check each band's filter curve, and whether the magnitudes are AB or Vega.\n")
-	}
-	if c.Scores != nil {
-		fmt.Fprint(w, "\nvalidation\trows\tσ_NMAD\trms\tbias\toutliers\n")
-	}
-	for _, s := range c.Scores {
-		fmt.Fprintf(w, "%s\t%d\t%.4f\t%.4f\t%+.4f\t%.2f%%\n", printable.Text(s.Column), s.Rows, s.NMAD, s.RMS, s.Bias, 100*s.Outliers)
-	}
-	_ = w.Flush() // a strings.Builder cannot fail
-	return text.String()
-}
-
-func cell[T any](column []T, row int, format string) string {
-	if row >= len(column) {
-		return "-"
-	}
-	return fmt.Sprintf(format, column[row])
 }

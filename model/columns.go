@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/model/internal/infer"
 )
 
 // A column copies the engine's answers straight into Arrow buffers, a tile at a
@@ -18,6 +19,23 @@ type column interface {
 	put(start, n int)
 	// finish gives up the buffers, to data that the caller releases.
 	finish(t arrow.DataType) *array.Data
+}
+
+// everyRow is the validity of a column that has no nulls.
+var everyRow = ^uint64(0)
+
+func newColumn(output infer.Output) column {
+	switch o := output.(type) {
+	case infer.Floats:
+		return &floatColumn{base{valid: o.Valid}, o.Values}
+	case infer.Integers:
+		return &intColumn{base{valid: &everyRow}, o.Fill}
+	case infer.Labels:
+		return newTextColumn(o.Valid, o.Choice, o.Names)
+	case infer.Lists:
+		return &listColumn{varying{base: base{valid: o.Valid}}, o.Width, o.Plane}
+	}
+	panic("model: unknown sort of output")
 }
 
 // base keeps the validity bitmap, of which a tile is one word, and the buffer of four bytes a row.
@@ -63,7 +81,7 @@ func (b *base) data(t arrow.DataType, children []arrow.ArrayData, more ...*memor
 
 type floatColumn struct {
 	base
-	values *vec
+	values *kernel.Vec
 }
 
 func (c *floatColumn) put(start, n int) {
@@ -141,7 +159,7 @@ func (c *textColumn) finish(t arrow.DataType) *array.Data {
 type listColumn struct {
 	varying
 	width int
-	plane func() []vec
+	plane func() []kernel.Vec
 }
 
 func (c *listColumn) begin(mem memory.Allocator, rows int) { c.allocate(mem, rows, 4*rows*c.width) }

@@ -1,7 +1,6 @@
 package model_test
 
 import (
-	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate"
 	"gonum.org/v1/gonum/interp"
@@ -170,20 +168,9 @@ func TestFlagsNameTheConcern(t *testing.T) {
 
 func TestSummariesFollowFromThePDF(t *testing.T) {
 	out := mock("ubvrih", 200, 5).through(must(model.Load("ubvrih")), model.Options{PDF: true})
-	var grid, levels []float64
-	for key, into := range map[string]*[]float64{schema.MetaZGrid: &grid, schema.MetaQuantileLevels: &levels} {
-		text, _ := out.Schema().Metadata().GetValue(key)
-		if err := json.Unmarshal([]byte(text), into); err != nil {
-			t.Fatal(key, err)
-		}
-	}
-	list := func(name string, row int) []float64 {
-		column := out.column(name).(*array.List)
-		start, end := column.ValueOffsets(row)
-		return each(column.ListValues().(*array.Float32).Float32Values()[start:end], func(x float32) float64 { return float64(x) })
-	}
+	grid, levels := out.metadataNumbers(schema.MetaZGrid), out.metadataNumbers(schema.MetaQuantileLevels)
 	for row := range int(out.NumRows()) {
-		p, cdf := list("z_pdf", row), make([]float64, len(grid))
+		p, cdf := out.list("z_pdf", row), make([]float64, len(grid))
 		for k := range grid[1:] {
 			cdf[k+1] = integrate.Trapezoidal(grid[:k+2], p[:k+2])
 		}
@@ -197,7 +184,7 @@ func TestSummariesFollowFromThePDF(t *testing.T) {
 			within(t, what, got, want-tolerance, want+tolerance)
 		}
 		near("the total", cdf[len(cdf)-1], 1, 1e-3)
-		for q, z := range list("z_quantiles", row) {
+		for q, z := range out.list("z_quantiles", row) {
 			near("a quantile's level", below.Predict(z), levels[q], 1e-3)
 		}
 		for name, level := range map[string]float64{"z_phot": 0.5, "z_lo68": 0.16, "z_hi68": 0.84, "z_lo95": 0.025, "z_hi95": 0.975} {
@@ -263,6 +250,35 @@ func TestNoiseDrawsMatchRepeatedObservations(t *testing.T) {
 	within(t, "z_ann_noise over the true scatter", stat.Mean(ratios, nil), 0.8, 1.2)
 }
 
+func TestSettingsThatChangeAnswersAreRecorded(t *testing.T) {
+	for want, o := range map[string]model.Options{
+		`{}`:                         {Keep: []string{"id"}, PDF: true, ZeroPoints: map[string]float64{"r": 0}},
+		`{"zero_points":{"g":0.05}}`: {ZeroPoints: map[string]float64{"G": 0.05}},
+		`{"missing_bands":["u"],"mag_system":"ab"}`: {Input: schema.Options{MissingBands: []string{"u"}, MagSystem: "ab"}},
+	} {
+		if got, _ := mock("sdss", 2, 1).through(sdss(), o).Schema().Metadata().GetValue("photoz.settings"); got != want {
+			t.Errorf("the settings are %s, want %s", got, want)
+		}
+	}
+}
+
+// The first members of a committee do not depend on its size. So the second member's
+// redshift follows from the medians of one and of two, and with it their scatter.
+func TestScatterIsThatOfTheMembers(t *testing.T) {
+	rows, in := mock("sdss", 300, 1), mock("sdss", 50, 2)
+	committee := func(members int) table {
+		return in.enriched(must(rows.train(model.TrainOptions{Recipe: model.RecipePaper, Iterations: 30, Members: members})))
+	}
+	one, two := committee(1), committee(2)
+	within(t, "the nulls of one member", float64(one.column("z_ann_scatter").NullN()), 50, 50)
+	for i, first := range one.floats("z_ann") {
+		if mean := two.floats("z_ann")[i]; first > 0 && mean > 0 {
+			want := stat.StdDev([]float64{first, 2*mean - first}, nil)
+			within(t, "the scatter of two", two.floats("z_ann_scatter")[i], want-1e-5, want+1e-5)
+		}
+	}
+}
+
 func TestEnrichRefusals(t *testing.T) {
 	in := mock("sdss", 5, 1)
 	for want, c := range map[string]struct {
@@ -270,13 +286,13 @@ func TestEnrichRefusals(t *testing.T) {
 		options model.Options
 		batch   arrow.RecordBatch
 	}{
-		"MissingBands":       {"built-in", model.Options{}, in.with("mag_g", nil).RecordBatch},
-		"name of an output":    {"built-in", model.Options{}, in.with("Z_PHOT", in.floats("z_spec")).RecordBatch},
-		`"z_spec"`:             {"built-in", model.Options{Keep: []string{"z_spce"}}, in.RecordBatch},
-		"--zero-point":         {"built-in", model.Options{ZeroPoints: map[string]float64{"K": 0.1}}, nil},
-		"no final p(z)":        {"paper", model.Options{PDF: true}, nil},
-		"no committee":         {"template-only", model.Options{NoiseDraws: 5}, nil},
-		"--noise-draws is 1: ": {"built-in", model.Options{NoiseDraws: 1}, nil},
+		"MissingBands":      {"built-in", model.Options{}, in.with("mag_g", nil).RecordBatch},
+		"name of an output": {"built-in", model.Options{}, in.with("Z_PHOT", in.floats("z_spec")).RecordBatch},
+		`"z_spec"`:          {"built-in", model.Options{Keep: []string{"z_spce"}}, in.RecordBatch},
+		"ZeroPoints":        {"built-in", model.Options{ZeroPoints: map[string]float64{"K": 0.1}}, nil},
+		"no final p(z)":     {"paper", model.Options{PDF: true}, nil},
+		"no committee":      {"template-only", model.Options{NoiseDraws: 5}, nil},
+		"NoiseDraws is 1: ": {"built-in", model.Options{NoiseDraws: 1}, nil},
 	} {
 		enricher, err := everyKind()[c.kind].NewEnricher(c.options)
 		if err == nil {

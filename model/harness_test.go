@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -64,7 +65,11 @@ func simulated(o simulate.Options) table { return gather(must(simulate.New(o)).B
 
 func public(t *testing.T, name string) table {
 	t.Helper()
-	source := must(catalog.Open([]string{shareddata.Path(t, name)}, catalog.Options{}))
+	return read(shareddata.Path(t, name))
+}
+
+func read(path string) table {
+	source := must(catalog.Open([]string{path}, catalog.Options{}))
 	defer source.Close()
 	return gather(source.Batches(nil))
 }
@@ -90,6 +95,16 @@ func (t table) floats(name string) []float64 {
 		}
 	}
 	return values
+}
+
+func (t table) list(name string, row int) []float64 {
+	return each(numbersAt(t.column(name), row), func(x float32) float64 { return float64(x) })
+}
+
+func (t table) metadataNumbers(key string) (numbers []float64) {
+	text, _ := t.Schema().Metadata().GetValue(key)
+	err := json.Unmarshal([]byte(text), &numbers)
+	return must(numbers, err)
 }
 
 // with sets a column, in which NaN is null. Nil values remove it.

@@ -2,94 +2,98 @@
 //
 // [Train] or [Load] gives a frozen [Model]. Its [Enricher] turns an Arrow batch of
 // photometry into the same rows with their redshifts, types and flags. A row's
-// result depends on that row and the model alone.
+// result depends on that row, the model and the options alone.
+//
+// An error that an option caused, or would cure, is a [setting.Error].
 package model
 
 import (
+	"bytes"
+	"embed"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
 
-	"github.com/photoz/photoz/fitter"
-	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/internal/suggest"
+	"github.com/photoz/photoz/model/internal/infer"
+	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/schema"
 )
 
-type vec = kernel.Vec
-
 // A Model is all that inference needs. It is immutable and safe to share.
 type Model struct {
-	contents
-	id     string
-	file   []byte
-	fitter *fitter.Fitter // nil without filter curves
+	file  stored.File
+	ready *infer.Model
 }
 
-// contents is what a model file stores. The names of its fields, and of those
-// below it in any package, are the file format.
-type contents struct {
-	Layout     schema.Layout
-	Provenance Provenance
-	Redshifts  fitter.Redshifts
-	// ZeroPoints are the user's, in magnitudes to add to each band.
-	ZeroPoints []float32
-	Sky        sky
-	Domain     *domain  // nil without a training set
-	Types      []string // that sed_type can be
-	Stars      bool     // whether the networks give p_star
+// ID is a hash of the model's file. It fixes the model's answers.
+func (m *Model) ID() string { return m.file.ID }
 
-	Templates *templates
-	// At most one kind of network is present.
-	Paper   *paperNetworks
-	Density *densityNetworks
+// Layout is what the model takes from a row.
+func (m *Model) Layout() schema.Layout { return m.ready.Input.Layout() }
+
+// The errors of [Read] and [Load] wrap one of these, unless reading itself failed.
+var (
+	// ErrNotModel is for a file that does not start as a model does.
+	ErrNotModel = stored.ErrNotModel
+	// ErrDamaged is for a model that fails its hash, or whose parts do not fit together.
+	ErrDamaged = stored.ErrDamaged
+	// ErrTooNew is for a model with a format or a field that this version does not know.
+	ErrTooNew = stored.ErrTooNew
+)
+
+//go:embed builtin
+var builtin embed.FS
+
+// BuiltinNames lists the models that [Load] knows by name.
+func BuiltinNames() []string { return []string{"sdss", "ubvrih"} }
+
+// Load opens a model file, or the built-in model of that name. Write "./sdss"
+// for a file that is named like one.
+func Load(nameOrPath string) (*Model, error) {
+	var (
+		file fs.File
+		err  error
+	)
+	if slices.Contains(BuiltinNames(), nameOrPath) {
+		file, err = builtin.Open("builtin/" + nameOrPath + ".model")
+	} else if file, err = os.Open(nameOrPath); errors.Is(err, fs.ErrNotExist) {
+		hint := "give a file that photoz trained, or one of " + strings.Join(BuiltinNames(), ", ")
+		if near := suggest.Closest(nameOrPath, BuiltinNames()); near != "" {
+			hint = fmt.Sprintf("did you mean %q?", near)
+		}
+		return nil, fmt.Errorf("model %q is no built-in model, and the %w; %s", nameOrPath, fs.ErrNotExist, hint)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model: %w", err)
+	}
+	defer file.Close()
+	m, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("model %q: %w", nameOrPath, err)
+	}
+	return m, nil
 }
 
-// ID is a hash of the model's content.
-func (m *Model) ID() string { return m.id }
-
-// Layout is what the model takes from a row. It must not be changed.
-func (m *Model) Layout() schema.Layout { return m.contents.Layout }
-
-// hasPosterior reports whether the model gives a final p(z).
-func (c *contents) hasPosterior() bool { return c.Provenance.Recipe != RecipePaper }
-
-// validate checks every size that inference relies on.
-func (c *contents) validate() error {
-	if err := c.Layout.Validate(); err != nil {
-		return err
-	}
-	bands := len(c.Layout.Bands)
-	if r := c.Redshifts; r.N < 3 || !(r.Step > 0) {
-		return errors.New("it has no redshift grid")
-	} else if _, err := fitter.NewRedshifts(r.At(r.N-2), r.Step); err != nil && r.N > 3 {
-		return err
-	}
-	if len(c.ZeroPoints) != bands || !c.Sky.fits(bands) || c.Domain != nil && !c.Domain.fits(bands, len(c.Layout.Extras)) {
-		return fmt.Errorf("its normalisation is not for %d bands", bands)
-	}
-	if t := c.Templates; t != nil && (t.Grid == nil || t.Grid.Bands != bands || t.Grid.Redshifts != c.Redshifts || len(t.Residual) != bands) {
-		return errors.New("its templates are for other bands or redshifts")
-	}
-	switch {
-	case c.Paper != nil && c.Density == nil && !c.hasPosterior():
-		return c.Paper.validate(c)
-	case c.Density != nil && c.Paper == nil && c.hasPosterior() && c.Domain != nil:
-		return c.Density.validate(c)
-	case c.Paper == nil && c.Density == nil && c.Templates != nil && !c.Stars:
-		return nil
-	}
-	return errors.New("its estimators do not fit its recipe")
-}
-
-// assemble readies contents for inference.
-func assemble(c contents) (*Model, error) {
-	if err := c.validate(); err != nil {
+// Read reads a model file of this or any earlier release, and checks it against its hash.
+func Read(r io.Reader) (*Model, error) {
+	file, err := stored.Read(r)
+	if err != nil {
 		return nil, err
 	}
-	m := &Model{contents: c}
-	if c.Templates == nil {
-		return m, nil
+	ready, err := infer.New(file.Model)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	var err error
-	m.fitter, err = fitter.New(c.Templates.Setup)
-	return m, err
+	return &Model{file, ready}, nil
+}
+
+// Write writes the model's file, as it was read.
+func (m *Model) Write(w io.Writer) error {
+	_, err := io.Copy(w, bytes.NewReader(m.file.Bytes))
+	return err
 }

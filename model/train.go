@@ -1,134 +1,99 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"iter"
-	"slices"
-	"sync"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/model/internal/stored"
+	"github.com/photoz/photoz/model/internal/train"
+	"github.com/photoz/photoz/nn"
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/setting"
 )
 
-// A trainer fills in contents, step by step.
-type trainer struct {
-	TrainOptions
-	contents
-	preset        schema.Survey
-	curves        []fitter.Filter // by band, or nil
-	rows          *sample
-	foldTemplates [folds]*templates
-	progress      progress
+// A Recipe is a way to build a model.
+type Recipe string
+
+// The recipes.
+const (
+	// RecipeDefault blends density networks with calibrated templates.
+	RecipeDefault Recipe = "default"
+	// RecipePaper is the method of Firth, Lahav & Somerville (2003) and nothing more.
+	RecipePaper Recipe = "paper"
+)
+
+// TrainOptions set up [Train]. The zero value is the default recipe on native columns.
+// An option that would have no effect is an error.
+type TrainOptions struct {
+	Survey string // a preset's name
+	Recipe Recipe
+	Seed   uint64
+	Input  schema.Options
+	// Extras are numeric columns that the networks see beside the bands.
+	Extras []string
+	// Note is shown on the model's card.
+	Note string
+
+	// Filters give curves by band, in place of the preset's.
+	Filters map[string]fitter.Filter
+	// Templates names a built-in set of SEDs, and SEDs adds the user's own.
+	// With neither, the recipe chooses.
+	Templates   string
+	SEDs        []fitter.SED
+	Interpolate int
+	Av          []float64
+	NoIGM       bool
+	// ErrorFloor, in magnitudes, replaces the floors that the recipe would use.
+	ErrorFloor *float64
+	// ZeroPoints are magnitudes to add, by band, in training and ever after.
+	ZeroPoints map[string]float64
+	// ZMax and ZStep, in ln(1+z), replace the preset's grid.
+	ZMax, ZStep float64
+
+	// Architecture, like {5, 6, 6, 6, 1}, and Iterations are for the paper's recipe.
+	Architecture nn.Architecture
+	Iterations   int
+	Members      int
+	// Epochs replaces the number of times that the default recipe's networks see each row.
+	Epochs int
+	// Compact makes the default recipe use smaller networks and fewer templates.
+	Compact bool
+
+	// Workers bounds the goroutines. The model does not depend on it.
+	Workers int
+	// Progress, if set, is called as the networks train, by one goroutine at a time.
+	Progress func(done, total int)
 }
 
-// Train builds a model from galaxies of known redshift, and releases each batch.
+// Train builds a model from objects of known redshift, and releases each batch.
 // With nil batches it builds a template-only model from the filter curves.
 // The same rows, options and seed give the same model on one machine.
 func Train(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], o TrainOptions) (*Model, error) {
-	t, err := newTrainer(o)
+	recipe := cmp.Or(o.Recipe, RecipeDefault)
+	if recipe != RecipeDefault && recipe != RecipePaper {
+		return nil, setting.Errorf("%s is %q: it must be %s or %s", setting.Name("Recipe"), recipe, RecipeDefault, RecipePaper)
+	}
+	built, err := train.Run(ctx, batches, train.Config{
+		Survey: o.Survey, Paper: recipe == RecipePaper, Seed: o.Seed, Input: o.Input, Extras: o.Extras, ZeroPoints: o.ZeroPoints,
+		Filters: o.Filters, Library: o.Templates, SEDs: o.SEDs, Interpolate: o.Interpolate, Av: o.Av, NoIGM: o.NoIGM, ErrorFloor: o.ErrorFloor,
+		ZMax: o.ZMax, ZStep: o.ZStep,
+		Architecture: o.Architecture, Iterations: o.Iterations, Members: o.Members, Epochs: o.Epochs, Compact: o.Compact,
+		Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), Progress: o.Progress,
+	})
 	if err != nil {
 		return nil, err
 	}
-	if batches == nil {
-		err = t.lay(nil)
-	} else {
-		err = t.ingest(ctx, batches)
-	}
-	if err == nil {
-		err = t.train(ctx)
-	}
+	built.Provenance.Recipe, built.Provenance.Note = string(recipe), o.Note
+	// By way of its file, so that a model just trained is exactly the one that will be loaded.
+	file, err := stored.Encode(built)
 	if err != nil {
 		return nil, err
 	}
-	return freeze(t.contents)
-}
-
-func newTrainer(o TrainOptions) (t *trainer, err error) {
-	o.Recipe = cmp.Or(o.Recipe, RecipeDefault)
-	if err := o.validate(); err != nil {
-		return nil, err
-	}
-	t = &trainer{TrainOptions: o, progress: progress{report: o.Progress}}
-	t.Provenance = Provenance{Recipe: o.Recipe, Compact: o.Compact, Seed: o.Seed, Note: o.Note, LeftOut: map[string]int{}}
-	if o.Survey != "" {
-		t.preset, err = schema.Preset(o.Survey)
-	}
-	return t, err
-}
-
-func (t *trainer) train(ctx context.Context) error {
-	if err := t.chooseRedshifts(); err != nil {
-		return err
-	}
-	t.Sky = learnSky(t.rows, t.curves)
-	if t.rows.len() > 0 {
-		t.Domain = learnDomain(&t.Sky, t.rows)
-		for _, band := range t.Sky.Bands {
-			t.Layout.Depth = append(t.Layout.Depth, band.Depth)
-		}
-	}
-	if t.curves != nil {
-		if err := t.trainFitter(ctx); err != nil {
-			return err
-		}
-	}
-	if t.rows.len() == 0 {
-		t.Provenance.TypeSource = "the templates at the fitted redshift"
-		t.Types = slices.DeleteFunc(t.Types, func(kind string) bool {
-			return !slices.ContainsFunc(t.contents.Templates.Grid.Templates, func(x fitter.Template) bool { return x.Type == kind })
-		})
-		return nil
-	}
-	if t.curves != nil {
-		t.matchTemplates()
-	}
-	t.settleTypes()
-	var err error
-	if t.Recipe == RecipePaper {
-		if err = t.trainPaper(ctx); err == nil {
-			err = t.score([]contents{t.contents})
-		}
-	} else {
-		err = t.trainDensity(ctx)
-	}
-	if err == nil && t.curves != nil {
-		err = t.learnResiduals()
-	}
-	return err
-}
-
-// parallel runs jobs 0 to n−1 on the workers.
-func (t *trainer) parallel(ctx context.Context, n int, job func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(t.workers())
-	for i := range n {
-		group.Go(func() error {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return job(ctx, i)
-		})
-	}
-	return group.Wait()
-}
-
-type progress struct {
-	sync.Mutex
-	report      func(done, total int)
-	done, total int
-}
-
-func (p *progress) expect(total int) { p.total = total }
-
-func (p *progress) add(n int) {
-	if p.report != nil {
-		p.Lock()
-		defer p.Unlock()
-		p.done += n
-		p.report(p.done, p.total)
-	}
+	return Read(bytes.NewReader(file))
 }

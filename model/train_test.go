@@ -14,6 +14,7 @@ import (
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/model"
+	"github.com/photoz/photoz/nn"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -182,17 +183,59 @@ func TestTrainRefusals(t *testing.T) {
 		"is a star":                  {rows.changed("z_spec", func(float64) float64 { return 0 }), model.TrainOptions{}},
 		"leave it out":               {rows.with("x", slices.Repeat([]float64{nan}, 100)), model.TrainOptions{Extras: []string{"x"}}},
 		"band of the preset":         {rows, model.TrainOptions{Survey: "sdss", Filters: map[string]fitter.Filter{"z": one["g"]}}},
-		"--z-step is":                {rows, model.TrainOptions{ZStep: 0.3}},
-		"unknown recipe":             {rows, model.TrainOptions{Recipe: "best"}},
-		"add --recipe paper":         {rows, model.TrainOptions{Architecture: "5:6:1"}},
-		"must start with 5":          {rows, model.TrainOptions{Recipe: model.RecipePaper, Architecture: "6:6:1"}},
+		"ZStep is":                   {rows, model.TrainOptions{ZStep: 0.3}},
+		"Recipe is":                  {rows, model.TrainOptions{Recipe: "best"}},
+		`add Recipe="paper"`:         {rows, model.TrainOptions{Architecture: nn.Architecture{5, 6, 1}}},
+		"must start with 5":          {rows, model.TrainOptions{Recipe: model.RecipePaper, Architecture: nn.Architecture{6, 6, 1}}},
 		"band u has no filter curve": {rows, model.TrainOptions{Filters: one}},
-		"need filter curves":         {rows, model.TrainOptions{Templates: "cww"}},
+		"NoIGM is for the fitter":    {rows, model.TrainOptions{NoIGM: true}},
+		"needs filter curves":        {rows, model.TrainOptions{Templates: "cww"}},
 	} {
 		if _, err := c.rows.train(c.options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %s", err, want)
 		}
 	}
+}
+
+func TestNoSettingIsIgnoredWithoutRows(t *testing.T) {
+	m := must(model.Train(background, nil, model.TrainOptions{Survey: "sdss", Templates: "cww", Input: schema.Options{MissingBands: []string{"u"}}}))
+	if bands := strings.Join(m.Card().Bands, ""); bands != "griz" {
+		t.Errorf("without u the bands are %s", bands)
+	}
+	for name, o := range map[string]model.TrainOptions{
+		"Epochs": {Epochs: 3}, "Members": {Members: 2}, "Compact": {Compact: true}, "Extras": {Extras: []string{"r50"}},
+		"ZColumn": {Input: schema.Options{ZColumn: "z"}},
+	} {
+		o.Survey = "sdss"
+		if _, err := model.Train(background, nil, o); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}
+
+func TestABandOfALaterFileIsNotDropped(t *testing.T) {
+	first, second := mock("sdss", 100, 1).with("mag_u", nil).with("mag_err_u", nil), mock("sdss", 100, 2)
+	both := func(yield func(arrow.RecordBatch, error) bool) {
+		first.Retain()
+		second.Retain()
+		_ = yield(first.RecordBatch, nil) && yield(second.RecordBatch, nil)
+	}
+	o := quick("")
+	if _, err := model.Train(background, both, o); err == nil || !strings.Contains(err.Error(), `band u is not in the first training file: leave it out with Bands="g,r,i,z"`) {
+		t.Errorf("got %v", err)
+	}
+	o.Input.Bands = ugriz[1:]
+	within(t, "the rows, as advised", float64(must(model.Train(background, both, o)).Card().Rows), 200, 200)
+}
+
+func TestTheDigestCoversWeightsAndLabels(t *testing.T) {
+	rows, o := simulated(simulate.Options{Survey: "sdss", Rows: 100, Seed: 1, Stars: 0.1}), quick("")
+	o.Epochs = 1
+	digests := map[string]bool{}
+	for _, variant := range []table{rows, rows.with("weight", rows.floats("mag_r")), rows.with("class", nil), rows.with("sed_true", nil)} {
+		digests[must(variant.train(o)).Card().Digest] = true
+	}
+	within(t, "the number of digests", float64(len(digests)), 4, 4)
 }
 
 func TestTrainingStopsWhenCancelled(t *testing.T) {

@@ -30,7 +30,7 @@ func TrainDensity(ctx context.Context, o DensityOptions, draw func(b *Batch, don
 		return Network{}, err
 	}
 	opt := newAdam(widths.packed())
-	net := Network{Widths: widths, Hidden: kernel.Swish, Weights: kernel.Floats(opt.weights)[:widths.packed()]}
+	net := Network{Widths: widths, Hidden: Swish, Weights: kernel.Floats(opt.weights)[:widths.packed()]}
 	initialise(&net, o.Heads, rand.New(rand.NewPCG(o.Seed, 0)))
 
 	in, delta := withBias(o.Inputs), make([]Vec, widths.Outputs())
@@ -107,6 +107,7 @@ func (a *adam) step(rate, decay float64) {
 	clip := float32(min(1, 2*a.typical/norm))
 	a.typical += 0.02 * (norm*float64(clip) - a.typical)
 	size := rate * math.Sqrt(1-math.Pow(beta2, float64(a.steps))) / (1 - math.Pow(beta1, float64(a.steps)))
+	// m ← β₁m + (1−β₁)g,  v ← β₂v + (1−β₂)g²,  w ← (1 − rate·decay)·w − size·m/√v
 	for i := range a.grad {
 		g, first, second := &a.grad[i], &a.first[i], &a.second[i]
 		kernel.Combine(first, first, g, beta1, (1-beta1)*clip)

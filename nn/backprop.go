@@ -31,8 +31,8 @@ func (t *tape) forward(in []Vec) []Vec {
 	for l, width := range widths[1:] {
 		layer := t.values[l+1][:width]
 		kernel.Dense(layer, t.values[l][:widths[l]], t.net.Weights[widths.offset(l):], kernel.Linear)
-		if act := t.net.activation(l); act != kernel.Linear {
-			kernel.Activate(layer, t.slopes[l+1], act)
+		if act := t.net.activation(l); act != Linear {
+			kernel.Activate(layer, t.slopes[l+1], kernel.Activation(act))
 		}
 	}
 	return t.values[len(widths)-1][:widths.Outputs()]
@@ -43,7 +43,7 @@ func (t *tape) forward(in []Vec) []Vec {
 func (t *tape) backward(grad []float32, delta []Vec) {
 	widths := t.net.Widths
 	last := len(widths) - 1
-	if t.net.Output != kernel.Linear {
+	if t.net.Output != Linear {
 		for o := range delta {
 			kernel.Mul(&delta[o], &delta[o], &t.slopes[last][o])
 		}

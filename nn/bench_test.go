@@ -17,7 +17,7 @@ func randomFloats(dst []float32, spread float64) []float32 {
 	return dst
 }
 
-func benchmarkTiles(b *testing.B, a Architecture, hidden kernel.Activation, spread float64, run func(Committee) func(in []Vec)) {
+func benchmarkTiles(b *testing.B, a Architecture, hidden Activation, spread float64, run func(Committee) func(in []Vec)) {
 	committee := make(Committee, 5)
 	for i := range committee {
 		committee[i] = Network{Widths: a, Hidden: hidden, Weights: randomFloats(make([]float32, a.packed()), spread)}
@@ -33,7 +33,7 @@ func benchmarkTiles(b *testing.B, a Architecture, hidden kernel.Activation, spre
 }
 
 func BenchmarkPaperCommittee(b *testing.B) {
-	benchmarkTiles(b, Architecture{5, 6, 6, 6, 1}, kernel.Logistic, 1, func(c Committee) func([]Vec) {
+	benchmarkTiles(b, Architecture{5, 6, 6, 6, 1}, Logistic, 1, func(c Committee) func([]Vec) {
 		s, median := new(Scratch), new(Vec)
 		return func(in []Vec) { Median(median, c.Answers(in, s)) }
 	})
@@ -41,7 +41,7 @@ func BenchmarkPaperCommittee(b *testing.B) {
 
 func BenchmarkDensityCommittee(b *testing.B) {
 	heads := Heads{Gaussians: 4, Classes: []int{5}, Spread: 1, MinSigma: 0.003}
-	benchmarkTiles(b, Architecture{24, 64, 64, 64, 32, heads.Outputs()}, kernel.Swish, 0.2, func(c Committee) func([]Vec) {
+	benchmarkTiles(b, Architecture{24, 64, 64, 64, 32, heads.Outputs()}, Swish, 0.2, func(c Committee) func([]Vec) {
 		d, s := &Density{Heads: heads, Members: c}, new(Scratch)
 		m := d.NewMixture()
 		return func(in []Vec) { d.Predict(m, in, s) }
@@ -52,7 +52,7 @@ func BenchmarkDensityCommittee(b *testing.B) {
 func BenchmarkLBFGSIteration(b *testing.B) {
 	a := Architecture{5, 6, 6, 6, 1}
 	train, validation := examples(10_000, a, 0.02, 1), examples(2500, a, 0.02, 2)
-	scale, cost := newScaling(train, a.Inputs(), false), newSquaredError(a, kernel.Linear, 1e-4)
+	scale, cost := newScaling(train, a.Inputs(), false), newSquaredError(a, Linear, 1e-4)
 	tiles, held := scale.tiles(train, a), scale.tiles(validation, a)
 	d := newDescent(cost, tiles, rand.New(rand.NewPCG(0, 0)))
 	for b.Loop() {

@@ -137,7 +137,7 @@ type Batch struct {
 // likelihood is the loss of a density network, in bits.
 type likelihood struct {
 	heads                           Heads
-	share, rate, free, pull, belief []Vec
+	share, rate, free, residual, posterior []Vec
 }
 
 func newLikelihood(h Heads) *likelihood {
@@ -146,6 +146,9 @@ func newLikelihood(h Heads) *likelihood {
 }
 
 // gradient sets delta to the derivative of the weighted loss by each output.
+// With r = (y − μ)/σ, and q each Gaussian's posterior share of the target y:
+//
+//	logit: π − q    mean: −q·r/σ·log₂e    log width: q·(1 − r²)·(σ − MinSigma)/σ
 func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
 	h, n := l.heads, l.heads.Gaussians
 	logits, means, widths := out[:n], out[n:2*n], out[2*n:3*n]
@@ -163,19 +166,19 @@ func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
 	kernel.Affine(&y, b.Target, 1/h.Spread, -h.Centre/h.Spread)
 	for k := range n {
 		kernel.Sub(&t, &y, &means[k])
-		kernel.Mul(&l.pull[k], &t, &l.rate[k])
-		kernel.Mul(&t, &l.pull[k], &l.pull[k])
-		kernel.Combine(&l.belief[k], &l.share[k], &t, 1, -math.Log2E/2)
+		kernel.Mul(&l.residual[k], &t, &l.rate[k])
+		kernel.Mul(&t, &l.residual[k], &l.residual[k])
+		kernel.Combine(&l.posterior[k], &l.share[k], &t, 1, -math.Log2E/2)
 	}
-	softmax(l.belief, &t, l.belief)
+	softmax(l.posterior, &t, l.posterior)
 	for k := range n {
-		belief, pull := &l.belief[k], &l.pull[k]
-		kernel.Sub(&delta[k], &delta[k], belief)
-		kernel.Mul(&y, belief, pull)
+		posterior, residual := &l.posterior[k], &l.residual[k]
+		kernel.Sub(&delta[k], &delta[k], posterior)
+		kernel.Mul(&y, posterior, residual)
 		kernel.Mul(&t, &y, &l.rate[k])
 		kernel.Affine(&delta[n+k], &t, -math.Log2E, 0)
-		kernel.Mul(&t, &y, pull)
-		kernel.Sub(&t, belief, &t)
+		kernel.Mul(&t, &y, residual)
+		kernel.Sub(&t, posterior, &t)
 		kernel.Mul(&delta[2*n+k], &t, &l.free[k])
 	}
 	for set, truth := range b.Classes {

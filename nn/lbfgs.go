@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/photoz/photoz/internal/kernel"
 )
 
 // Examples are inputs and their targets, both row by row. Weight is optional.
@@ -46,9 +45,9 @@ func TrainCommittee(ctx context.Context, train, validation Examples, o Committee
 	if o.Members < 0 || o.Iterations < 0 || o.Decay < 0 {
 		return nil, errors.New("members, iterations and decay cannot be negative")
 	}
-	output := kernel.Linear
+	output := Linear
 	if o.Classify {
-		output = kernel.Logistic
+		output = Logistic
 	}
 	scale := newScaling(train, o.Architecture.Inputs(), o.Classify)
 	fit, held := scale.tiles(train, o.Architecture), scale.tiles(validation, o.Architecture)

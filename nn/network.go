@@ -81,13 +81,51 @@ func (a Architecture) offset(l int) int {
 
 func (a Architecture) packed() int { return a.offset(len(a) - 1) }
 
+// An Activation is applied to a node's sum u. They are in base 2 and mirrored,
+// which saves a multiplication; the weights absorb the factor −log₂e.
+type Activation int
+
+// The activations.
+const (
+	Linear   = Activation(kernel.Linear)   // u
+	Logistic = Activation(kernel.Logistic) // 1/(1 + 2^u)
+	Swish    = Activation(kernel.Swish)    // u/(1 + 2^u)
+)
+
 // A Network is a trained multi-layer perceptron.
 type Network struct {
 	Widths         Architecture
-	Hidden, Output kernel.Activation
+	Hidden, Output Activation
 	// Weights has a row for each node, layer by layer: its weights, its bias,
 	// and zeros up to a multiple of four.
 	Weights []float32
+}
+
+// NewNetwork makes a network from weights as [Network.PlainWeights] gives them.
+func NewNetwork(widths Architecture, hidden, output Activation, plain []float32) (Network, error) {
+	if err := widths.validate(); err != nil {
+		return Network{}, err
+	}
+	if len(plain) != widths.Weights() {
+		return Network{}, fmt.Errorf("%d weights do not fit architecture %s", len(plain), widths)
+	}
+	n := Network{Widths: widths, Hidden: hidden, Output: output, Weights: make([]float32, widths.packed())}
+	n.eachNode(func(weights []float32) { plain = plain[copy(weights, plain):] })
+	return n, n.Validate()
+}
+
+// PlainWeights gives each node's weights and bias, layer by layer, without padding.
+func (n *Network) PlainWeights() (plain []float32) {
+	n.eachNode(func(weights []float32) { plain = append(plain, weights...) })
+	return plain
+}
+
+func (n *Network) eachNode(visit func(weights []float32)) {
+	for l, nodes := range n.Widths[1:] {
+		for node := range nodes {
+			visit(n.Weights[n.Widths.offset(l)+node*kernel.Stride(n.Widths[l]):][:n.Widths[l]+1])
+		}
+	}
 }
 
 // Validate reports whether a network that came from outside can be evaluated.
@@ -95,7 +133,7 @@ func (n *Network) Validate() error {
 	if err := n.Widths.validate(); err != nil {
 		return err
 	}
-	if len(n.Weights) != n.Widths.packed() || min(n.Hidden, n.Output) < kernel.Linear || max(n.Hidden, n.Output) > kernel.Swish {
+	if len(n.Weights) != n.Widths.packed() || min(n.Hidden, n.Output) < Linear || max(n.Hidden, n.Output) > Swish {
 		return fmt.Errorf("the weights or activations do not fit architecture %s", n.Widths)
 	}
 	if !finite(n.Weights) {
@@ -108,7 +146,7 @@ func finite(values []float32) bool {
 	return !slices.ContainsFunc(values, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) })
 }
 
-func (n *Network) activation(layer int) kernel.Activation {
+func (n *Network) activation(layer int) Activation {
 	if layer == len(n.Widths)-2 {
 		return n.Output
 	}
@@ -134,8 +172,8 @@ func (n *Network) Forward(out, in []Vec, s *Scratch) {
 	in = in[:n.Widths[0]]
 	for l, width := range n.Widths[1 : last+1] {
 		next := grow(&s.layers[l&1], width)
-		kernel.Dense(next, in, weights, n.Hidden)
+		kernel.Dense(next, in, weights, kernel.Activation(n.Hidden))
 		weights, in = weights[width*kernel.Stride(len(in)):], next
 	}
-	kernel.Dense(out[:n.Widths[last+1]], in, weights, n.Output)
+	kernel.Dense(out[:n.Widths[last+1]], in, weights, kernel.Activation(n.Output))
 }

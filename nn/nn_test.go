@@ -90,7 +90,7 @@ func plainCost(w []float64, a Architecture, classify bool, tiles []tile, decay f
 func TestSquaredErrorGradient(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i, a := range []Architecture{{5, 6, 6, 6, 1}, {6, 6, 6, 6, 4}, {1, 1}, {3, 13, 2}} {
-		classify, output := i%2 == 1, []kernel.Activation{kernel.Linear, kernel.Logistic}[i%2]
+		classify, output := i%2 == 1, []Activation{Linear, Logistic}[i%2]
 		e := examples(100, a, 0.1, 1)
 		tiles := newScaling(e, a.Inputs(), classify).tiles(e, a)
 		w, grad := make([]float64, a.Weights()), make([]float64, a.Weights())
@@ -146,7 +146,7 @@ func plainSurprise(net Network, w []float64, h Heads, b *Batch, lane int) (loss 
 func TestDensityGradient(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	h := Heads{Gaussians: 3, Classes: []int{2}, Centre: 0.4, Spread: 0.2, MinSigma: 0.05}
-	net := Network{Widths: Architecture{4, 7, 5, h.Outputs()}, Hidden: kernel.Swish}
+	net := Network{Widths: Architecture{4, 7, 5, h.Outputs()}, Hidden: Swish}
 	w := make([]float64, net.Widths.packed())
 	for i := range w {
 		net.Weights = append(net.Weights, float32(0.4*random.NormFloat64()))

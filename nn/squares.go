@@ -27,15 +27,15 @@ type squaredError struct {
 	scratch    Scratch
 }
 
-func newSquaredError(widths Architecture, output kernel.Activation, decay float64) *squaredError {
-	net := &Network{Widths: widths, Hidden: kernel.Logistic, Output: output, Weights: make([]float32, widths.packed())}
+func newSquaredError(widths Architecture, output Activation, decay float64) *squaredError {
+	net := &Network{Widths: widths, Hidden: Logistic, Output: output, Weights: make([]float32, widths.packed())}
 	e := &squaredError{
 		net: net, decay: decay, tape: newTape(net), grad: make([]float32, widths.packed()),
 		out: make([]Vec, widths.Outputs()), delta: make([]Vec, widths.Outputs()),
 	}
 	for l, out := range widths[1:] {
 		gain := 1.0
-		if net.activation(l) == kernel.Logistic {
+		if net.activation(l) == Logistic {
 			gain = -math.Log2E
 		}
 		for node := range out {

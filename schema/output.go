@@ -44,6 +44,8 @@ const (
 	MetaZGrid = "photoz.z_grid"
 	// MetaFlags holds [FlagNames] as a JSON object.
 	MetaFlags = "photoz.flags"
+	// MetaSettings holds, as a JSON object, the run's settings that change answers.
+	MetaSettings = "photoz.settings"
 	// MetaMagSystem declares the magnitude system of an input.
 	MetaMagSystem = "photoz.mag_system"
 	// MetaRedshiftColumn names the known redshift's column where it is not z_spec.

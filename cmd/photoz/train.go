@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/photoz/photoz/internal/curvefile"
 	"github.com/photoz/photoz/internal/suggest"
 	"github.com/photoz/photoz/model"
+	"github.com/photoz/photoz/nn"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -25,11 +27,11 @@ func init() { register(newTrainCommand) }
 
 type trainFlags struct {
 	model.TrainOptions
-	files         catalog.Options
-	output        string
-	filters, seds []string
-	floor         float64
-	zeroPoints    config.ZeroPoints
+	files                catalog.Options
+	output, architecture string
+	filters, seds        []string
+	floor                float64
+	zeroPoints           config.ZeroPoints
 }
 
 func newTrainCommand() *cobra.Command {
@@ -47,7 +49,7 @@ func newTrainCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&t.output, "output", "o", "", "the model `FILE` to write")
 	flags.StringVar(&t.Survey, "survey", "", "a preset: "+strings.Join(schema.PresetNames(), ", "))
-	flags.StringVar(&t.Recipe, "recipe", model.RecipeDefault, "default, or paper for the method of Firth et al. (2003)")
+	flags.StringVar((*string)(&t.Recipe), "recipe", string(model.RecipeDefault), "default, or paper for the method of Firth et al. (2003)")
 	flags.Uint64Var(&t.Seed, "seed", 1, "the seed of every random choice")
 	flags.StringSliceVar(&t.Extras, "extra", nil, "numeric `COLUMNS` that the networks see beside the bands")
 	flags.StringVar(&t.Note, "note", "", "a line for the model's card")
@@ -60,7 +62,7 @@ func newTrainCommand() *cobra.Command {
 	flags.Float64Var(&t.floor, "error-floor", 0, "`MAG` to add in quadrature to the fitter's errors; by default the recipe chooses")
 	flags.Float64Var(&t.ZMax, "z-max", 0, "the grid's highest redshift; by default the preset's, or more if the training set needs it")
 	flags.Float64Var(&t.ZStep, "z-step", 0, "the grid's step in ln(1+z); by default the preset's")
-	flags.StringVar(&t.Architecture, "architecture", "", "the paper's networks, such as 5:6:6:6:1")
+	flags.StringVar(&t.architecture, "architecture", "", "the paper's networks, such as 5:6:6:6:1")
 	flags.IntVar(&t.Iterations, "iterations", 0, "L-BFGS iterations of the paper's networks (default 1000)")
 	flags.IntVar(&t.Members, "members", 0, "the networks in a committee; by default the recipe chooses")
 	flags.BoolVar(&t.Compact, "compact", false, "use smaller networks and fewer templates: faster, and nearly as accurate")
@@ -78,12 +80,20 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if cmd.Flags().Changed("error-floor") {
 		t.ErrorFloor = &t.floor
 	}
+	if len(paths) == 0 && !reflect.ValueOf(t.files).IsZero() {
+		return errors.New("--hdu, --names, --delimiter and --decimal say how to read a training file, and none is named")
+	}
 	if err := t.readCurves(); err != nil {
 		return err
 	}
 	var err error
 	if t.ZeroPoints, err = t.zeroPoints.ByBand(); err != nil {
 		return err
+	}
+	if t.architecture != "" {
+		if t.Architecture, err = nn.ParseArchitecture(t.architecture); err != nil {
+			return err
+		}
 	}
 	out, err := atomicfile.Create(t.output)
 	if err != nil {

@@ -1,0 +1,96 @@
+package infer
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/model/internal/stored"
+	"github.com/photoz/photoz/nn"
+)
+
+// A densityEstimator blends density networks with the templates, if there are any.
+type densityEstimator struct {
+	*Engine
+	networks *nn.Density
+	features *Features
+	inputs   []vec
+	scratch  nn.Scratch
+	blender  *blender
+	means    []vec // one for each member
+	// The places among the networks' heads, or −1.
+	typeHead, classHead int
+}
+
+func prepareDensity(m *Model) (func(*Engine) estimator, error) {
+	d := m.Density
+	members, err := stored.Committee(d.Members)
+	if err != nil {
+		return nil, err
+	}
+	networks := &nn.Density{Heads: m.DensityHeads(), Members: members}
+	if err := networks.Validate(); err != nil {
+		return nil, err
+	}
+	bands, extras := len(m.Layout.Bands), len(m.Layout.Extras)
+	typeHead, classHead := slices.Index(d.Heads, stored.HeadType), slices.Index(d.Heads, stored.HeadClass)
+	if len(d.Scaling.Inputs) != MeasureCount(bands, extras) || members[0].Widths.Inputs() != FeatureCount(bands, extras) ||
+		(typeHead >= 0) != (len(m.Types) > 0) || (classHead >= 0) != (len(m.Classes) > 0) || !(d.OutsideAt > 0) {
+		return nil, errors.New("its networks are for other inputs or classes")
+	}
+	return func(e *Engine) estimator {
+		e.mixture = networks.NewMixture()
+		return &densityEstimator{
+			Engine: e, networks: networks, features: NewFeatures(d), inputs: make([]vec, FeatureCount(bands, extras)),
+			blender: newBlender(m), means: make([]vec, len(members)), typeHead: typeHead, classHead: classHead,
+		}
+	}, nil
+}
+
+func (d *densityEstimator) redshift() Floats { return Floats{d.summary.quantile(0.5), &d.answered} }
+
+func (d *densityEstimator) predict() {
+	kernel.Below(d.gapped, d.View.Observed, float32(len(d.View.Flux)))
+	d.features.Fill(d.inputs, d.View)
+	d.networks.Predict(d.mixture, d.inputs, &d.scratch)
+	if d.typeHead >= 0 {
+		d.types = d.mixture.Classes[d.typeHead]
+	}
+	if d.classHead >= 0 {
+		kernel.Clamp(d.star, &d.mixture.Classes[d.classHead][1], 0, 1)
+	}
+}
+
+func (d *densityEstimator) estimateNetworks() {
+	d.predict()
+	d.summary.median(d.zANN, d.blender.networksDensity(d.Density.Inside, d.Evidence))
+}
+
+func (d *densityEstimator) estimate() {
+	d.estimateNetworks()
+	d.scatterOfMeans()
+	if d.fit == nil {
+		d.summary.describe(d.blender.networks)
+		return
+	}
+	d.fitTemplates()
+	d.summary.median(d.zTemplate, d.blender.fitterDensity(d.Evidence))
+	d.summary.describe(d.blender.combine(d.Density.Inside, d.Evidence))
+}
+
+// scatterOfMeans finds the scatter of the members' redshifts, each exp(Σ weight·mean) − 1.
+func (d *densityEstimator) scatterOfMeans() {
+	each := d.Density.Gaussians
+	clear(d.means)
+	for k := range d.mixture.Weight {
+		mean := &d.means[k/each]
+		kernel.MulAdd(mean, &d.mixture.Weight[k], &d.mixture.Mean[k], mean)
+	}
+	for m := range d.means {
+		place := &d.means[m]
+		kernel.Affine(place, place, float32(1/d.grid.Step), 0)
+		kernel.Clamp(place, place, 0, float32(d.grid.N-1))
+		d.grid.Convert(place, place)
+	}
+	nn.Scatter(d.scatter, d.means)
+}

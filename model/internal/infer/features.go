@@ -1,0 +1,94 @@
+package infer
+
+import (
+	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/model/internal/stored"
+)
+
+// standardise sets dst = (value − Centre)/Spread for the k-th input, within the limit.
+func standardise(dst, value *vec, scaling *stored.Scaling, k int) {
+	s := scaling.Inputs[k]
+	kernel.Affine(dst, value, 1/s.Spread, -s.Centre/s.Spread)
+	kernel.Clamp(dst, dst, -scaling.Limit, scaling.Limit)
+}
+
+// A Measure says what sort of quantity an input of the density networks is.
+type Measure int
+
+// The sorts of measure.
+const (
+	MeasureMagnitude Measure = iota
+	MeasureColour
+	MeasureError
+	MeasureExtra
+)
+
+// EachMeasure visits what the density networks are told of a tile: its magnitude,
+// each band against that, the colours of neighbouring bands, the errors and the
+// extra inputs. The first kind of colour bridges a missing band, and the second
+// is the better conditioned. At each visit valid is 1 where the row has the value.
+func (v *View) EachMeasure(value, valid *vec, visit func(Measure)) {
+	*value = *v.Magnitude
+	kernel.Fill(valid, 1)
+	visit(MeasureMagnitude)
+	for b := range v.Mag {
+		if b != v.photometry.Reference[0] {
+			kernel.Sub(value, &v.Mag[b], v.Magnitude)
+			*valid = v.Seen[b]
+			visit(MeasureColour)
+		}
+	}
+	for k := range len(v.Mag) - 1 {
+		v.Colour(value, valid, k)
+		visit(MeasureColour)
+	}
+	for b := range v.Mag {
+		kernel.Log2(value, &v.Noise[b])
+		*valid = v.Known[b]
+		visit(MeasureError)
+	}
+	for e := range v.Extras {
+		Present(valid, &v.Extras[e])
+		*value = v.Extras[e]
+		visit(MeasureExtra)
+	}
+}
+
+// MeasureCount is the number of visits that [View.EachMeasure] makes.
+func MeasureCount(bands, extras int) int { return 3*bands - 1 + extras }
+
+// FeatureCount adds to the measures a mark for each band or extra input that is
+// missing, and the share of bands with no error.
+func FeatureCount(bands, extras int) int { return MeasureCount(bands, extras) + bands + extras + 1 }
+
+// Features makes the inputs of the density networks. It is for one goroutine.
+type Features struct {
+	density      *stored.Density
+	value, valid *vec
+}
+
+// NewFeatures keeps d.
+func NewFeatures(d *stored.Density) *Features { return &Features{d, new(vec), new(vec)} }
+
+// Fill sets a missing measure to zero, its usual value, and marks it as missing.
+func (f *Features) Fill(dst []vec, v *View) {
+	next, mark := 0, f.density.MissingMark
+	v.EachMeasure(f.value, f.valid, func(Measure) {
+		standardise(&dst[next], f.value, &f.density.Scaling, next)
+		kernel.Mul(&dst[next], &dst[next], f.valid)
+		next++
+	})
+	// A band's mark is mark·(1 − seen); the last input is mark·Σ(seen − known)/bands.
+	unknown := &dst[len(dst)-1]
+	*unknown = vec{}
+	for b := range v.Seen {
+		kernel.Affine(&dst[next+b], &v.Seen[b], -mark, mark)
+		kernel.Sub(f.value, &v.Seen[b], &v.Known[b])
+		kernel.Combine(unknown, unknown, f.value, 1, mark/float32(len(v.Seen)))
+	}
+	for e := range v.Extras {
+		x := &dst[next+len(v.Seen)+e]
+		Present(x, &v.Extras[e])
+		kernel.Affine(x, x, -mark, mark)
+	}
+}

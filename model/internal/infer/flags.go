@@ -1,0 +1,51 @@
+package infer
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/schema"
+)
+
+func (e *Engine) flag(t *schema.Tile) {
+	raise := func(flag schema.Flags, lanes uint64) {
+		for ; lanes != 0; lanes &= lanes - 1 {
+			t.Flags[bits.TrailingZeros64(lanes)] |= flag
+		}
+	}
+	atLeast := func(v *vec, limit float32) uint64 { return ^lanesBelow(v, limit) & e.answered }
+	limits := &e.Flags
+	var x, y vec
+
+	useful := e.View.Observed
+	if e.Domain != nil { // the survey's depth is known, and so which errors are hopeless
+		useful = &x
+		for b := range e.View.Seen {
+			kernel.Add(useful, useful, &e.View.Seen[b])
+		}
+	}
+	raise(schema.FlagTooFewBands, lanesBelow(useful, float32(min(limits.EnoughBands, len(t.Flux)))))
+	raise(schema.FlagOutsideDomain, atLeast(e.excess, math.SmallestNonzeroFloat32))
+	if e.Classes != nil {
+		raise(schema.FlagLikelyStar, atLeast(e.star, limits.Class)&e.networked)
+	}
+	if e.summary != nil {
+		raise(schema.FlagSeveralPeaks, atLeast(e.summary.valley, limits.ValleyDepth))
+		raise(schema.FlagGridEdge, atLeast(e.summary.edge, limits.EdgeShare))
+	}
+	if e.fit == nil {
+		return
+	}
+	e.ReducedChi2(&x)
+	raise(schema.FlagPoorFit, atLeast(&x, e.Templates.PoorFit))
+	raise(schema.FlagGridEdge, atLeast(e.zTemplate, float32(e.grid.At(e.grid.N-2))))
+	if e.Kind.HasNetworks() {
+		// x = ((z_ann − z_template)/(1 + z_ann))²
+		kernel.Sub(&x, e.zANN, e.zTemplate)
+		kernel.Affine(&y, e.zANN, 1, 1)
+		kernel.Div(&x, &x, &y)
+		kernel.Mul(&x, &x, &x)
+		raise(schema.FlagDisagree, atLeast(&x, limits.Disagree*limits.Disagree)&e.networked)
+	}
+}

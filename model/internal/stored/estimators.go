@@ -1,0 +1,105 @@
+package stored
+
+// Templates is the fitter's part of a model.
+type Templates struct {
+	List []Template `cbor:"list"`
+	// Flux is indexed [template][redshift][band]. Only a cell's colours count.
+	Flux Floats `cbor:"flux"`
+	// Floor is each band's error, as a fraction of its flux, that is added in quadrature.
+	Floor []float32 `cbor:"floor,omitempty"`
+	Prior *Prior    `cbor:"prior,omitempty"`
+	// The fit's p(z) is raised to the power (degrees of freedom + Tolerance)/χ², where that is below 1.
+	Tolerance float32 `cbor:"tolerance"`
+	// PoorFit is the χ² per degree of freedom from which a row is flagged.
+	PoorFit float32 `cbor:"poor_fit"`
+	// Residual is each band's mean magnitude less the best template's, in training.
+	Residual []float32 `cbor:"residual"`
+}
+
+// Template names one row of the grid.
+type Template struct {
+	Name string  `cbor:"name"`
+	Type string  `cbor:"type"`
+	Av   float64 `cbor:"av,omitempty"`
+	// Class is empty for a galaxy.
+	Class string `cbor:"class,omitempty"`
+}
+
+// Prior tabulates log₂ of each cell's probability at eight magnitudes.
+type Prior struct {
+	Brightest float32 `cbor:"brightest"`
+	Step      float32 `cbor:"step"`
+	Log2      Floats  `cbor:"log2"` // [template][redshift][magnitude]
+}
+
+// Network is a multi-layer perceptron.
+type Network struct {
+	Widths []int  `cbor:"widths"`
+	Hidden string `cbor:"hidden"`
+	Output string `cbor:"output"`
+	// Weights has, layer by layer and node by node, a weight for each input and then the bias.
+	Weights Floats `cbor:"weights"`
+}
+
+// activations names the values of Network.Hidden and Output, in the order of format 1's numbers.
+var activations = []string{"linear", "logistic", "swish"}
+
+// Scaling standardises the networks' inputs.
+type Scaling struct {
+	Inputs []Scale `cbor:"inputs"`
+	// Limit bounds a standardised input, so that junk cannot drive a network far.
+	Limit float32 `cbor:"limit"`
+}
+
+// Scale maps x to (x − Centre)/Spread.
+type Scale struct {
+	Centre float32 `cbor:"centre"`
+	Spread float32 `cbor:"spread"`
+}
+
+// The sets of probabilities that density networks can give after their Gaussians.
+const (
+	HeadType  = "type"  // over Model.Types
+	HeadClass = "class" // over Model.Classes
+)
+
+// Density is a committee whose members give Gaussians in ln(1+z), and then each of Heads.
+type Density struct {
+	Members   []Network `cbor:"members"`
+	Gaussians int       `cbor:"gaussians"`
+	Heads     []string  `cbor:"heads,omitempty"`
+	Scaling   Scaling   `cbor:"scaling"`
+	// MissingMark is the input that stands for a missing band, error or extra input.
+	MissingMark float32 `cbor:"missing_mark"`
+	// Target is the scale of ln(1+z), and MinSigma is added to every width.
+	Target   Scale   `cbor:"target"`
+	MinSigma float32 `cbor:"min_sigma"`
+
+	// The blend goes from Inside to Outside as a row goes OutsideAt magnitudes out of the domain.
+	// Outside.Widen is a factor on Inside's.
+	Inside    Blend   `cbor:"inside"`
+	Outside   Blend   `cbor:"outside"`
+	OutsideAt float32 `cbor:"outside_at"`
+	// MissingNarrowing is the share by which the widths are cut where a band is missing.
+	MissingNarrowing float32 `cbor:"missing_narrowing"`
+}
+
+// Blend says how the networks' p(z) and the fitter's become the final one:
+//
+//	p ∝ (1 − Share)·networks·fitter^Power + Share·fitter
+//
+// with each term normalised, and the networks' Gaussians Widen times as wide.
+type Blend struct {
+	Widen float32 `cbor:"widen"`
+	Power float32 `cbor:"power"`
+	Share float32 `cbor:"share"`
+}
+
+// Paper holds the committees of Firth, Lahav & Somerville (2003).
+type Paper struct {
+	Scaling  Scaling   `cbor:"scaling"`
+	Redshift []Network `cbor:"redshift"`
+	// Types has an output for each of Model.Types, and Classes for each of Model.Classes but the first.
+	Types   []Network `cbor:"types,omitempty"`
+	Classes []Network `cbor:"classes,omitempty"`
+}

@@ -1,0 +1,39 @@
+package train
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/model/internal/stored"
+)
+
+const (
+	broadBandStep = 0.005
+	// headroom is how far the grid reaches past the training redshifts, in ln(1+z).
+	headroom = 0.2
+	// Surveys with this many bands reach a smaller scatter, and get half the step.
+	manyBands = 8
+)
+
+// chooseRedshifts extends the preset's grid where the training set needs it.
+func (t *trainer) chooseRedshifts() error {
+	zMax := t.preset.ZMax
+	if t.rows.len() > 0 {
+		var z values
+		for _, id := range t.rows.some(statisticRows) {
+			z = append(z, float64(t.rows.z[id]))
+		}
+		zMax = max(zMax, min(math.Exp(headroom)*(1+float64(max(z.quantile(0.9995), 0)))-1, 12))
+	}
+	grid, err := fitter.NewRedshifts(cmp.Or(t.ZMax, zMax, 4), cmp.Or(t.ZStep, t.usualStep()))
+	t.model.Redshifts = stored.Redshifts{Step: grid.Step, N: grid.N}
+	return err
+}
+
+func (t *trainer) usualStep() float64 {
+	if len(t.layout.Bands) >= manyBands {
+		return broadBandStep / 2
+	}
+	return cmp.Or(t.preset.ZStep, broadBandStep)
+}

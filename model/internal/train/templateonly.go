@@ -1,0 +1,54 @@
+package train
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/model/internal/stored"
+	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/setting"
+)
+
+// untrainedFloor is the error floor of templates that no galaxy has calibrated.
+const untrainedFloor = 0.05
+
+// fromCurves builds a model with no training set.
+func (t *trainer) fromCurves() error {
+	if t.Survey == "" && len(t.Filters) == 0 {
+		return setting.Errorf("there is nothing to build a model from: give a training set, or %s or %s for a template-only model", settingSurvey, settingFilters)
+	}
+	var bands []string
+	if t.Survey == "" {
+		bands = slices.SortedFunc(maps.Keys(t.Filters), func(a, b string) int {
+			return cmp.Or(cmp.Compare(t.Filters[a].Pivot(), t.Filters[b].Pivot()), cmp.Compare(a, b))
+		})
+	}
+	layout, err := schema.LayoutOfBands(t.Survey, bands, t.Input)
+	if err != nil {
+		return err
+	}
+	if err := t.setLayout(layout); err != nil {
+		return err
+	}
+	if err := t.chooseRedshifts(); err != nil {
+		return err
+	}
+	m := t.model
+	m.Input, m.Photometry = stored.FromLayout(t.layout), learnPhotometry(t.rows, t.curves)
+	grid, err := t.newGrid()
+	if err != nil {
+		return err
+	}
+	if t.Paper {
+		m.Kind, m.Templates = stored.KindChi2, t.storeTemplates(fitter.Setup{Grid: grid}, 0)
+	} else {
+		m.Kind, m.Templates = stored.KindTemplates, t.storeTemplates(fitter.Setup{Grid: grid, Prior: fitter.NewPublishedPrior(grid)}, untrainedFloor)
+	}
+	m.Provenance.TypeSource = "the templates at the fitted redshift"
+	m.Types = slices.DeleteFunc(m.Types, func(kind string) bool {
+		return !slices.ContainsFunc(grid.Templates, func(x fitter.Template) bool { return x.Type == kind })
+	})
+	return nil
+}

@@ -1,0 +1,143 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/model/internal/infer"
+	"github.com/photoz/photoz/model/internal/stored"
+)
+
+// A library is a named choice of SEDs.
+type library struct {
+	name string
+	seds []fitter.SED
+}
+
+// library gives the SEDs that the user named, or else the recipe's.
+func (t *trainer) library() (library, error) {
+	named := t.Library
+	switch {
+	case named == "" && t.SEDs != nil:
+		return library{"the user's SEDs", t.SEDs}, nil
+	case named == "" && t.Paper:
+		named = "cww"
+	case named == "" && t.rows.len() == 0:
+		named = "cwwsb"
+	case named == "":
+		return t.chooseLibrary()
+	}
+	seds, err := fitter.BuiltinSEDs(named)
+	if t.SEDs != nil {
+		named += " and the user's SEDs"
+	}
+	return library{named, slices.Concat(seds, t.SEDs)}, err
+}
+
+// chooseLibrary keeps the COSMOS SEDs that between them explain the galaxies best.
+// Calibration bends those few to do nearly as well as all 31.
+func (t *trainer) chooseLibrary() (library, error) {
+	count := max(2*t.rows.bands-2, 10)
+	if t.Compact {
+		count = count * 3 / 4
+	}
+	all, err := fitter.BuiltinSEDs("cosmos")
+	if err != nil || count >= len(all) {
+		return library{"cosmos", all}, err
+	}
+	grid, err := fitter.NewGrid(t.curves, all, fitter.GridOptions{Redshifts: t.model.Grid(), NoIGM: t.NoIGM})
+	if err != nil {
+		return library{}, err
+	}
+	galaxies := t.rows.galaxies(&t.model.Photometry, t.calibrators())
+	calibration, err := fitter.Calibrate(grid, galaxies)
+	if err != nil {
+		return library{}, err
+	}
+	chosen := library{name: "cosmos, chosen on the training rows"}
+	for _, k := range calibration.Choose(galaxies, count) {
+		chosen.seds = append(chosen.seds, all[k])
+	}
+	return chosen, nil
+}
+
+// storeTemplates applies the user's error floor, or else usual if the setup has none.
+func (t *trainer) storeTemplates(setup fitter.Setup, usual float64) *stored.Templates {
+	if t.ErrorFloor != nil {
+		setup.Floor, usual = nil, *t.ErrorFloor
+	}
+	if setup.Floor == nil && usual > 0 {
+		setup.Floor = slices.Repeat([]float32{float32(usual / infer.MagsPerLn)}, setup.Grid.Bands)
+	}
+	templates := stored.FromSetup(setup)
+	templates.Tolerance, templates.PoorFit = fitTolerance, leastPoorFit
+	return templates
+}
+
+// newGrid puts the library through the filters, and notes both on the card.
+func (t *trainer) newGrid() (*fitter.Grid, error) {
+	l, err := t.library()
+	if err != nil {
+		return nil, err
+	}
+	p := &t.model.Provenance
+	p.Library = l.name
+	for _, curve := range t.curves {
+		p.Filters = append(p.Filters, fmt.Sprintf("%s, %.0f Å", curve.Name, curve.Pivot()))
+	}
+	return fitter.NewGrid(t.curves, l.seds, fitter.GridOptions{Redshifts: t.model.Grid(), Interpolate: t.Interpolate, Av: t.Av, NoIGM: t.NoIGM})
+}
+
+func (t *trainer) trainFitter(ctx context.Context) error {
+	grid, err := t.newGrid()
+	if err != nil {
+		return err
+	}
+	if t.Paper {
+		t.model.Templates = t.storeTemplates(fitter.Setup{Grid: grid}, 0)
+		return nil
+	}
+	return t.calibrateTemplates(ctx, grid)
+}
+
+// calibrationRows bounds the galaxies that calibrate the templates.
+const calibrationRows = 20_000
+
+func (t *trainer) calibrators() []int { return t.rows.withoutStars(t.rows.some(calibrationRows)) }
+
+// calibrateTemplates calibrates once on every row, and once without each fold.
+func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) error {
+	return t.parallel(ctx, folds+1, func(_ context.Context, fold int) error {
+		calibration, err := fitter.Calibrate(grid, t.rows.galaxies(&t.model.Photometry, t.rows.outOfFold(t.calibrators(), fold)))
+		switch {
+		case err != nil:
+		case fold < folds:
+			t.foldTemplates[fold] = t.storeTemplates(calibration.Setup, 0)
+		default:
+			t.model.Templates, t.model.Provenance.CalibratedZeroPoints = t.storeTemplates(calibration.Setup, 0), calibration.ZeroPoints
+		}
+		return err
+	})
+}
+
+// learnResiduals notes how the training galaxies fit, as the baseline for flags and drift.
+func (t *trainer) learnResiduals() error {
+	var reduced values
+	residuals := make([]values, t.rows.bands)
+	var residual, valid vec
+	err := t.answer(t.model, t.calibrators(), func(e *infer.Engine, ids []int) {
+		e.ReducedChi2(&residual)
+		reduced.add(residual[:len(ids)], e.View.Observed)
+		for b := range residuals {
+			e.Residual(&residual, &valid, b)
+			residuals[b].add(residual[:len(ids)], &valid)
+		}
+	})
+	t.model.Templates.PoorFit = max(reduced.quantile(0.99), leastPoorFit)
+	for b := range residuals {
+		t.model.Templates.Residual[b] = residuals[b].mean()
+	}
+	return err
+}

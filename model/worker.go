@@ -1,0 +1,61 @@
+package model
+
+import (
+	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/model/internal/infer"
+	"github.com/photoz/photoz/schema"
+)
+
+// A worker is one goroutine's engine, and the columns that it fills.
+type worker struct {
+	engine *infer.Engine
+	tile   *schema.Tile
+	// extras run after the engine, for the columns that options add.
+	extras  []func(*schema.Tile)
+	drift   *infer.Drift
+	names   []string
+	columns []column
+}
+
+func (e *Enricher) newWorker() *worker {
+	m := e.model.ready
+	w := &worker{engine: m.NewEngine(), tile: schema.NewTile(m.Layout), drift: infer.NewDrift(len(m.Layout.Bands))}
+	outputs := w.engine.Outputs()
+	outputs[schema.ColumnModel] = infer.Labels{Choice: new([kernel.Lanes]int32), Names: []string{e.model.ID()}, Valid: &everyRow}
+	outputs[schema.ColumnFlags] = infer.Integers{Fill: func(dst []int32) {
+		for i := range dst {
+			dst[i] = int32(w.tile.Flags[i])
+		}
+	}}
+	if e.options.PDF {
+		outputs[schema.ColumnZPDF] = w.engine.PDF()
+	}
+	if e.options.NoiseDraws > 0 {
+		noise := w.engine.NewNoiseDraws(e.options.NoiseDraws)
+		outputs[schema.ColumnZANNNoise], w.extras = noise.Output(), append(w.extras, noise.Answer)
+	}
+	for _, name := range schema.OutputColumns() {
+		if output, ok := outputs[name]; ok {
+			w.names, w.columns = append(w.names, name), append(w.columns, newColumn(output))
+		}
+	}
+	return w
+}
+
+// getWorker and putWorker keep workers between calls, which a sync.Pool would drop at each collection.
+func (e *Enricher) getWorker() *worker {
+	e.idle.Lock()
+	defer e.idle.Unlock()
+	if n := len(e.idle.workers); n > 0 {
+		w := e.idle.workers[n-1]
+		e.idle.workers = e.idle.workers[:n-1]
+		return w
+	}
+	return e.newWorker()
+}
+
+func (e *Enricher) putWorker(w *worker) {
+	e.idle.Lock()
+	defer e.idle.Unlock()
+	e.idle.workers = append(e.idle.workers, w)
+}
