@@ -19,6 +19,9 @@ const AstropyKey = "table_meta_yaml"
 // SerializedColumns is the entry of the header's meta that tells how stored columns make up astropy's objects.
 const SerializedColumns = "__serialized_columns__"
 
+// MaskSuffix ends the name that astropy gives to a mask.
+const MaskSuffix = ".mask"
+
 // astropyHeader is kept as nodes, because it is full of Python's tags and may be written again. Either may be nil.
 type astropyHeader struct{ columns, meta *yaml.Node }
 
@@ -29,7 +32,7 @@ func readAstropy(schema *arrow.Schema) (astropyHeader, error) {
 	if err == nil {
 		return header, nil
 	}
-	if slices.ContainsFunc(schema.Fields(), func(f arrow.Field) bool { return strings.HasSuffix(f.Name, ".mask") }) {
+	if slices.ContainsFunc(schema.Fields(), func(f arrow.Field) bool { return strings.HasSuffix(f.Name, MaskSuffix) }) {
 		return header, fmt.Errorf("astropy's description of the masked columns is damaged (%w): write the table again", err)
 	}
 	columns, _, _ := strings.Cut(document, "\nmeta:")

@@ -77,6 +77,7 @@ func parseColumn(h header, n int) (*column, error) {
 		c.null, c.hasNull = null, true
 	}
 	c.chooseElement()
+	c.findStoredNull()
 
 	dimensions := strings.ReplaceAll(h[key("TDIM")], " ", "")
 	isList := c.repeat != 1 || c.descriptor != 0 || dimensions != ""
@@ -101,6 +102,21 @@ func parseColumn(h header, n int) (*column, error) {
 		c.field.Metadata = arrow.MetadataFrom(metadata)
 	}
 	return c, nil
+}
+
+// astropyFill is the value that astropy gives to masked integers, cut to the width of their type.
+const astropyFill = 999999
+
+// findStoredNull corrects the TNULL of an unsigned column. By the standard it is the value as
+// stored, but astropy and others give the value after TZERO, which shows in two ways.
+func (c *column) findStoredNull() {
+	if !c.hasNull || c.scaled || c.zero <= 0 || c.code == 'E' || c.code == 'D' {
+		return
+	}
+	top := uint64(c.zero)
+	if null := uint64(c.null); c.null >= 0 && (null >= top && null < 2*top || null == astropyFill&(2*top-1)) {
+		c.null = int64(null - top)
+	}
 }
 
 // bytes returns the room that n elements take.

@@ -12,6 +12,10 @@ import (
 
 // encode puts each value at the start of its row, the rows being stride apart.
 func (p *plan) encode(rows []byte, stride int, values arrow.Array) {
+	if p.inHeap {
+		p.encodeDescriptors(rows, stride, values)
+		return
+	}
 	switch values := values.(type) {
 	case *array.String:
 		for i := range values.Len() {
@@ -21,11 +25,7 @@ func (p *plan) encode(rows []byte, stride int, values arrow.Array) {
 			}
 		}
 	case *array.List:
-		if p.inHeap {
-			p.encodeDescriptors(rows, stride, values)
-		} else {
-			p.encodeVectors(rows, stride, values)
-		}
+		p.encodeVectors(rows, stride, values)
 	default:
 		copyCells(rows, stride, p.pack(values), p.width, p.width, values.Len())
 	}
@@ -47,20 +47,37 @@ func (p *plan) encodeVectors(rows []byte, stride int, lists *array.List) {
 	}
 }
 
-func (p *plan) encodeDescriptors(rows []byte, stride int, lists *array.List) {
+func (p *plan) encodeDescriptors(rows []byte, stride int, values arrow.Array) {
 	size := int64(elementBytes[p.code])
-	for i := range lists.Len() {
-		from, to := lists.ValueOffsets(i)
-		if lists.IsNull(i) {
-			to = from
-		}
-		binary.BigEndian.PutUint64(rows[i*stride:], uint64(to-from))
+	for i := range values.Len() {
+		count := elementsIn(values, i)
+		binary.BigEndian.PutUint64(rows[i*stride:], uint64(count))
 		binary.BigEndian.PutUint64(rows[i*stride+8:], uint64(p.heapAt))
-		p.heapAt += (to - from) * size
+		p.heapAt += count * size
 	}
 }
 
+// elementsIn returns the length of string or list i, which is 0 for a null.
+func elementsIn(values arrow.Array, i int) int64 {
+	if values.IsNull(i) {
+		return 0
+	}
+	if text, ok := values.(*array.String); ok {
+		return int64(text.ValueLen(i))
+	}
+	from, to := values.(*array.List).ValueOffsets(i)
+	return to - from
+}
+
 func (p *plan) writeHeap(out io.Writer, values arrow.Array) error {
+	if text, ok := values.(*array.String); ok {
+		for i := range text.Len() {
+			if _, err := io.WriteString(out, text.Value(i)[:elementsIn(text, i)]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	lists := values.(*array.List)
 	elements, first := listed(lists)
 	defer elements.Release()

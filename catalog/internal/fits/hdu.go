@@ -7,7 +7,11 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/photoz/photoz/setting"
 )
+
+const settingHDU setting.Name = "HDU"
 
 // maxHDUs bounds the walk through a file.
 const maxHDUs = 10_000
@@ -17,6 +21,7 @@ type hdu struct {
 	header
 	index       int
 	start, size int64
+	headerSum   checksum
 }
 
 func (u hdu) String() string {
@@ -64,7 +69,8 @@ func walk(file io.Reader, visit func(hdu) bool) error {
 			}
 			position, source = position+pad, io.MultiReader(bytes.NewReader(next[pad:]), file)
 		}
-		h, length, err := readHeader(source)
+		var sum checksum
+		h, length, err := readHeader(io.TeeReader(source, &sum))
 		if err != nil {
 			return fmt.Errorf("HDU %d: %w", index, err)
 		}
@@ -75,7 +81,7 @@ func walk(file io.Reader, visit func(hdu) bool) error {
 		if err != nil {
 			return fmt.Errorf("HDU %d: %w", index, err)
 		}
-		if !visit(hdu{h, index, position + length, size}) {
+		if !visit(hdu{h, index, position + length, size, sum}) {
 			return nil
 		}
 		position += length + size
@@ -116,9 +122,9 @@ func findTable(file io.Reader, choice string) (hdu, error) {
 	case len(tables) == 0:
 		return hdu{}, errors.New("the FITS file has no binary table" + advice)
 	case found == nil:
-		return hdu{}, fmt.Errorf("--hdu %s is not a binary table of this file, which has them in HDU %s", choice, list)
+		return hdu{}, setting.Errorf("%s is not a binary table of this file, which has them in HDU %s", settingHDU.To(choice), list)
 	case choice == "" && len(tables) > 1:
-		return hdu{}, fmt.Errorf("the file has tables in HDU %s: choose one with --hdu", list)
+		return hdu{}, setting.Errorf("the file has tables in HDU %s: choose one with %s", list, settingHDU)
 	}
 	return *found, nil
 }

@@ -13,20 +13,26 @@ import (
 const (
 	cardBytes  = 80
 	blockBytes = 2880
+	// cardText is the room between the quotes of a string.
+	cardText = 68
 	// maxHeaderBytes is about 100,000 cards.
 	maxHeaderBytes = 8 << 20
 )
 
 var errTruncated = errors.New("the file ends before its header says it does: was it cut short in copying?")
 
-// header maps keywords to their values, strings without their quotes.
+// header maps keywords to their values, strings without their quotes. COMMENT has a line for each such card.
 type header map[string]string
+
+// commentedSum is set in a header whose DATASUM card has a comment. It is too long to be a keyword.
+const commentedSum = "DATASUM has a comment"
 
 // readHeader reads up to the end of the block that holds END, and returns the length read.
 func readHeader(file io.Reader) (header, int64, error) {
 	h := header{}
 	var open string // the keyword whose string may be continued
 	var continued []byte
+	var comments []string
 	block := make([]byte, blockBytes)
 	for length := int64(blockBytes); length <= maxHeaderBytes; length += blockBytes {
 		if _, err := io.ReadFull(file, block); err != nil {
@@ -43,9 +49,15 @@ func readHeader(file io.Reader) (header, int64, error) {
 				h[open], open, continued = string(continued), "", continued[:0]
 			}
 			if keyword == "END" {
+				h["COMMENT"] = strings.Join(comments, "\n")
 				return h, length, nil
 			}
-			if _, repeated := h[keyword]; card[8] == '=' && !repeated {
+			if keyword == "DATASUM" && strings.Contains(card, "/") {
+				h[commentedSum] = "T"
+			}
+			if keyword == "COMMENT" {
+				comments = append(comments, strings.TrimRight(card[8:], " "))
+			} else if _, repeated := h[keyword]; card[8] == '=' && !repeated {
 				open, continued = keyword, append(continued[:0], cardValue(card[9:])...)
 			}
 		}
@@ -154,13 +166,23 @@ func ascii(text string) string {
 	}, transliteration.Replace(text))
 }
 
+// fitting returns how many bytes of text fit in room, once its quotes are doubled.
+func fitting(text string, room int) int {
+	for n := range len(text) {
+		if room -= 1 + strings.Count(text[n:n+1], "'"); room < 0 {
+			return n
+		}
+	}
+	return len(text)
+}
+
 // text adds a string of any length, over CONTINUE cards, or nothing if it is empty.
 func (c *cards) text(keyword, value string) {
 	start := fmt.Sprintf("%-8s= ", keyword)
 	for value = ascii(value); value != ""; start = "CONTINUE  " {
-		n, room := 0, 66
-		for ; n < len(value) && room > 0; n++ {
-			room -= 1 + strings.Count(value[n:n+1], "'")
+		n := fitting(value, cardText)
+		if n < len(value) {
+			n = fitting(value, cardText-len("&"))
 		}
 		part := strings.ReplaceAll(value[:n], "'", "''")
 		if value = value[n:]; value != "" {

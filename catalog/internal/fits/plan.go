@@ -16,13 +16,14 @@ import (
 // plan gathers what a column's values demand, and then fixes how it is stored.
 type plan struct {
 	field   arrow.Field
+	name    string // for TTYPE
 	element arrow.DataType
 	isList  bool
 
 	hasNull           bool
 	lowest, highest   int64 // of integers, as appendIntegers gives them
 	shortest, longest int   // of strings, and of lists that are not null
-	elements          int64 // in all lists
+	elements          int64 // in all lists, or bytes in all strings
 
 	code          byte
 	zero          float64
@@ -40,8 +41,8 @@ func formOf(kind arrow.DataType) (integerForm, bool) {
 	return integerForms[max(i, 0)], i >= 0
 }
 
-func newPlan(field arrow.Field) (*plan, error) {
-	p := &plan{field: field, element: field.Type, lowest: math.MaxInt64, highest: math.MinInt64, shortest: math.MaxInt}
+func newPlan(field arrow.Field, name string) (*plan, error) {
+	p := &plan{field: field, name: name, element: field.Type, lowest: math.MaxInt64, highest: math.MinInt64, shortest: math.MaxInt}
 	if list, ok := field.Type.(*arrow.ListType); ok {
 		p.element, p.isList = list.Elem(), true
 	}
@@ -73,6 +74,7 @@ func (p *plan) observe(values arrow.Array) {
 		for i := range values.Len() {
 			if values.IsValid(i) {
 				p.longest = max(p.longest, values.ValueLen(i))
+				p.elements += int64(values.ValueLen(i))
 			}
 		}
 	case *array.List:
@@ -95,19 +97,42 @@ func (p *plan) observe(values arrow.Array) {
 	}
 }
 
-func (p *plan) settle(offset int, heapAt int64) error {
+func (p *plan) settle(offset int, heapAt, rows int64) error {
 	if arrow.IsInteger(p.element.ID()) && p.hasNull {
 		if err := p.chooseNull(); err != nil {
 			return err
 		}
 	}
 	p.offset, p.heapAt = offset, heapAt
-	p.inHeap = p.isList && p.shortest != math.MaxInt && (p.shortest < p.longest || p.longest == 0)
+	p.inHeap = p.isList && p.shortest != math.MaxInt && (p.shortest < p.longest || p.longest == 0) || p.wastesRoom(rows)
+	if p.isTextInHeap() {
+		p.code = 'B' // for an array of n characters in the heap, astropy takes 4n² bytes of memory
+	}
 	p.longest = max(p.longest, 1)
 	if p.width = p.longest * elementBytes[p.code]; p.inHeap {
 		p.width = elementBytes['Q']
 	}
 	return nil
+}
+
+func (p *plan) isTextInHeap() bool { return p.inHeap && !p.isList }
+
+// Cells of one width suit other readers best, so only a column that passes all of these limits goes to the heap to save room.
+const (
+	wideString  = 256      // bytes; above any name or label
+	wideVector  = 32 << 10 // bytes; above any p(z)
+	largeColumn = 4 << 20  // bytes
+	wasteFactor = 4        // the column's size over what it would take in the heap
+)
+
+// wastesRoom reports whether a few long values would make every row far wider than the rest need.
+func (p *plan) wastesRoom(rows int64) bool {
+	size, wide := int64(elementBytes[p.code]), int64(wideString)
+	if p.isList {
+		wide = wideVector
+	}
+	width := int64(p.longest) * size
+	return width > wide && width*rows > max(largeColumn, wasteFactor*(p.elements*size+rows*int64(elementBytes['Q'])))
 }
 
 // chooseNull finds a value for TNULL that no row has. Readers disagree on whether
@@ -145,7 +170,7 @@ func (p *plan) heapBytes() int64 {
 
 func (p *plan) declare(h *cards, n int) {
 	key := func(root string) string { return root + strconv.Itoa(n) }
-	h.text(key("TTYPE"), p.field.Name)
+	h.text(key("TTYPE"), p.name)
 	switch {
 	case p.inHeap:
 		h.text(key("TFORM"), fmt.Sprintf("Q%c(%d)", p.code, p.longest))

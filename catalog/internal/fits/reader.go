@@ -34,6 +34,7 @@ type Reader struct {
 	start, rows         int64
 	rowBytes            int
 	heapStart, heapSize int64
+	verifier            *verifier // before it has seen any data; nil without a checksum
 }
 
 // Open finds a table in the file that open yields, from its start, at every call.
@@ -48,7 +49,7 @@ func Open(open func() (io.ReadCloser, error), choice string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{open: open, start: unit.start}
+	r := &Reader{open: open, start: unit.start, verifier: newVerifier(unit)}
 	if err := r.describe(unit); err != nil {
 		return nil, fmt.Errorf("HDU %d: %w", unit.index, err)
 	}
@@ -63,7 +64,7 @@ func (r *Reader) describe(unit hdu) error {
 	rows, rowsErr := unit.count("NAXIS2", math.MaxInt64/MaxRowBytes)
 	count, countErr := unit.count("TFIELDS", maxColumns)
 	heap, heapErr := unit.number("THEAP", float64(rowBytes*rows))
-	metadata, metadataErr := decodeMetadata(unit.header)
+	stored, metadataErr := decodeMetadata(unit.header)
 	if err := errors.Join(widthErr, rowsErr, countErr, heapErr, metadataErr); err != nil {
 		return err
 	}
@@ -77,6 +78,7 @@ func (r *Reader) describe(unit hdu) error {
 		if err != nil {
 			return err
 		}
+		stored.restore(c)
 		c.offset = r.rowBytes
 		r.rowBytes += c.width
 		r.columns, fields = append(r.columns, c), append(fields, c.field)
@@ -84,6 +86,7 @@ func (r *Reader) describe(unit hdu) error {
 	if int64(r.rowBytes) != rowBytes {
 		return fmt.Errorf("the header is damaged: its columns take %d bytes a row, but NAXIS1 is %d", r.rowBytes, rowBytes)
 	}
+	metadata := stored.schemaMetadata(unit.header)
 	r.schema = arrow.NewSchema(fields, &metadata)
 	return nil
 }
@@ -127,11 +130,18 @@ func (r *Reader) read(names []string, yield func(arrow.RecordBatch) bool) error 
 	}
 	most := min(r.rows, int64(table.BatchRows(max(r.rowBytes, 4*len(positions)))))
 	buffer := make([]byte, int(most)*r.rowBytes)
+	var sum *verifier
+	if r.verifier != nil {
+		sum = new(*r.verifier)
+	}
 	for waiting := buffer[:0]; ; {
 		if len(waiting) == 0 {
 			waiting = buffer[:int(min(most, r.rows-b.done))*r.rowBytes]
 			if _, err := io.ReadFull(file, waiting); err != nil {
 				return truncation(err)
+			}
+			if err := sum.add(waiting, b.done+most >= r.rows, file); err != nil {
+				return err
 			}
 		}
 		batch, err := b.next(waiting)

@@ -116,7 +116,7 @@ func TestChoiceOfHDU(t *testing.T) {
 	content := file(image, twoRows(1, "0102", "TFORM1='B'"), twoRows(1, "0304", "TFORM1='B'", "EXTNAME='OBJECTS'"))
 	for choice, want := range map[string]string{
 		"2": "uint8[1 2]", "3": "uint8[3 4]", "objects": "uint8[3 4]",
-		"": `tables in HDU 2, 3 ("OBJECTS"): choose one with --hdu`, "1": "--hdu 1 is not a binary table",
+		"": `tables in HDU 2, 3 ("OBJECTS"): choose one with HDU`, "1": `HDU="1" is not a binary table`,
 	} {
 		if got, err := describe(content, choice); !strings.Contains(fmt.Sprint(got, err), want) {
 			t.Errorf("HDU %q: got %s, %v; want %s", choice, got, err, want)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -21,7 +20,7 @@ import (
 // the last row settles. So batches wait in a scratch file until Close.
 type Writer struct {
 	out      io.Writer
-	metadata string
+	metadata arrow.Metadata
 	columns  []*plan
 	rows     int64
 	scratch  *table.Scratch
@@ -34,21 +33,20 @@ func NewWriter(out io.Writer, schema *arrow.Schema, dir string) (*Writer, error)
 	if schema.NumFields() > maxColumns {
 		return nil, fmt.Errorf("a FITS table holds at most %d columns, and there are %d: choose some with --keep, or write Parquet", maxColumns, schema.NumFields())
 	}
-	w := &Writer{out: out}
-	names := map[string]string{}
-	for _, field := range schema.Fields() {
-		column, err := newPlan(field)
+	w := &Writer{out: out, metadata: schema.Metadata()}
+	names, err := storedNames(schema)
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range schema.Fields() {
+		column, err := newPlan(field, names[i])
 		if err != nil {
 			return nil, err
 		}
-		name := strings.TrimSpace(ascii(field.Name))
-		if other, taken := names[name]; taken {
-			return nil, fmt.Errorf("columns %q and %q would have the same name in FITS: rename one, or write Parquet", other, field.Name)
-		}
-		names[name], w.columns = field.Name, append(w.columns, column)
+		w.columns = append(w.columns, column)
 	}
-	var err error
-	if w.metadata, err = encodeMetadata(schema.Metadata()); err != nil {
+	// Metadata that is too large is refused before any work is done.
+	if _, err := encodeMetadata(w.metadata, w.columns); err != nil {
 		return nil, err
 	}
 	if w.scratch, err = table.NewScratch(dir); err != nil {
@@ -84,19 +82,26 @@ func (w *Writer) Close() error {
 	if err := w.spool.Close(); err != nil {
 		return err
 	}
-	rowBytes, heapBytes := 0, int64(0)
+	rowBytes, textBytes, heapBytes := 0, 0, int64(0)
 	for _, column := range w.columns {
-		if err := column.settle(rowBytes, heapBytes); err != nil {
+		if err := column.settle(rowBytes, heapBytes, w.rows); err != nil {
 			return err
 		}
 		rowBytes += column.width
 		heapBytes += column.heapBytes()
+		if column.isTextInHeap() {
+			textBytes += column.longest
+		}
 	}
-	if rowBytes > MaxRowBytes {
-		return fmt.Errorf("a row would take %d bytes, above the limit of %d MiB for FITS: write Parquet", rowBytes, MaxRowBytes>>20)
+	if rowBytes+textBytes > MaxRowBytes {
+		return fmt.Errorf("a row would take %d bytes, above the limit of %d MiB for FITS: write Parquet", rowBytes+textBytes, MaxRowBytes>>20)
+	}
+	metadata, err := encodeMetadata(w.metadata, w.columns)
+	if err != nil {
+		return err
 	}
 	out := bufio.NewWriterSize(w.out, 256<<10)
-	if _, err := out.Write(w.headers(rowBytes, heapBytes)); err != nil {
+	if _, err := out.Write(w.headers(rowBytes, heapBytes, metadata)); err != nil {
 		return err
 	}
 	if err := w.writeRows(out, rowBytes); err != nil {
@@ -110,11 +115,11 @@ func (w *Writer) Close() error {
 			return err
 		}
 	}
-	_, err := out.Write(make([]byte, padding(int64(rowBytes)*w.rows+heapBytes)))
+	_, err = out.Write(make([]byte, padding(int64(rowBytes)*w.rows+heapBytes)))
 	return errors.Join(err, out.Flush())
 }
 
-func (w *Writer) headers(rowBytes int, heapBytes int64) []byte {
+func (w *Writer) headers(rowBytes int, heapBytes int64, metadata string) []byte {
 	var h cards
 	h.value("SIMPLE", "T")
 	h.value("BITPIX", 8)
@@ -132,7 +137,7 @@ func (w *Writer) headers(rowBytes int, heapBytes int64) []byte {
 	for i, column := range w.columns {
 		column.declare(&h, i+1)
 	}
-	h.text(metadataKeyword, w.metadata)
+	h.text(metadataKeyword, metadata)
 	if bytes.Contains(h.Bytes(), []byte("CONTINUE  '")) {
 		h.text("LONGSTRN", "OGIP 1.0")
 	}

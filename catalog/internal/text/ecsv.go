@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/table"
 )
 
@@ -21,11 +23,23 @@ type ecsvHeader struct {
 }
 
 type ecsvColumn struct {
-	Name        string `yaml:"name"`
-	Unit        string `yaml:"unit,omitempty"`
-	Datatype    string `yaml:"datatype"`
-	Subtype     string `yaml:"subtype,omitempty"`
-	Description string `yaml:"description,omitempty"`
+	Name        yamlText `yaml:"name"`
+	Unit        yamlText `yaml:"unit,omitempty"`
+	Datatype    string   `yaml:"datatype"`
+	Subtype     string   `yaml:"subtype,omitempty"`
+	Description yamlText `yaml:"description,omitempty"`
+}
+
+// yamlText is written on one line, and in a form that Python's YAML also takes for a string.
+type yamlText string
+
+var plainWord = regexp.MustCompile(`^[A-Za-z][\w .()/-]*$`)
+
+func (t yamlText) MarshalYAML() (any, error) {
+	if plainWord.MatchString(string(t)) {
+		return string(t), nil
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: strings.ToValidUTF8(string(t), "?")}, nil
 }
 
 // Apart from strings, ECSV and Arrow give their types the same names.
@@ -54,13 +68,15 @@ func (c ecsvColumn) dataType() arrow.DataType {
 	return arrow.BinaryTypes.String
 }
 
+const ecsvSignature = "# %ECSV"
+
 func isECSV(h head) bool {
-	return len(h.comments) > 0 && bytes.HasPrefix(h.comments[0].text, []byte("# %ECSV"))
+	return len(h.comments) > 0 && bytes.HasPrefix(h.comments[0].text, []byte(ecsvSignature))
 }
 
 func ecsvLayout(h head) (*layout, error) {
 	if len(h.lines) == 0 {
-		return nil, errors.New("the ECSV header is not followed by a line of column names")
+		return nil, errors.New("the ECSV header is not followed by a line of column names: was the file cut short?")
 	}
 	var document []byte
 	for _, comment := range h.comments[1:] {
@@ -79,25 +95,28 @@ func ecsvLayout(h head) (*layout, error) {
 	if header.Delimiter != " " && header.Delimiter != "," {
 		return nil, fmt.Errorf("the ECSV delimiter is %q, but the format allows only a space or a comma", header.Delimiter)
 	}
-	found := &layout{delimiter: header.Delimiter[0], typed: true, firstLine: h.lines[0].number + 1, metadata: ecsvMetadata(&header.Meta)}
+	found := &layout{delimiter: header.Delimiter[0], typed: true, metadata: ecsvMetadata(&header.Meta, document)}
 	var names record
-	if err := names.split(h.lines[0].text, found.delimiter, noMore); err != nil {
+	last, err := names.splitFrom(h.lines, 0, found.delimiter)
+	if err != nil {
 		return nil, lineError(h.lines[0].number, err)
 	}
+	found.firstLine = h.lines[last].number + 1
 	if len(names.spans) != len(header.Columns) {
 		return nil, lineError(h.lines[0].number, fmt.Errorf("found %d names, but the ECSV header declares %d columns", len(names.spans), len(header.Columns)))
 	}
 	for i, column := range header.Columns {
-		if name := strings.TrimSpace(string(names.cell(i))); name != strings.TrimSpace(column.Name) {
+		if name := strings.TrimSpace(string(names.cell(i))); name != strings.TrimSpace(string(column.Name)) {
 			return nil, lineError(h.lines[0].number, fmt.Errorf("column %d is %q, but the ECSV header declares %q", i+1, name, column.Name))
 		}
-		found.fields = append(found.fields, table.Field(column.Name, column.dataType(), column.Unit, column.Description))
+		found.fields = append(found.fields, table.Field(string(column.Name), column.dataType(), string(column.Unit), string(column.Description)))
 	}
 	return found, nil
 }
 
-// ecsvMetadata returns the photoz.* entries of a map, or of the list of maps that astropy writes.
-func ecsvMetadata(meta *yaml.Node) arrow.Metadata {
+// ecsvMetadata returns the photoz.* entries of a map, or of the list of maps that astropy writes,
+// and the whole header if it has more to say of the columns, such as which are masks.
+func ecsvMetadata(meta *yaml.Node, document []byte) arrow.Metadata {
 	mappings := []*yaml.Node{meta}
 	if meta.Kind == yaml.SequenceNode {
 		mappings = meta.Content
@@ -108,18 +127,28 @@ func ecsvMetadata(meta *yaml.Node) arrow.Metadata {
 			entries[mapping.Content[i].Value] = mapping.Content[i+1].Value
 		}
 	}
-	return arrow.MetadataFrom(table.OwnMetadata(arrow.MetadataFrom(entries)))
+	entries = table.OwnMetadata(arrow.MetadataFrom(entries))
+	if bytes.Contains(document, []byte(declared.SerializedColumns)) {
+		entries[declared.AstropyKey] = string(document)
+	}
+	return arrow.MetadataFrom(entries)
+}
+
+// isMasked reports whether the named column of an ECSV file has a mask or is one.
+func (l *layout) isMasked(name string) bool {
+	return l.metadata.FindKey(declared.AstropyKey) >= 0 &&
+		(strings.HasSuffix(name, declared.MaskSuffix) || slices.Contains(l.header.names, name+declared.MaskSuffix))
 }
 
 // appendECSVHeader appends the comments that declare a schema.
-func appendECSVHeader(out []byte, schema *arrow.Schema) ([]byte, error) {
+func appendECSVHeader(out []byte, schema *arrow.Schema, names []string) ([]byte, error) {
 	header := ecsvHeader{Delimiter: ","}
-	for _, field := range schema.Fields() {
+	for i, field := range schema.Fields() {
 		column := ecsvColumn{
-			Name:        field.Name,
+			Name:        yamlText(names[i]),
 			Datatype:    "string",
-			Unit:        table.Value(field.Metadata, table.UnitKey),
-			Description: table.Value(field.Metadata, table.DescriptionKey),
+			Unit:        yamlText(table.Value(field.Metadata, table.UnitKey)),
+			Description: yamlText(table.Value(field.Metadata, table.DescriptionKey)),
 		}
 		if list, ok := field.Type.(*arrow.ListType); ok {
 			column.Subtype = list.Elem().Name() + "[null]"

@@ -3,7 +3,6 @@ package text
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/photoz/photoz/internal/table"
+	"github.com/photoz/photoz/setting"
 )
 
 // sampleRow is a line of the head, cut at one of the delimiters.
@@ -54,17 +54,25 @@ func newSampleRow(l line, r *record) sampleRow {
 	return row
 }
 
+// splitFrom splits the record that starts at lines[first], and returns the position of its last line.
+func (r *record) splitFrom(lines []line, first int, delimiter byte) (last int, err error) {
+	last = first
+	err = r.split(lines[first].text, delimiter, func() ([]byte, error) {
+		if last++; last < len(lines) {
+			return lines[last].text, nil
+		}
+		return nil, io.EOF
+	})
+	return last, err
+}
+
 func newGuess(h head, delimiter byte, names []string) (*guess, error) {
 	g := &guess{delimiter: delimiter, firstLine: math.MaxInt}
 	var r record
 	for i := 0; i < len(h.lines); i++ {
 		first := i
-		err := r.split(h.lines[i].text, delimiter, func() ([]byte, error) {
-			if i++; i < len(h.lines) {
-				return h.lines[i].text, nil
-			}
-			return nil, io.EOF
-		})
+		var err error
+		i, err = r.splitFrom(h.lines, first, delimiter)
 		if err != nil && (first == 0 || !errors.Is(err, errOpenQuote)) {
 			return nil, lineError(h.lines[first].number, err)
 		} else if err != nil {
@@ -262,15 +270,15 @@ func (g *guess) fields() []arrow.Field {
 }
 
 func (g *guess) noHeader() error {
-	const advice = "name the columns in order with --names, such as --names id,mag_u,mag_err_u"
+	advice := setting.Errorf("name the columns in order with %s, such as %s", settingNames, settingNames.To("id,mag_u,mag_err_u"))
 	if len(g.rows) == 0 {
 		return errors.New("the file holds only comments")
 	}
 	for _, row := range slices.Backward(g.rows) {
 		if row.number < g.firstLine && row.numbers == 0 && row.names > 1 {
-			return fmt.Errorf("line %d has %d names, but the rows have %d %s-separated values: correct the header, or %s",
+			return setting.Errorf("line %d has %d names, but the rows have %d %s-separated values: correct the header, or %w",
 				row.number, row.names, g.width, delimiterName(g.delimiter), advice)
 		}
 	}
-	return fmt.Errorf("no header names the %d columns that start on line %d: %s", g.filledWidth, g.firstLine, advice)
+	return setting.Errorf("no header names the %d columns that start on line %d: %w", g.filledWidth, g.firstLine, advice)
 }

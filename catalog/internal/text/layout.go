@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/photoz/photoz/internal/table"
+	"github.com/photoz/photoz/setting"
 )
 
 // layout is what the top of a file says about the rest.
@@ -23,8 +24,9 @@ type layout struct {
 	fields     []arrow.Field // a name may be empty
 	typed      bool          // the fields have declared types
 	metadata   arrow.Metadata
-	firstLine  int    // of the data
-	headerLine string // trimmed, to recognise it again in concatenated files
+	firstLine  int  // of the data
+	sextractor bool // the names are in numbered comments
+	header     *header
 }
 
 type namedDelimiter struct {
@@ -60,6 +62,7 @@ type head struct{ comments, lines []line }
 
 func readHead(lines *scanner) (head, error) {
 	var h head
+	inNames := false // a quoted name goes on in the next line
 	for total, sampled := 0, 0; len(h.lines) < sampleLines && (sampled < sampleBytes || len(h.lines) < 3); {
 		text, err := lines.next()
 		if errors.Is(err, io.EOF) {
@@ -71,8 +74,9 @@ func readHead(lines *scanner) (head, error) {
 		switch {
 		case len(h.lines) == 0 && bytes.IndexByte(text, 0) >= 0:
 			return h, errors.New("this is not Parquet, Arrow IPC, FITS or UTF-8 text")
-		case len(content) == 0:
-		case content[0] != '#':
+		case len(content) == 0 && !inNames:
+		case inNames || content[0] != '#':
+			inNames = (inNames || len(h.lines) == 0) && endsInQuote(text, inNames)
 			h.lines = append(h.lines, line{lines.number, bytes.Clone(text)})
 			sampled += len(text)
 		case total > maxHeaderBytes && len(h.lines) > 0:
@@ -111,15 +115,19 @@ func findLayout(lines *scanner, options Options) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	found.header = newHeader(h, found, options.Names)
 	return found, found.name(options.Names)
 }
 
 // name applies the names that the user gave, if any, and checks the result.
 func (l *layout) name(names []string) error {
 	if len(names) > 0 && len(names) != len(l.fields) {
-		return fmt.Errorf("--names gives %d names, but the file has %d columns", len(names), len(l.fields))
+		return setting.Errorf("%s gives %d names, but the file has %d columns", settingNames, len(names), len(l.fields))
 	}
 	for i, name := range names {
+		if old := l.fields[i].Name; old != strings.TrimSpace(name) && l.isMasked(old) {
+			return setting.Errorf("%s renames column %q, which the ECSV header pairs with a mask: keep its name", settingNames, old)
+		}
 		l.fields[i].Name = strings.TrimSpace(name)
 	}
 	seen := map[string]int{}
@@ -128,7 +136,7 @@ func (l *layout) name(names []string) error {
 			return fmt.Errorf("the header of column %d (%q) %w", i+1, field.Name, errEncoding)
 		}
 		if first, taken := seen[field.Name]; taken && field.Name != "" {
-			return fmt.Errorf("columns %d and %d are both named %q: rename one, or give all the names with --names", first+1, i+1, field.Name)
+			return setting.Errorf("columns %d and %d are both named %q: rename one, or give all the names with %s", first+1, i+1, field.Name, settingNames)
 		}
 		seen[field.Name] = i
 	}
@@ -161,15 +169,13 @@ func plainLayout(h head, options Options) (*layout, error) {
 	found := &layout{delimiter: best.delimiter, firstLine: best.firstLine}
 	if best.header == nil || best.header.comment {
 		if found.fields = sextractorFields(h.comments, best); found.fields != nil {
+			found.sextractor = true
 			return found, nil
 		}
 	}
 	switch {
 	case best.header != nil:
 		found.fields = best.fields()
-		if len(found.fields) > 1 {
-			found.headerLine = string(bytes.TrimSpace(best.header.text))
-		}
 	case len(options.Names) > 0:
 		width := best.width
 		if len(best.rows) == 0 || best.filledWidth <= len(options.Names) && len(options.Names) < width {
@@ -183,6 +189,11 @@ func plainLayout(h head, options Options) (*layout, error) {
 }
 
 var sextractorLine = regexp.MustCompile(`^#\s*(\d{1,4})\s+([^\s\d]\S*)(?:\s+(.*?))??\s*(?:\[([^\[\]]*)\])?$`)
+
+// matchSExtractor returns a header line's whole text, number, name, description and unit, or nil.
+func matchSExtractor(comment []byte) []string {
+	return sextractorLine.FindStringSubmatch(strings.Join(strings.Fields(string(comment)), " "))
+}
 
 // sextractorFields reads a header of lines such as "#  2 MAG_APER  Description  [mag]",
 // or returns nil. A gap in the numbers is a vector, whose further elements
@@ -201,11 +212,14 @@ func sextractorFields(comments []line, g *guess) []arrow.Field {
 		}
 	}
 	for _, comment := range comments {
-		match := sextractorLine.FindStringSubmatch(strings.Join(strings.Fields(string(comment.text)), " "))
+		match := matchSExtractor(comment.text)
 		if match == nil || comment.number >= g.firstLine {
 			continue
 		}
 		position, _ := strconv.Atoi(match[1])
+		if position == 1 && len(fields) > 1 && match[2] == strings.ToUpper(match[2]) {
+			fields = nil // the header above belongs to a table without rows
+		}
 		if position <= len(fields) || len(fields) == 0 && position != 1 {
 			continue
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/photoz/photoz/internal/table"
+	"github.com/photoz/photoz/setting"
 )
 
 // Options settles what a file does not show by itself.
@@ -26,13 +27,19 @@ type Options struct {
 	Decimal   string   // "point" or "comma"; "" detects it
 }
 
+const (
+	settingNames     setting.Name = "Names"
+	settingDelimiter setting.Name = "Delimiter"
+	settingDecimal   setting.Name = "Decimal"
+)
+
 // Validate reports a value that the options do not take.
 func (o Options) Validate() error {
 	if o.Delimiter != "" && !slices.ContainsFunc(delimiters, func(d namedDelimiter) bool { return d.is(o.Delimiter) }) {
-		return fmt.Errorf("--delimiter is %q: use comma, tab, semicolon, pipe or space", o.Delimiter)
+		return setting.Errorf("%s is %q: use comma, tab, semicolon, pipe or space", settingDelimiter, o.Delimiter)
 	}
 	if !slices.Contains([]string{"", "point", "comma"}, o.Decimal) {
-		return fmt.Errorf("--decimal is %q: use point or comma", o.Decimal)
+		return setting.Errorf("%s is %q: use point or comma", settingDecimal, o.Decimal)
 	}
 	return nil
 }
@@ -92,7 +99,7 @@ func (r *Reader) settleTypes() {
 			continue
 		}
 		if field.Name == "" {
-			field.Name = fmt.Sprintf("col%d", i)
+			field.Name = defaultName(i)
 		}
 		if !r.layout.typed {
 			field.Type = column.dataType(r.decimals)

@@ -174,7 +174,7 @@ func TestECSV(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                 "empty",
-		"1 2\n3 4\n":                       "--names",
+		"1 2\n3 4\n":                       "with Names",
 		"a,b\n1,2,3\n4,5,6\n":              "line 1 has 2 names, but the rows have 3",
 		"a,b,c\n1,2,3\n4,5,6\n7,8":         "line 4: found 2 comma-separated values for 3 columns",
 		"a,b,c\n1,2\n4,5,6\n7,8,9\n":       "line 2: found 2",

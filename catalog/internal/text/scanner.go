@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"strings"
 
 	"github.com/photoz/photoz/internal/table"
 )
@@ -27,6 +28,7 @@ type scanner struct {
 	buffer     []byte
 	start, end int   // the unread bytes
 	number     int   // of the last line returned, from 1
+	unended    bool  // the last line returned has no line ending
 	err        error // from source, held until the buffer is used up
 }
 
@@ -34,10 +36,31 @@ func newScanner(source io.Reader) *scanner {
 	s := &scanner{source: source, newline: '\n', buffer: make([]byte, 128<<10)}
 	s.fill()
 	// Lines end in a bare CR if the first one does.
-	if first, _, _ := bytes.Cut(s.buffer[:s.end], []byte{'\n'}); bytes.IndexByte(chomp(first), '\r') >= 0 {
-		s.newline = '\r'
+	first, _, _ := bytes.Cut(s.buffer[:s.end], []byte{'\n'})
+	for rest, quoted := chomp(first), false; s.newline == '\n'; {
+		before, after, found := bytes.Cut(rest, []byte{'\r'})
+		if !found {
+			break
+		}
+		if rest, quoted = after, endsInQuote(before, quoted); !quoted {
+			s.newline = '\r'
+		}
 	}
 	return s
+}
+
+// endsInQuote reports whether text, with any delimiter, ends inside a quoted cell. quoted says whether it starts in one.
+func endsInQuote(text []byte, quoted bool) bool {
+	if !quoted && bytes.HasPrefix(text, []byte{'#'}) {
+		return false
+	}
+	for i, b := range text {
+		// A doubled quote closes the cell and opens it again.
+		if b == '"' && (quoted || i == 0 || strings.IndexByte(",\t;| \"", text[i-1]) >= 0) {
+			quoted = !quoted
+		}
+	}
+	return quoted
 }
 
 func (s *scanner) fill() {
@@ -61,6 +84,7 @@ func (s *scanner) next() ([]byte, error) {
 		length := bytes.IndexByte(unread, s.newline) + 1
 		if length == 0 && errors.Is(s.err, io.EOF) {
 			length = len(unread)
+			s.unended = s.unended || len(bytes.Trim(unread, " \t\r\n\x1a")) > 0
 		}
 		switch {
 		case length > MaxLineBytes || length == 0 && len(unread) > MaxLineBytes:

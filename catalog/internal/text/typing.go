@@ -34,6 +34,7 @@ type census struct {
 func takeCensus(rows *rows) (*census, error) {
 	c := &census{columns: make([]evidence, len(rows.layout.fields))}
 	var summary error
+	checked := 0 // the last line that was tested for being a header
 	for blank := int64(0); ; {
 		if err := rows.next(); errors.Is(err, io.EOF) {
 			return c, summary
@@ -57,6 +58,11 @@ func takeCensus(rows *rows) (*census, error) {
 				continue
 			}
 			if kind := classify(cell); kind&^column.kinds != 0 {
+				if kind == words && column.kinds&numbers != 0 && checked != rows.line {
+					if checked = rows.line; c.isOtherHeader(rows) {
+						return nil, lineError(rows.line, errOtherHeader)
+					}
+				}
 				column.kinds |= kind
 				column.firsts = append(column.firsts, example{kind, rows.line, excerpt(cell)})
 			}

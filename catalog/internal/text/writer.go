@@ -33,21 +33,24 @@ type Writer struct {
 // NewWriter starts a table on out, which it does not close.
 func NewWriter(out io.Writer, schema *arrow.Schema, dialect Dialect) (*Writer, error) {
 	w := &Writer{out: out, dialect: dialect, delimiter: ','}
-	var err error
+	names, err := writtenNames(schema, dialect)
+	if err != nil {
+		return nil, err
+	}
 	switch dialect {
 	case TSV:
 		w.delimiter = '\t'
 	case ECSV:
-		if w.buffer, err = appendECSVHeader(nil, schema); err != nil {
+		if w.buffer, err = appendECSVHeader(nil, schema, names); err != nil {
 			return nil, err
 		}
 	case CSV:
 	}
-	for i, field := range schema.Fields() {
+	for i, name := range names {
 		if i > 0 {
 			w.buffer = append(w.buffer, w.delimiter)
 		}
-		w.buffer = w.appendText(w.buffer, field.Name)
+		w.buffer = w.appendText(w.buffer, name)
 	}
 	w.buffer = append(w.buffer, '\n')
 	return w, nil
