@@ -38,7 +38,7 @@ func (d *deadLetters) send(ctx context.Context, bad badMessage) error {
 	if err := d.open(ctx); err != nil {
 		return err
 	}
-	reason := bad.reason.Error()
+	reason := d.Explain(bad.reason)
 	reason = strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], "?")
 	pointer := []kafka.Header{
 		{Key: deadPrefix + "version", Value: []byte(originVersion)},

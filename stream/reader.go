@@ -37,6 +37,8 @@ type ReadOptions struct {
 	MaxBadRun int
 	// Metrics, if set, is kept up to date.
 	Metrics *Metrics
+	// Explain words the reason that a dead letter gives. It defaults to the error's message.
+	Explain func(error) string
 }
 
 func (o ReadOptions) withDefaults(enriched string) (ReadOptions, error) {
@@ -48,6 +50,9 @@ func (o ReadOptions) withDefaults(enriched string) (ReadOptions, error) {
 	o.MaxBadRun = cmp.Or(o.MaxBadRun, DefaultMaxBadRun)
 	if o.Metrics == nil {
 		o.Metrics = NewMetrics()
+	}
+	if o.Explain == nil {
+		o.Explain = error.Error
 	}
 	if o.DeadLetter == enriched {
 		return o, fmt.Errorf("--dead-letter needs a topic of its own, not %q", enriched)

@@ -78,7 +78,7 @@ type service struct {
 
 func (s *service) bind(cmd *cobra.Command, read *stream.ReadOptions) {
 	s.connection.bind(cmd)
-	s.read = read
+	s.read, read.Explain = read, config.Explain
 	flags := cmd.Flags()
 	flags.BoolVar(&read.Drain, "drain", false, "stop once everything that was in the topic has been handled")
 	flags.BoolVar(&read.SkipLost, "skip-lost", false, "go on from the oldest message when unread ones have been deleted")
