@@ -3,6 +3,7 @@ package qp
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,68 +13,89 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/setting"
 )
 
-// Form is one of qp's ways to store a distribution.
-type Form struct {
-	// Column is the one that the distributions come from.
-	Column string
+// Form is one of qp's ways to store a distribution. Its value is qp's name for it.
+type Form string
 
-	axisKey, remedy    string
-	name, axis, values string // as qp calls them
-	// mend makes a row one that qp accepts, or reports that it is no distribution.
-	mend func(row []float32) bool
+// The forms.
+const (
+	Quantiles Form = "quant"  // from z_quantiles
+	Grid      Form = "interp" // from z_pdf
+)
+
+// ErrNoDistributions is a table from which the form cannot be made, for [errors.Is].
+var ErrNoDistributions = errors.New("no distributions")
+
+const settingPDF setting.Name = "PDF"
+
+// layout says how a form is made.
+type layout struct {
+	form            Form
+	column, axisKey string // where the distributions, and their axis, come from
+	remedy          error  // for a table without the column
+	axis, values    string // as qp calls them
+	// repair makes a row one that qp accepts, or reports that it is no distribution.
+	repair func(row []float32) bool
 	// flat returns a row for a distribution that is even over the grid, which may be nil.
 	flat func(axis, grid []float64) []float32
 }
 
-// Quantiles and Grid are the forms that qp calls quant and interp.
-var (
-	Quantiles = Form{
-		Column: schema.ColumnZQuantiles, axisKey: schema.MetaQuantileLevels,
-		remedy: "give the output of estimate or export, from a model of the default recipe",
-		name:   "quant", axis: "quants", values: "locs", mend: mendQuantiles, flat: flatQuantiles,
+func (f Form) layout() (layout, error) {
+	switch f {
+	case Quantiles:
+		return layout{
+			form: f, column: schema.ColumnZQuantiles, axisKey: schema.MetaQuantileLevels,
+			remedy: errors.New("give the output of estimate or export, from a model of the default recipe"),
+			axis:   "quants", values: "locs", repair: repairQuantiles, flat: flatQuantiles,
+		}, nil
+	case Grid:
+		return layout{
+			form: f, column: schema.ColumnZPDF, axisKey: schema.MetaZGrid,
+			remedy: setting.Errorf("run estimate or serve with %s", settingPDF),
+			axis:   "xvals", values: "yvals", repair: isDensity, flat: flatDensity,
+		}, nil
 	}
-	Grid = Form{
-		Column: schema.ColumnZPDF, axisKey: schema.MetaZGrid,
-		remedy: "run estimate or serve with --pdf",
-		name:   "interp", axis: "xvals", values: "yvals", mend: isDensity, flat: flatDensity,
-	}
-)
+	return layout{}, fmt.Errorf("%q is not a form of qp: use %q or %q", f, Quantiles, Grid)
+}
 
 // standInZMax ends a flat stand-in when the catalogue does not state its grid.
 const standInZMax = 3
 
-// Check reports why the form cannot be made from rows of this schema.
-func (f Form) Check(enriched *arrow.Schema) error {
-	_, _, err := f.find(enriched)
-	return err
+// Column names the column that the form is made from, or says why rows of this schema cannot give it.
+func (f Form) Column(enriched *arrow.Schema) (string, error) {
+	l, err := f.layout()
+	if err == nil {
+		_, _, err = l.find(enriched)
+	}
+	return l.column, err
 }
 
-func (f Form) find(enriched *arrow.Schema) (column int, axis []float64, err error) {
-	found := enriched.FieldIndices(f.Column)
+func (f layout) find(enriched *arrow.Schema) (column int, axis []float64, err error) {
+	found := enriched.FieldIndices(f.column)
 	if len(found) == 0 {
-		return 0, nil, fmt.Errorf("there is no column %s: %s", f.Column, f.remedy)
+		return 0, nil, fmt.Errorf("%w: there is no column %s: %w", ErrNoDistributions, f.column, f.remedy)
 	}
 	kind := enriched.Field(found[0]).Type
 	if list, ok := kind.(arrow.ListLikeType); !ok || list.Elem().ID() != arrow.FLOAT32 && list.Elem().ID() != arrow.FLOAT64 {
-		return 0, nil, fmt.Errorf("column %s is %s, not a list of floats: give the Parquet, Arrow or FITS that photoz wrote", f.Column, kind)
+		return 0, nil, fmt.Errorf("%w: column %s is %s, not a list of floats: give the Parquet, Arrow or FITS that photoz wrote", ErrNoDistributions, f.column, kind)
 	}
 	text, _ := enriched.Metadata().GetValue(f.axisKey)
 	if json.Unmarshal([]byte(text), &axis) != nil || len(axis) < 2 || !slices.IsSorted(axis) {
-		return 0, nil, fmt.Errorf("the metadata %s, which says what %s holds, is missing or damaged: give the Parquet, Arrow or FITS that photoz wrote", f.axisKey, f.Column)
+		return 0, nil, fmt.Errorf("%w: the metadata %s, which says what %s holds, is missing or damaged: give the Parquet, Arrow or FITS that photoz wrote", ErrNoDistributions, f.axisKey, f.column)
 	}
 	return found[0], axis, nil
 }
 
 // meta returns the one row that describes the ensemble.
-func (f Form) meta(axis []float64) (arrow.RecordBatch, error) {
+func (f layout) meta(axis []float64) (arrow.RecordBatch, error) {
 	fields := []arrow.Field{
 		{Name: "pdf_name", Type: arrow.BinaryTypes.String},
 		{Name: "pdf_version", Type: arrow.PrimitiveTypes.Int64},
 		{Name: f.axis, Type: arrow.ListOf(arrow.PrimitiveTypes.Float64)},
 	}
-	row, err := json.Marshal([]map[string]any{{"pdf_name": f.name, "pdf_version": 0, f.axis: axis}})
+	row, err := json.Marshal([]map[string]any{{"pdf_name": f.form, "pdf_version": 0, f.axis: axis}})
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +129,8 @@ func appendRow(dst []float32, lists array.ListLike, i int) []float32 {
 
 func finite(v float32) bool { return v-v == 0 }
 
-// mendQuantiles parts equal quantiles by the least step, since qp divides by their differences.
-func mendQuantiles(row []float32) bool {
+// repairQuantiles separates equal quantiles by the least step, since qp divides by their differences.
+func repairQuantiles(row []float32) bool {
 	const leastStep = 1e-6
 	if !slices.IsSorted(row) || !finite(row[0]) || !finite(row[len(row)-1]) { // NaN sorts first
 		return false

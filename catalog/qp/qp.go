@@ -33,10 +33,9 @@ func Files(path string) ([]string, error) {
 
 // Writer is an ensemble being written. End it with Commit or Discard.
 type Writer struct {
-	// Rows counts the rows so far, and StandIns those among them without a distribution.
-	Rows, StandIns int64
+	rows, standIns int64
 
-	form        Form
+	form        layout
 	axis        []float64
 	standIn     []float32
 	source      int
@@ -51,19 +50,22 @@ func Create(path string, enriched *arrow.Schema, form Form) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{form: form}
-	if w.source, w.axis, err = form.find(enriched); err != nil {
+	w := &Writer{}
+	if w.form, err = form.layout(); err != nil {
+		return nil, err
+	}
+	if w.source, w.axis, err = w.form.find(enriched); err != nil {
 		return nil, err
 	}
 	var grid []float64
 	if text, ok := enriched.Metadata().GetValue(schema.MetaZGrid); ok {
 		_ = json.Unmarshal([]byte(text), &grid) // without it, the stand-in has a default range
 	}
-	w.standIn = form.flat(w.axis, grid)
-	w.data = arrow.NewSchema([]arrow.Field{{Name: form.values, Type: arrow.ListOf(arrow.PrimitiveTypes.Float32)}}, nil)
+	w.standIn = w.form.flat(w.axis, grid)
+	w.data = arrow.NewSchema([]arrow.Field{{Name: w.form.values, Type: arrow.ListOf(arrow.PrimitiveTypes.Float32)}}, nil)
 	w.planAncillary(enriched)
 
-	meta, err := form.meta(w.axis)
+	meta, err := w.form.meta(w.axis)
 	if err != nil {
 		return nil, err
 	}
@@ -115,12 +117,12 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 	for i := range source.Len() {
 		row = appendRow(row[:0], source, i)
 		if len(row) != 0 && len(row) != len(w.axis) {
-			return fmt.Errorf("row %d has %d values in %s, where the metadata %s has %d", w.Rows+1, len(row), w.form.Column, w.form.axisKey, len(w.axis))
+			return fmt.Errorf("row %d has %d values in %s, where the metadata %s has %d", w.rows+1, len(row), w.form.column, w.form.axisKey, len(w.axis))
 		}
-		usable := len(row) > 0 && w.form.mend(row)
-		if w.Rows++; !usable {
+		usable := len(row) > 0 && w.form.repair(row)
+		if w.rows++; !usable {
 			row = append(row[:0], w.standIn...)
-			w.StandIns++
+			w.standIns++
 		}
 		has.Append(usable)
 		lists.Append(true)
@@ -139,10 +141,13 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 	return errors.Join(w.outputs[0].Write(distributions), w.outputs[1].Write(ancillary))
 }
 
+// StandIns counts the rows so far that have no distribution, and hold a flat one.
+func (w *Writer) StandIns() int64 { return w.standIns }
+
 // Commit puts the files under their names, the meta file last, since qp reads nothing without it.
 func (w *Writer) Commit() error {
 	defer w.Discard()
-	if w.Rows == 0 {
+	if w.rows == 0 {
 		return errors.New("there are no rows, and qp cannot read an empty ensemble")
 	}
 	for _, out := range w.outputs {

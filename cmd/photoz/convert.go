@@ -1,24 +1,21 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
-	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/catalog/qp"
 	"github.com/photoz/photoz/config"
-	"github.com/photoz/photoz/internal/pipeline"
+	"github.com/photoz/photoz/job"
 )
 
 func init() { register(newConvertCommand) }
 
 type convertFlags struct {
-	files      catalog.Options
+	options    job.ConvertOptions
 	output     string
-	keep       []string
 	qp, qpGrid bool
 }
 
@@ -38,81 +35,38 @@ ensemble for RAIL: -o X.pq gives Xmeta.pq, Xdata.pq and Xancil.pq.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", outputUsage)
-	flags.StringSliceVar(&f.keep, "keep", nil, "the `columns` to copy (default: all)")
+	flags.StringSliceVar(&f.options.Keep, "keep", nil, "the `columns` to copy (default: all)")
 	flags.BoolVar(&f.qp, "qp", false, "write a qp ensemble from z_quantiles")
 	flags.BoolVar(&f.qpGrid, "qp-grid", false, "write a qp ensemble from z_pdf")
-	config.BindFiles(flags, &f.files)
+	config.BindFiles(flags, &f.options.Files)
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
 }
 
 func (f *convertFlags) run(cmd *cobra.Command, paths []string) error {
-	if err := catalog.CheckOutput(f.output); err != nil {
-		return err
+	switch {
+	case f.qp && f.qpGrid:
+		return errors.New("--qp and --qp-grid are two forms of an ensemble: give one")
+	case f.qp:
+		f.options.Ensemble = qp.Quantiles
+	case f.qpGrid:
+		f.options.Ensemble = qp.Grid
 	}
 	defer collectEarly()()
-	f.files.Stdin = cmd.InOrStdin()
-	source, err := catalog.Open(paths, f.files)
-	if err != nil {
+	report, finish := jobProgress(cmd, "converting")
+	f.options.Files.Stdin, f.options.Progress = cmd.InOrStdin(), report
+	done, err := job.Convert(cmd.Context(), paths, f.output, f.options)
+	finish()
+	switch {
+	case err != nil:
 		return err
+	case f.options.Ensemble == "":
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d rows written to %s\n", done.Rows, f.output)
+	default:
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d rows written; read them with qp.read(%q)\n", done.Rows, f.output)
 	}
-	defer source.Close()
-	if f.qp || f.qpGrid {
-		return f.toEnsemble(cmd, source)
-	}
-	if err := source.CheckNotInput(f.output); err != nil {
-		return err
-	}
-	rows, err := copyRows(cmd, source, f.keep, catalogueAt(f.output))
-	if err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%d rows written to %s\n", rows, f.output)
-	}
-	return err
-}
-
-func (f *convertFlags) toEnsemble(cmd *cobra.Command, source *catalog.Source) error {
-	form := qp.Quantiles
-	if f.qpGrid {
-		form = qp.Grid
-	}
-	files, err := qp.Files(f.output)
-	if err != nil {
-		return err
-	}
-	if err := source.CheckNotInput(files...); err != nil {
-		return err
-	}
-	if err := form.Check(source.Schema()); err != nil {
-		return source.Explain(err)
-	}
-	columns := slices.Clone(f.keep)
-	if columns == nil {
-		for _, field := range source.Schema().Fields() {
-			if !arrow.IsNested(field.Type.ID()) {
-				columns = append(columns, field.Name)
-			}
-		}
-	}
-	var ensemble *qp.Writer
-	rows, err := copyRows(cmd, source, append(columns, form.Column), func(schema *arrow.Schema) (_ destination, err error) {
-		ensemble, err = qp.Create(f.output, schema, form)
-		return ensemble, err
-	})
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "%d rows written; read them with qp.read(%q)\n", rows, f.output)
-	if ensemble.StandIns > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%d have no distribution and hold a flat one; select the others by ancil[%q]\n", ensemble.StandIns, qp.HasPDF)
+	if done.StandIns > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d have no distribution and hold a flat one; select the others by ancil[%q]\n", done.StandIns, qp.HasPDF)
 	}
 	return nil
-}
-
-// copyRows reads and writes at the same time.
-func copyRows(cmd *cobra.Command, source *catalog.Source, columns []string, create func(*arrow.Schema) (destination, error)) (int64, error) {
-	out := &lateOutput{create: create, progress: newProgress(cmd, source.Rows(), "converting")}
-	batches := source.Batches(func(*arrow.Schema) ([]string, error) { return columns, nil })
-	unchanged := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return batch, nil }
-	err := out.finish(cmd.Context(), pipeline.Ordered(cmd.Context(), 1, batches, unchanged, out.write))
-	return out.rows, err
 }

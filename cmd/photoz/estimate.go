@@ -1,23 +1,22 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
-	"github.com/photoz/photoz/internal/pipeline"
-	"github.com/photoz/photoz/model"
+	"github.com/photoz/photoz/job"
 	"github.com/photoz/photoz/schema"
 )
 
 func init() { register(newEstimateCommand) }
+
+const outputUsage = "the `FILE` to write: .parquet, .arrow, .fits, .csv, .tsv or .ecsv, or - for CSV on standard output"
 
 type estimateFlags struct {
 	engine engineFlags
@@ -46,17 +45,8 @@ appears only when it is complete.`,
 	return cmd
 }
 
-// enrichedBatch is a worker's result.
-type enrichedBatch struct {
-	arrow.RecordBatch
-	counts schema.Counts
-}
-
 func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
-	ctx, started := cmd.Context(), time.Now()
-	if err := catalog.CheckOutput(f.output); err != nil {
-		return err
-	}
+	started := time.Now()
 	enricher, err := f.engine.open()
 	if err != nil {
 		return err
@@ -66,65 +56,13 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 	defer collectEarly()()
 
 	f.files.Stdin = cmd.InOrStdin()
-	source, err := catalog.Open(paths, f.files)
+	report, finish := jobProgress(cmd, "estimating")
+	counts, err := job.Estimate(cmd.Context(), enricher, paths, f.output, job.EstimateOptions{Files: f.files, Workers: f.engine.workers, Progress: report})
+	finish()
 	if err != nil {
 		return err
 	}
-	defer source.Close()
-	if err := source.CheckNotInput(f.output); err != nil {
-		return err
-	}
-	if err := checkUnits(ctx, source, enricher, len(f.engine.options.Keep) == 0); err != nil {
-		return err
-	}
-
-	var counts schema.Counts
-	out := &lateOutput{create: catalogueAt(f.output), progress: newProgress(cmd, source.Rows(), "estimating")}
-	err = pipeline.Ordered(ctx, f.engine.workers, source.Batches(enricher.Columns),
-		func(batch arrow.RecordBatch) (result enrichedBatch, err error) {
-			defer batch.Release()
-			result.RecordBatch, result.counts, err = enricher.Enrich(batch)
-			return result, source.Explain(err)
-		},
-		func(result enrichedBatch) error {
-			counts.Add(result.counts)
-			return out.write(result.RecordBatch)
-		})
-	if err := out.finish(ctx, err); err != nil {
-		return err
-	}
 	fmt.Fprintln(cmd.ErrOrStderr(), summarise(counts, time.Since(started)))
-	return nil
-}
-
-// checkUnits looks at the first rows of every file, so that a misread one stops the run before it starts.
-func checkUnits(ctx context.Context, source *catalog.Source, enricher *model.Enricher, keepsAll bool) error {
-	// All the columns of a wide table are costly to read twice.
-	needed := func(s *arrow.Schema) ([]string, error) {
-		if reading, err := enricher.Reading(s); err == nil && keepsAll {
-			return reading.Columns(), nil
-		}
-		return enricher.Columns(s)
-	}
-	for _, file := range source.Files() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		var reading *schema.Reading
-		for batch, err := range file.Batches(needed) {
-			if err != nil {
-				return err
-			}
-			if reading, err = enricher.Reading(batch.Schema()); err == nil {
-				err = reading.Check(batch)
-			}
-			batch.Release()
-			if err != nil {
-				return file.Explain(err)
-			}
-			break
-		}
-	}
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
@@ -53,6 +54,9 @@ as estimate or train would, and fails if they could not.`,
 			case err != nil:
 				return err
 			case m != nil:
+				if err := refuseCatalogueFlags(cmd, args[0]); err != nil {
+					return err
+				}
 				return options.print(cmd, m.Card())
 			}
 			return inspectCatalogue(cmd, args[0], options)
@@ -65,6 +69,17 @@ as estimate or train would, and fails if they could not.`,
 	config.BindInput(flags, &options.request.Input)
 	config.BindFiles(flags, &options.files)
 	return cmd
+}
+
+// refuseCatalogueFlags reports a flag on the command line that means nothing for a model.
+// A settings file or a variable may hold such a setting for other commands.
+func refuseCatalogueFlags(cmd *cobra.Command, name string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "json" && flag.Name != "config" {
+			err = fmt.Errorf("--%s is for a catalogue, and %s is a model: leave it out", flag.Name, name)
+		}
+	})
+	return err
 }
 
 // modelAt returns nil if the name is not a model's.

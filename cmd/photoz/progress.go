@@ -7,6 +7,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/photoz/photoz/job"
 )
 
 // progress is a bar on standard error when that is a terminal, and silent
@@ -46,5 +48,23 @@ func (p *progress) Add(n int) {
 func (p *progress) Finish() {
 	if p.bar != nil {
 		_ = p.bar.Finish()
+	}
+}
+
+// jobProgress shows a job's progress from its first report until finish is called.
+func jobProgress(cmd *cobra.Command, label string) (report job.Progress, finish func()) {
+	var bar *progress
+	var shown int64
+	report = func(done, total int64) {
+		if bar == nil {
+			bar = newProgress(cmd, total, label)
+		}
+		bar.Add(int(done - shown))
+		shown = done
+	}
+	return report, func() {
+		if bar != nil {
+			bar.Finish()
+		}
 	}
 }

@@ -24,6 +24,9 @@ const (
 	batchBytes = 2 << 20
 )
 
+// WorstBatchBytes bounds a batch whose values are far longer than their stored size suggests.
+const WorstBatchBytes = 16 << 20
+
 // WriteBuffer is the size of a writer's buffer. Large, aligned writes cost the kernel less.
 const WriteBuffer = 1 << 20
 

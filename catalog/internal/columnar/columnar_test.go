@@ -100,6 +100,32 @@ func TestLargeBatchesAreReadInPieces(t *testing.T) {
 	}
 }
 
+func TestALongStringInAnIPCDictionary(t *testing.T) {
+	const rows = 5000
+	text := strings.Repeat("0123456789", 10_000)
+	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
+	column := array.NewDictionaryArray(kind, arrowtest.Column(t, kind.IndexType, "[0"+strings.Repeat(",0", rows-1)+"]").Column(0),
+		arrowtest.Column(t, kind.ValueType, `["`+text+`"]`).Column(0))
+	batch := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "x", Type: kind}}, nil), []arrow.Array{column}, rows)
+	r, err := ipcfile.Open(bytes.NewReader(arrowtest.Stream(t, []arrow.RecordBatch{batch})), memory.DefaultAllocator)
+	if err != nil {
+		t.Fatal(err)
+	}
+	read := 0
+	for batch, err := range r.Batches(nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts := batch.Column(0).(*array.String)
+		if read += texts.Len(); texts.Value(texts.Len()-1) != text || len(texts.ValueBytes()) > columnar.WorstBatchBytes {
+			t.Fatalf("a wrong value, or a batch of %d bytes", len(texts.ValueBytes()))
+		}
+	}
+	if read != rows {
+		t.Errorf("%d rows were read", read)
+	}
+}
+
 func TestHugeIPCBatchIsNotReadWhole(t *testing.T) {
 	mixed, err := plain.Batch(arrowtest.Mixed(t), plain.Schema(arrowtest.Mixed(t).Schema()), memory.DefaultAllocator)
 	if err != nil {

@@ -110,10 +110,20 @@ func (r *reader) slices(stored arrow.RecordBatch, schema *arrow.Schema, yield fu
 	defer stored.Release()
 	rows := stored.NumRows()
 	step := min(columnar.BatchRows, columnar.RowsWithin(rows, plain.Size(stored, 0, int(rows))))
-	for start := int64(0); start < rows; start += step {
+	for start := int64(0); start < rows; {
+		// Dictionaries, views and runs may hold a long value once for many rows, which shows only as they are unpacked.
+		budget := &ipcguard.Budget{Allocator: r.mem, Left: columnar.WorstBatchBytes}
+		if step == 1 {
+			budget.Left = columnar.Allowance(0)
+		}
 		slice := stored.NewSlice(start, min(rows, start+step))
-		batch, err := plain.Batch(slice, schema, &ipcguard.Budget{Allocator: r.mem, Left: columnar.Allowance(0)})
+		batch, err := plain.Batch(slice, schema, budget)
 		slice.Release()
+		if errors.Is(err, ipcguard.ErrTooLarge) && step > 1 {
+			step /= 2
+			continue
+		}
+		start += step
 		if err != nil {
 			yield(nil, unreadable(err))
 			return false

@@ -19,12 +19,8 @@ import (
 	"github.com/photoz/photoz/internal/ipcguard"
 )
 
-const (
-	// worstBatchBytes bounds a batch in which every value is as long as its column's longest.
-	worstBatchBytes = 16 << 20
-	// maxDecoderBytes bounds what the DELTA decoders of a row group allocate, outside any budget.
-	maxDecoderBytes = 256 << 20
-)
+// maxDecoderBytes bounds what the DELTA decoders of a row group allocate, outside any budget.
+const maxDecoderBytes = 256 << 20
 
 var (
 	errChecksum = errors.New("a page fails its checksum, so the file is damaged: copy or download it again")
@@ -60,9 +56,9 @@ func (c *pageChecker) checkGroup(index int, leaves []int) (rows int64, err error
 		}
 		chunk := group.Columns[leaf].MetaData
 		size += max(chunk.TotalUncompressedSize, 4*chunk.NumValues)
-		worstRow += need.value * min(worstBatchBytes, max(1, chunk.NumValues/group.NumRows))
+		worstRow += need.value * min(columnar.WorstBatchBytes, max(1, chunk.NumValues/group.NumRows))
 	}
-	return max(1, min(columnar.RowsWithin(group.NumRows, max(0, size)), worstBatchBytes/max(1, worstRow))), nil
+	return max(1, min(columnar.RowsWithin(group.NumRows, max(0, size)), columnar.WorstBatchBytes/max(1, worstRow))), nil
 }
 
 // checkChunk visits the pages that the library will.
@@ -86,7 +82,7 @@ func (c *pageChecker) checkChunk(group, leaf int) (need demand, err error) {
 		if err != nil {
 			return need, err
 		}
-		if h.kind != dictionaryPage && chunk.TotalUncompressedSize > worstBatchBytes && h.values > 0 {
+		if h.kind != dictionaryPage && chunk.TotalUncompressedSize > columnar.WorstBatchBytes && h.values > 0 {
 			page.value += int64(h.unpacked / h.values) // long values may all be in a few pages
 		}
 		need = demand{max(need.value, page.value), max(need.decoder, page.decoder)}
