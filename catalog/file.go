@@ -79,12 +79,12 @@ func (f *file) digest() (digest, error) {
 	return sum, err
 }
 
-// textField returns the position of field i in the text reader's schema, if it is there.
-func (f *file) textField(i int) (position int, ok bool) {
+// textColumn returns the position of a column in the text reader's schema, if it is there.
+func (f *file) textColumn(name string) (position int, ok bool) {
 	if f.text == nil {
 		return 0, false
 	}
-	positions := f.text.Schema().FieldIndices(f.schema.Field(i).Name)
+	positions := f.text.Schema().FieldIndices(name)
 	if len(positions) == 0 {
 		return 0, false
 	}
@@ -93,7 +93,7 @@ func (f *file) textField(i int) (position int, ok bool) {
 
 // untyped reports whether the file has no value to show the type of field i.
 func (f *file) untyped(i int) bool {
-	position, isText := f.textField(i)
+	position, isText := f.textColumn(f.schema.Field(i).Name)
 	return f.schema.Field(i).Type.ID() == arrow.NULL || isText && f.text.Untyped(position)
 }
 

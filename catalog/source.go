@@ -13,7 +13,6 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -136,29 +135,21 @@ func (s *Source) Digest() (sum [sha256.Size]byte, err error) {
 	return sum, nil
 }
 
-// Explain puts the source's name before an error about its columns. If the
-// error mentions a column that was read as text, it adds the cell that made it so.
+// Explain puts the source's name before an error about its columns. If the error has a method NotNumeric() string,
+// as schema.NotNumericError does, and the column that it names was read as text, Explain adds the cell that made it so.
 func (s *Source) Explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return strings.ContainsRune(` ,:;"()`, r) })
-	for _, f := range s.files {
-		for i := 0; f.text != nil && i < f.text.Schema().NumFields(); i++ {
-			name := f.text.Schema().Field(i).Name
-			if why := f.text.WhyText(i); why != "" && slices.Contains(words, name) && blamesType(err) {
-				return f.wrap(fmt.Errorf("%w; %s is text because %s", err, name, why))
+	var cause interface{ NotNumeric() string }
+	if errors.As(err, &cause) {
+		name := cause.NotNumeric()
+		for _, f := range s.files {
+			if position, ok := f.textColumn(name); ok {
+				if why := f.text.WhyText(position); why != "" {
+					return f.wrap(fmt.Errorf("%w; %s is text because %s", err, name, why))
+				}
 			}
 		}
 	}
 	return inFile(s.Name(), err)
-}
-
-// blamesType tells an error about a column's type from one that merely lists the columns.
-func blamesType(err error) bool {
-	return slices.ContainsFunc([]string{"text", "utf8", "string", "numer", "number"}, func(word string) bool {
-		return strings.Contains(err.Error(), word)
-	})
 }
 
 // Batches yields the rows of all files under one schema, or one empty batch if

@@ -13,6 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/schema"
 )
 
 func must[T any](value T, err error) T {
@@ -153,7 +155,11 @@ func TestRefusals(t *testing.T) {
 
 func TestExplainNamesTheCell(t *testing.T) {
 	folder(t, map[string]string{"in.csv": "name,mag_g\nx,19.5\ny,19..5\n"})
-	err := must(Open([]string{"in.csv"}, Options{})).Explain(errors.New(`column "mag_g" holds text`))
+	source, cause := must(Open([]string{"in.csv"}, Options{})), errors.New(`column "mag_g" is a number of things`)
+	if err := source.Explain(cause); err.Error() != "in.csv: "+cause.Error() {
+		t.Errorf("an error of another kind became %v", err)
+	}
+	err := source.Explain(&schema.NotNumericError{Column: "mag_g", Err: cause})
 	if !strings.Contains(err.Error(), `mag_g is text because line 3 holds "19..5"`) {
 		t.Error(err)
 	}

@@ -129,8 +129,8 @@ var brightestUsualFlux = FluxOf(brightestUsual)
 
 func (b *bandReading) misread(e evidence) error {
 	if 2*e.text > e.implausible {
-		return setting.Errorf("column %q is band %s, but %d of %d cells examined are not numbers, or are vectors of another length: check the file's decimal mark, or name the right columns with %s or %s",
-			b.value.name, b.name, e.text, e.values, settingColumns, settingBandColumns)
+		return &NotNumericError{b.value.name, setting.Errorf("column %q is band %s, but %d of %d cells examined are not numbers, or are vectors of another length: check the file's decimal mark, or name the right columns with %s or %s",
+			b.value.name, b.name, e.text, e.values, settingColumns, settingBandColumns)}
 	}
 	found := fmt.Sprintf("column %q is read as %s, but %d of %d values examined cannot be that (one is %.6g)", b.value.name, b.unit.name, e.implausible, e.values, e.example)
 	advice := setting.Errorf("name the right unit with %s (%s)", settingUnit, strings.Join(UnitNames(), ", "))

@@ -155,7 +155,7 @@ func (c *columns) checkNumeric(s source) error {
 		t = list.Elem()
 	}
 	if !holdsNumbers(t) {
-		return fmt.Errorf("column %q has type %s, which does not hold numbers", name, t)
+		return &NotNumericError{name, fmt.Errorf("column %q has type %s, which does not hold numbers", name, t)}
 	}
 	return nil
 }

@@ -30,6 +30,8 @@ func TestInspect(t *testing.T) {
 	}{
 		{"m.model", 0, "sdss", ""},
 		{"m.model --json", 0, `"bands"`, ""},
+		{"m.model --hdu 1", exitFailure, "", "--hdu is for a catalogue"},
+		{"sky.csv --hdu 1", exitFailure, "", "--hdu is for FITS files"},
 		{"sky.csv", 0, "Read with the preset sdss", ""},
 		{"sky.csv --model m.model", 0, "-9999 in 1", ""},
 		{"other.csv", 0, "10.5", ""},

@@ -43,7 +43,7 @@ func (l *layout) read(batch arrow.RecordBatch) (c *chunk, err error) {
 		}
 		var values []float64
 		if values, err = toFloat64(a); err != nil {
-			err = fmt.Errorf("column %q holds %s, where numbers are expected: %w", name, a.DataType(), err)
+			err = &schema.NotNumericError{Column: name, Err: fmt.Errorf("column %q holds %s, where numbers are expected: %w", name, a.DataType(), err)}
 		}
 		return values
 	}
