@@ -143,8 +143,8 @@ func (s *Source) Explain(err error) error {
 		name := cause.NotNumeric()
 		for _, f := range s.files {
 			if position, ok := f.textColumn(name); ok {
-				if why := f.text.WhyText(position); why != "" {
-					return f.wrap(fmt.Errorf("%w; %s is text because %s", err, name, why))
+				if why := f.text.WhyText(position); why != nil {
+					return f.wrap(fmt.Errorf("%w; %s is text because %w", err, name, why))
 				}
 			}
 		}

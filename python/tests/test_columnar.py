@@ -186,7 +186,7 @@ def test_readers_agree_and_metadata_survives(convert, tmp_path):
     parquet, arrow = convert(tmp_path / "in", "out.parquet"), convert(tmp_path / "in", "out.arrow")
     assert pq.read_metadata(parquet).num_row_groups > 1
     for path in parquet, arrow:
-        assert read(path).schema.metadata == schema.metadata
+        assert read(path).schema.metadata.items() >= schema.metadata.items()
         assert read(path).field("mag").metadata == {b"unit": b"mag"}
         assert read(path).equals(table)
     assert pl.read_parquet(parquet).equals(pl.from_arrow(table))

@@ -129,10 +129,10 @@ func (r *Reader) Untyped(i int) bool {
 	return !r.layout.typed && r.census.columns[r.cells[i]].kinds&^missing == 0
 }
 
-// WhyText says which cell made field i text, or returns "".
-func (r *Reader) WhyText(i int) string {
+// WhyText says which cell made field i text, or returns nil.
+func (r *Reader) WhyText(i int) error {
 	if r.layout.typed || r.schema.Field(i).Type.ID() != arrow.STRING {
-		return ""
+		return nil
 	}
 	return r.census.columns[r.cells[i]].whyText(r.decimals)
 }

@@ -206,7 +206,7 @@ func TestLastRowDecidesType(t *testing.T) {
 			t.Errorf("column %d is %s, want %s", i, got, want)
 		}
 	}
-	if why := reader.WhyText(1); !strings.Contains(why, `line 30002 holds "bad"`) {
+	if why := reader.WhyText(1); why == nil || !strings.Contains(why.Error(), `line 30002 holds "bad"`) {
 		t.Errorf("WhyText = %q", why)
 	}
 	sum := 0.0

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/photoz/photoz/setting"
 )
 
 // evidence is what a whole column's cells looked like.
@@ -128,20 +130,20 @@ func (e *evidence) dataType(decimals kind) arrow.DataType {
 }
 
 // whyText names the first cell that keeps a column from being numbers.
-func (e *evidence) whyText(decimals kind) string {
+func (e *evidence) whyText(decimals kind) error {
 	for _, first := range e.firsts {
 		why := fmt.Sprintf("line %d holds %q", first.line, first.cell)
 		switch {
 		case first.kind&^(missing|integer|negative|floating|decimals) == 0:
 		case first.kind&commas != 0:
-			return why + ": give --decimal comma if that is the decimal mark, or remove the thousands separators"
+			return setting.Errorf("%s: give %s if that is the decimal mark, or remove the thousands separators", why, settingDecimal.To("comma"))
 		case first.kind == pointDecimal:
-			return why + ", but the file's decimal mark is the comma: use one mark throughout"
+			return errors.New(why + ", but the file's decimal mark is the comma: use one mark throughout")
 		case first.kind&numbers != 0:
-			return why + ", whose digits a floating-point number would not keep"
+			return errors.New(why + ", whose digits a floating-point number would not keep")
 		default:
-			return why + ": correct that cell or leave it empty"
+			return errors.New(why + ": correct that cell or leave it empty")
 		}
 	}
-	return ""
+	return nil
 }
