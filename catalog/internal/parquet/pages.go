@@ -28,11 +28,12 @@ var (
 )
 
 // pageChecker goes over the pages of a row group before the library does, which verifies
-// no checksum and allocates what a page states. Most pages cost it two small reads.
+// no checksum and allocates what a page states. Most pages cost it one small read.
 type pageChecker struct {
 	source           *io.SectionReader
 	footer           *metadata.FileMetaData
 	stored, unpacked []byte
+	storedAt         int64 // where in the file stored starts
 }
 
 // demand is the memory that reading a page or a column chunk takes.
@@ -142,9 +143,13 @@ func (c *pageChecker) checkPage(h pageHeader, offset int64, codec compress.Compr
 
 // read returns bytes that are valid until the next call.
 func (c *pageChecker) read(offset, size int64) ([]byte, error) {
+	if skip := offset - c.storedAt; offset >= c.storedAt && skip <= int64(len(c.stored))-size {
+		return c.stored[skip:][:size], nil
+	}
 	c.stored = slices.Grow(c.stored[:0], int(size))[:size]
 	n, err := c.source.ReadAt(c.stored, offset)
-	return c.stored[:n], err
+	c.stored, c.storedAt = c.stored[:n], offset
+	return c.stored, err
 }
 
 func (c *pageChecker) unpack(kind compress.Compression, packed []byte, size int) ([]byte, error) {
