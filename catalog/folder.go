@@ -99,13 +99,20 @@ func (l *listing) visit(folder subfolder) (isNew bool, err error) {
 	return true, nil
 }
 
+// isHidden reports whether a name marks a data set's state or an unfinished part. A key may start with _, as in Spark.
+func isHidden(child fs.DirEntry) bool {
+	if _, isKey := parseKey(child.Name()); isKey && child.IsDir() {
+		return strings.HasPrefix(child.Name(), ".")
+	}
+	return strings.HasPrefix(child.Name(), ".") || strings.HasPrefix(child.Name(), "_")
+}
+
 func (l *listing) add(parent subfolder, child fs.DirEntry) error {
 	name, path := child.Name(), filepath.Join(parent.path, child.Name())
 	if name == "_delta_log" {
 		return inFile(parent.path, errorOf(ErrFolder, "this is a Delta Lake table, whose files also hold rows that were deleted or rewritten: export it to Parquet"))
 	}
-	_, isKey := parseKey(name)
-	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !(isKey && child.IsDir()) || parent.inHATS && isHATSExtra(name) {
+	if isHidden(child) || parent.inHATS && isHATSExtra(name) {
 		return nil
 	}
 	linked := parent.linked || child.Type()&fs.ModeSymlink != 0

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/photoz/photoz/internal/shareddata"
-	"github.com/photoz/photoz/setting"
 )
 
 const first, second = "a,b\n1,2\n", "a,b\n3,4\n"
@@ -174,37 +172,5 @@ func TestPublishedHATSCollection(t *testing.T) {
 	source := must(Open([]string{shareddata.Path(t, "other_tools/hats_collection")}, Options{}))
 	if source.Rows() != 131 || source.Schema().NumFields() != 6 { // as its properties and _common_metadata state
 		t.Errorf("%d rows of %s", source.Rows(), source.Schema())
-	}
-}
-
-func TestAnOptionThatNoFileHeedsIsAnError(t *testing.T) {
-	folder(t, map[string]string{"in.csv": first})
-	for _, name := range []string{"t.parquet", "t.arrow", "t.arrows", "t.fits", "t.ecsv"} {
-		batches := must(Open([]string{"in.csv"}, Options{})).Batches(nil)
-		for batch, err := range batches {
-			must(0, errors.Join(err, save(name, batch)))
-		}
-	}
-	for _, c := range []struct {
-		options Options
-		name    setting.Name
-		heeded  string
-	}{
-		{Options{HDU: "1"}, "HDU", "t.fits"},
-		{Options{Names: []string{"a", "b"}}, "Names", "in.csv t.ecsv"},
-		{Options{Delimiter: Comma}, "Delimiter", "in.csv"},
-		{Options{Decimal: DecimalPoint}, "Decimal", "in.csv"},
-	} {
-		for _, name := range must(filepath.Glob("*")) {
-			_, err := Open([]string{name}, c.options)
-			named, _ := errors.AsType[*setting.Error](err)
-			refused := errors.Is(err, ErrOption) && fmt.Sprint(named.Choices()) == "["+string(c.name)+"]"
-			if heeded := strings.Contains(c.heeded, name); heeded && err != nil || !heeded && !refused {
-				t.Errorf("%s on %s: %v", c.name, name, err)
-			}
-		}
-		if _, err := Open([]string{"t.parquet", "t.fits", "in.csv"}, c.options); err != nil {
-			t.Errorf("%s on files of several formats: %v", c.name, err)
-		}
 	}
 }

@@ -39,7 +39,7 @@ func isHATSExtra(name string) bool {
 
 // readProperties returns nil if there is no such file.
 func readProperties(file string) (map[string]string, error) {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+	if info, _ := os.Stat(file); info == nil || !info.Mode().IsRegular() {
 		return nil, nil
 	}
 	data, err := (&input{path: file}).head(sampleBytes)

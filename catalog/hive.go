@@ -136,7 +136,8 @@ func (f *file) addKeys(batch arrow.RecordBatch, schema *arrow.Schema) (arrow.Rec
 	columns, keys := slices.Clone(batch.Columns()), f.columnKeys()
 	for i := len(columns); i < schema.NumFields(); i++ {
 		field := schema.Field(i)
-		value, err := scalar.MakeNullScalar(field.Type), error(nil)
+		var err error
+		value := scalar.MakeNullScalar(field.Type)
 		if k := slices.IndexFunc(keys, func(k Key) bool { return k.Name == field.Name }); k >= 0 && !keys[k].Null {
 			if value, err = scalar.ParseScalar(field.Type, keys[k].Value); err != nil {
 				return nil, err

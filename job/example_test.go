@@ -18,7 +18,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	results := filepath.Join(dir, "redshifts.parquet")
 	galaxies := strings.NewReader("id,mag_u,mag_g,mag_r,mag_i,mag_z\n7,19.9,17.95,16.95,16.53,16.2\n")
 

@@ -27,7 +27,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	ensemble, err := qp.Create(filepath.Join(dir, "pdfs.pq"), enriched, qp.Grid)
 	if err != nil {

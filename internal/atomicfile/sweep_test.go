@@ -52,9 +52,9 @@ func TestOnlyAKilledRunIsCleanedUp(t *testing.T) {
 
 func TestAnotherMachinesFileIsLeftUntilItIsOld(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for name, days := range map[string]time.Duration{".photoz-0-new.tmp": 1, ".photoz-0-old.tmp": 8, "mine.tmp": 8} {
+	for name, days := range map[string]int{".photoz-0-new.tmp": 1, ".photoz-0-old.tmp": 8, "mine.tmp": 8} {
 		must(t, os.WriteFile(name, nil, 0o600))
-		must(t, os.Chtimes(name, time.Time{}, time.Now().Add(-days*24*time.Hour)))
+		must(t, os.Chtimes(name, time.Time{}, time.Now().AddDate(0, 0, -days)))
 	}
 	start(t, "out", "").Discard()
 	if left, _ := filepath.Glob("*"); !slices.Equal(left, []string{".photoz-0-new.tmp", "mine.tmp"}) {

@@ -8,10 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/photoz/photoz/internal/table"
 	"github.com/photoz/photoz/setting"
 )
-
-const settingHDU setting.Name = "HDU"
 
 // maxHDUs bounds the walk through a file.
 const maxHDUs = 10_000
@@ -122,9 +121,9 @@ func findTable(file io.Reader, choice string) (hdu, error) {
 	case len(tables) == 0:
 		return hdu{}, errors.New("the FITS file has no binary table" + advice)
 	case found == nil:
-		return hdu{}, setting.Errorf("%s is not a binary table of this file, which has them in HDU %s", settingHDU.To(choice), list)
+		return hdu{}, setting.Errorf("%s is not a binary table of this file, which has them in HDU %s", table.SettingHDU.To(choice), list)
 	case choice == "" && len(tables) > 1:
-		return hdu{}, setting.Errorf("the file has tables in HDU %s: choose one with %s", list, settingHDU)
+		return hdu{}, setting.Errorf("the file has tables in HDU %s: choose one with %s", list, table.SettingHDU)
 	}
 	return *found, nil
 }

@@ -97,9 +97,6 @@ func (r *Reader) Schema() *arrow.Schema { return r.schema }
 // Rows returns the number of rows.
 func (r *Reader) Rows() int64 { return r.rows }
 
-// Close does nothing.
-func (r *Reader) Close() error { return nil }
-
 // Batches yields the named columns (nil for all) in the file's order, and one
 // empty batch if there are no rows. The receiver releases each batch.
 func (r *Reader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, error] {

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/photoz/photoz/internal/table"
+	"github.com/photoz/photoz/setting"
 )
 
 // Writer writes columns of booleans, integers, floats, strings, and lists of the first three.
@@ -31,7 +32,7 @@ type Writer struct {
 // scratch file in dir ("" for the system's), until Close or Discard.
 func NewWriter(out io.Writer, schema *arrow.Schema, dir string) (*Writer, error) {
 	if schema.NumFields() > maxColumns {
-		return nil, fmt.Errorf("a FITS table holds at most %d columns, and there are %d: choose some with --keep, or write Parquet", maxColumns, schema.NumFields())
+		return nil, setting.Errorf("a FITS table holds at most %d columns, and there are %d: choose some with %s, or write Parquet", maxColumns, schema.NumFields(), table.SettingKeep)
 	}
 	w := &Writer{out: out, metadata: schema.Metadata()}
 	names, err := storedNames(schema)

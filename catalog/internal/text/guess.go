@@ -270,7 +270,7 @@ func (g *guess) fields() []arrow.Field {
 }
 
 func (g *guess) noHeader() error {
-	advice := setting.Errorf("name the columns in order with %s, such as %s", settingNames, settingNames.To("id,mag_u,mag_err_u"))
+	advice := setting.Errorf("name the columns in order with %s, such as %s", table.SettingNames, table.SettingNames.To("id,mag_u,mag_err_u"))
 	if len(g.rows) == 0 {
 		return errors.New("the file holds only comments")
 	}

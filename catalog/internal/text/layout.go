@@ -103,7 +103,7 @@ func findLayout(lines *scanner, options Options) (*layout, error) {
 	}
 	if len(h.lines) > 0 {
 		if match := excelSeparator.FindSubmatch(h.lines[0].text); match != nil {
-			options.Delimiter, h.lines = string(match[1]), h.lines[1:]
+			options.Delimiter, h.lines = cmp.Or(options.Delimiter, string(match[1])), h.lines[1:]
 		}
 	}
 	var found *layout
@@ -122,11 +122,11 @@ func findLayout(lines *scanner, options Options) (*layout, error) {
 // name applies the names that the user gave, if any, and checks the result.
 func (l *layout) name(names []string) error {
 	if len(names) > 0 && len(names) != len(l.fields) {
-		return setting.Errorf("%s gives %d names, but the file has %d columns", settingNames, len(names), len(l.fields))
+		return setting.Errorf("%s gives %d names, but the file has %d columns", table.SettingNames, len(names), len(l.fields))
 	}
 	for i, name := range names {
 		if old := l.fields[i].Name; old != strings.TrimSpace(name) && l.isMasked(old) {
-			return setting.Errorf("%s renames column %q, which the ECSV header pairs with a mask: keep its name", settingNames, old)
+			return setting.Errorf("%s renames column %q, which the ECSV header pairs with a mask: keep its name", table.SettingNames, old)
 		}
 		l.fields[i].Name = strings.TrimSpace(name)
 	}
@@ -136,7 +136,7 @@ func (l *layout) name(names []string) error {
 			return fmt.Errorf("the header of column %d (%q) %w", i+1, field.Name, errEncoding)
 		}
 		if first, taken := seen[field.Name]; taken && field.Name != "" {
-			return setting.Errorf("columns %d and %d are both named %q: rename one, or give all the names with %s", first+1, i+1, field.Name, settingNames)
+			return setting.Errorf("columns %d and %d are both named %q: rename one, or give all the names with %s", first+1, i+1, field.Name, table.SettingNames)
 		}
 		seen[field.Name] = i
 	}

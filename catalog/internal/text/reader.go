@@ -27,19 +27,13 @@ type Options struct {
 	Decimal   string   // "point" or "comma"; "" detects it
 }
 
-const (
-	settingNames     setting.Name = "Names"
-	settingDelimiter setting.Name = "Delimiter"
-	settingDecimal   setting.Name = "Decimal"
-)
-
 // Validate reports a value that the options do not take.
 func (o Options) Validate() error {
 	if o.Delimiter != "" && !slices.ContainsFunc(delimiters, func(d namedDelimiter) bool { return d.is(o.Delimiter) }) {
-		return setting.Errorf("%s is %q: use comma, tab, semicolon, pipe or space", settingDelimiter, o.Delimiter)
+		return setting.Errorf("%s is %q: use comma, tab, semicolon, pipe or space", table.SettingDelimiter, o.Delimiter)
 	}
 	if !slices.Contains([]string{"", "point", "comma"}, o.Decimal) {
-		return setting.Errorf("%s is %q: use point or comma", settingDecimal, o.Decimal)
+		return setting.Errorf("%s is %q: use point or comma", table.SettingDecimal, o.Decimal)
 	}
 	return nil
 }
@@ -120,9 +114,6 @@ func (r *Reader) Rows() int64 {
 	}
 	return r.census.filled
 }
-
-// Close does nothing.
-func (r *Reader) Close() error { return nil }
 
 // Untyped reports whether field i has no value from which to tell its type.
 func (r *Reader) Untyped(i int) bool {

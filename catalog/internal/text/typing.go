@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/photoz/photoz/internal/table"
 	"github.com/photoz/photoz/setting"
 )
 
@@ -136,7 +137,7 @@ func (e *evidence) whyText(decimals kind) error {
 		switch {
 		case first.kind&^(missing|integer|negative|floating|decimals) == 0:
 		case first.kind&commas != 0:
-			return setting.Errorf("%s: give %s if that is the decimal mark, or remove the thousands separators", why, settingDecimal.To("comma"))
+			return setting.Errorf("%s: give %s if that is the decimal mark, or remove the thousands separators", why, table.SettingDecimal.To("comma"))
 		case first.kind == pointDecimal:
 			return errors.New(why + ", but the file's decimal mark is the comma: use one mark throughout")
 		case first.kind&numbers != 0:
