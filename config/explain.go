@@ -11,14 +11,20 @@ import (
 
 // irregularFlags holds the flags that are not their setting's name in kebab case.
 var irregularFlags = map[setting.Name]string{
-	"BandColumns":     "band-column",
-	"EBVCoefficients": "ebv-coefficient",
-	"Extras":          "extra",
-	"Filters":         "filter",
-	"MissingBands":    "missing-band",
-	"SEDs":            "sed",
-	"VegaOffsets":     "vega-offset",
-	"ZeroPoints":      "zero-point",
+	"BandColumns":          "band-column",
+	"EBVCoefficients":      "ebv-coefficient",
+	"ExportOptions.Dir":    "output",
+	"ExportOptions.Format": "file-format",
+	"Extras":               "extra",
+	"Filters":              "filter",
+	"Kafka.CAFile":         "tls-ca",
+	"Kafka.CertFile":       "tls-cert",
+	"Kafka.KeyFile":        "tls-key",
+	"Kafka.User":           "sasl-user",
+	"MissingBands":         "missing-band",
+	"SEDs":                 "sed",
+	"VegaOffsets":          "vega-offset",
+	"ZeroPoints":           "zero-point",
 }
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)

@@ -3,33 +3,33 @@ package stream
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/photoz/photoz/internal/plain"
-	"github.com/photoz/photoz/internal/wire"
+	"github.com/photoz/photoz/setting"
+	"github.com/photoz/photoz/stream/internal/identity"
+	"github.com/photoz/photoz/stream/internal/kafka"
+	"github.com/photoz/photoz/stream/internal/wire"
 )
 
-// A block's bounds. They keep the memory of the work under way independent of
-// the size of messages, and a message's headers short.
+// A block's bounds. They keep the memory of the work under way independent of the size of messages.
 const (
 	blockRows  = 8192
 	blockBytes = 2 << 20
-	maxRuns    = 512
 )
 
 // block is one unit of work: rows of one source and schema, from consecutive
 // messages of one partition. It may instead hold one bad message, or nothing.
 type block struct {
-	partition     int32
-	group, source string
-	byOffset      bool // rows are identified by their place in this topic
-	parts         []part
-	bad           *badMessage
+	partition int32
+	byOffset  bool // rows are identified by their place in this topic
+	parts     []part
+	bad       *badMessage
 	// next is the offset to resume from once this block is handled, or 0.
 	next    int64
 	fetched time.Time
@@ -39,17 +39,9 @@ type block struct {
 
 // part is some or all of the rows of one message.
 type part struct {
-	message *kgo.Record
+	message *kafka.Message
 	batch   arrow.RecordBatch
-	runs    []run
-	last    bool  // of its message
-	span    *span // what the message's header says it covers
-}
-
-type badMessage struct {
-	*kgo.Record
-	reason  error
-	missing bool // its value could not be read
+	from    identity.Origin
 }
 
 // Release frees the block's batches.
@@ -63,17 +55,22 @@ func (b block) Release() {
 // arrived, since a call of the engine costs as much for one row as for dozens,
 // but never waits for more.
 type gatherer struct {
-	topic   topic
+	topic   kafka.Topic
 	limit   int64 // of a decoded message
 	maxRuns int64
 	mem     memory.Allocator
 
-	open  block
-	yield func(block) bool
+	// spanStart is where the span of each partition's next unnamed message
+	// starts. No span covers a bad message, so that its rows are new if it is served later.
+	spanStart kafka.Offsets
+	open      block
+	yield     func(block) bool
 }
 
-func (g gatherer) blocks(chunks iter.Seq2[chunk, error]) iter.Seq2[block, error] {
+// blocks takes chunks that start at the given offsets.
+func (g gatherer) blocks(from kafka.Offsets, chunks iter.Seq2[kafka.Chunk, error]) iter.Seq2[block, error] {
 	return func(yield func(block, error) bool) {
+		g.spanStart = maps.Clone(from)
 		g.yield = func(b block) bool { return yield(b, nil) }
 		for c, err := range chunks {
 			if err != nil {
@@ -87,14 +84,15 @@ func (g gatherer) blocks(chunks iter.Seq2[chunk, error]) iter.Seq2[block, error]
 	}
 }
 
-func (g *gatherer) addChunk(c chunk) bool {
-	g.open = block{partition: c.partition, fetched: c.fetched}
-	here := fmt.Sprintf("kafka:%s:%x:%d", g.topic.name, g.topic.id, c.partition)
-	for _, m := range c.messages {
+func (g *gatherer) addChunk(c kafka.Chunk) bool {
+	g.open = block{partition: c.Partition, fetched: c.Fetched}
+	here := fmt.Sprintf("kafka:%s:%s:%d", g.topic.Name, g.topic.ID, c.Partition)
+	for _, m := range c.Messages {
 		ok := true
 		switch {
-		case c.fault != nil:
-			ok = g.reject(badMessage{m, c.fault, true})
+		case c.Fault != nil:
+			ok = g.reject(badMessage{m, c.Fault, true})
+			g.spanStart[c.Partition] = c.Next
 		case m.Value != nil: // a tombstone has no rows
 			ok = g.addMessage(m, here)
 		}
@@ -103,7 +101,7 @@ func (g *gatherer) addChunk(c chunk) bool {
 		}
 		g.open.next = m.Offset + 1
 	}
-	g.open.next = c.next
+	g.open.next = c.Next
 	return g.yield(g.open)
 }
 
@@ -118,38 +116,42 @@ func (g *gatherer) reject(bad badMessage) bool {
 		return false
 	}
 	g.open.bad, g.open.next = &bad, bad.Offset+1
+	g.spanStart[bad.Partition] = bad.Offset + 1
 	return g.flush()
 }
 
-func (g *gatherer) addMessage(m *kgo.Record, here string) bool {
+func (g *gatherer) addMessage(m *kafka.Message, here string) bool {
 	batches, err := wire.Decode(m.Value, g.limit, g.mem)
 	if err != nil {
-		return g.reject(badMessage{Record: m, reason: err})
+		return g.reject(badMessage{Message: m, reason: err})
 	}
 	var rows int64
 	for _, batch := range batches {
 		defer batch.Release()
 		// Columns without buffers can claim any number of rows for free.
 		if batch.NumRows() > g.limit-rows {
-			return g.reject(badMessage{Record: m, reason: fmt.Errorf("it has more than %d rows (--max-decoded-bytes)", g.limit)})
+			return g.reject(badMessage{Message: m, reason: setting.Errorf("it has more than %d rows (%s)", g.limit, settingMaxDecodedBytes)})
 		}
 		rows += batch.NumRows()
 	}
-	from, named, err := parseOrigin(m.Headers, rows)
+	from, named, err := identity.Parse(m.Headers, rows)
 	if err != nil {
-		return g.reject(badMessage{Record: m, reason: err})
+		return g.reject(badMessage{Message: m, reason: err})
 	}
-	if !named {
-		from = origin{source: here, runs: []run{{m.Offset, 0, rows}}}
+	if !named && rows > 0 {
+		span := identity.Span{Start: identity.Position{Message: min(g.spanStart[m.Partition], m.Offset)}, End: identity.Position{Message: m.Offset + 1}}
+		from = identity.Origin{Source: here, Runs: []identity.Run{{Message: m.Offset, Count: rows}}, Span: &span}
+		g.spanStart[m.Partition] = m.Offset + 1
 	}
 	var done int64
 	for _, batch := range batches {
 		for start := int64(0); start < batch.NumRows(); start += blockRows {
 			n := min(blockRows, batch.NumRows()-start)
-			p := part{message: m, batch: sliceRows(batch, start, n), runs: sliceRuns(from.runs, done, n), span: from.span}
-			done += n
-			p.last = done == rows
-			if !g.addPart(p, from, !named) {
+			p := part{m, wire.SliceRows(batch, start, n), from}
+			if n < rows {
+				p.from = from.Slice(done, n)
+			}
+			if done += n; !g.addPart(p, !named) {
 				return false
 			}
 		}
@@ -157,34 +159,20 @@ func (g *gatherer) addMessage(m *kgo.Record, here string) bool {
 	return true
 }
 
-func (g *gatherer) addPart(p part, from origin, byOffset bool) bool {
+func (g *gatherer) addPart(p part, byOffset bool) bool {
 	b := &g.open
-	rows, runs := p.batch.NumRows(), int64(len(p.runs))
+	rows, runs := p.batch.NumRows(), int64(len(p.from.Runs))
 	bytes := plain.Size(p.batch, 0, int(rows))
-	joins := b.parts != nil && b.group == from.group && b.source == from.source && b.byOffset == byOffset &&
+	joins := b.parts != nil && b.byOffset == byOffset && p.from.Continues(b.parts[len(b.parts)-1].from) &&
 		b.rows+rows <= blockRows && b.runs+runs <= g.maxRuns && b.bytes+bytes <= blockBytes &&
-		sameSchema(b.parts[0].batch.Schema(), p.batch.Schema())
+		wire.SameSchema(b.parts[0].batch.Schema(), p.batch.Schema())
 	if !joins && !g.flush() {
 		p.batch.Release()
 		return false
 	}
-	b.group, b.source, b.byOffset = from.group, from.source, byOffset
-	b.parts = append(b.parts, p)
+	b.byOffset, b.parts = byOffset, append(b.parts, p)
 	b.rows, b.runs, b.bytes = b.rows+rows, b.runs+runs, b.bytes+bytes
 	return true
-}
-
-func sameSchema(a, b *arrow.Schema) bool {
-	return a == b || a.Equal(b) && a.Metadata().Equal(b.Metadata())
-}
-
-// sliceRows returns n rows of a batch. The caller releases them.
-func sliceRows(batch arrow.RecordBatch, start, n int64) arrow.RecordBatch {
-	if n == batch.NumRows() {
-		batch.Retain()
-		return batch
-	}
-	return batch.NewSlice(start, start+n)
 }
 
 // concatenate returns the rows of parts as one batch. The caller releases it.

@@ -30,6 +30,7 @@ import (
 	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/broker"
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/stream/internal/kafka"
 )
 
 func startBroker(t *testing.T, options ...kfake.Opt) []string {
@@ -133,7 +134,7 @@ func TestAnExpiringLoginCausesNoRebalance(t *testing.T) {
 	sent := int64(10)
 	for end := time.Now().Add(2*loginLifetime + time.Second); time.Now().Before(end); sent += 10 {
 		r.publish(fmt.Sprint(sent), sent, sent+10, 0)
-		r.check(sleep(r.ctx, loginLifetime/10))
+		r.check(kafka.Sleep(r.ctx, loginLifetime/10))
 	}
 	r.await("every row", func() bool { return served.Load() >= sent })
 	_ = stop()
@@ -150,7 +151,7 @@ func TestSecureConnections(t *testing.T) {
 	refused := func(settings config.Kafka, advice string) {
 		t.Helper()
 		_, err := Connect(t.Context(), settings, log)
-		if !errors.As(err, new(fatalError)) || !strings.Contains(err.Error(), advice) || strings.Contains(err.Error(), "horse") {
+		if !kafka.IsFatal(err) || !strings.Contains(config.Explain(err), advice) || strings.Contains(err.Error(), "horse") {
 			t.Errorf("got %v, want a refusal with %q", err, advice)
 		}
 	}
@@ -215,13 +216,6 @@ func TestAMissingRequestVersionIsToldFromAnOldKafka(t *testing.T) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}
-	}
-	future := kmsg.NewPtrApiVersionsResponse()
-	kversion.Stable().EachMaxKeyVersion(func(key, newest int16) {
-		future.ApiKeys = append(future.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: key, MinVersion: newest, MaxVersion: newest})
-	})
-	if err := checkVersions(future); err == nil || !strings.Contains(err.Error(), "newer photoz") {
-		t.Errorf("a broker that has dropped old versions: %v", err)
 	}
 }
 

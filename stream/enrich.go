@@ -2,39 +2,35 @@ package stream
 
 import (
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/pipeline"
-	"github.com/photoz/photoz/internal/wire"
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/stream/internal/identity"
+	"github.com/photoz/photoz/stream/internal/kafka"
+	"github.com/photoz/photoz/stream/internal/wire"
 )
 
 // Transform returns one row for each row of a batch, in order, and counts for
 // the metrics. It borrows its argument, the caller releases its result, and it
-// is called from several goroutines. An error makes the message a dead letter.
+// is called from several goroutines. An error makes the message a bad one.
 type Transform func(arrow.RecordBatch) (arrow.RecordBatch, schema.Counts, error)
 
-// result is what to send for one block.
-type result struct {
-	partition int32
-	next      int64
-	fetched   time.Time
-	letters   []letter
-	counts    []schema.Counts
+// enrichedBlock is a block with what became of its parts, in order.
+type enrichedBlock struct {
+	block
+	outcomes []outcome
 }
 
-// letter is one message for the output topic, or for the dead-letter topic.
-type letter struct {
-	value []byte
-	from  origin
-	rows  int64
-	// end is the position after the rows, if they are identified by offset.
-	end *position
-	bad *badMessage
+// outcome is what became of consecutive parts of a block: output messages, or a failure.
+type outcome struct {
+	parts    []part
+	messages []*kafka.Message
+	rows     int64
+	counts   schema.Counts
+	failure  error
 }
 
 // enricher is the parallel stage of Serve.
@@ -45,34 +41,26 @@ type enricher struct {
 	mem       memory.Allocator
 }
 
-func (e enricher) work(b block) (result, error) {
-	defer b.Release()
-	r := result{partition: b.partition, next: b.next, fetched: b.fetched}
-	if b.bad != nil {
-		r.letters = []letter{{bad: b.bad}}
+func (e enricher) work(b block) (enrichedBlock, error) {
+	if b.parts == nil {
+		return enrichedBlock{block: b}, nil
 	}
-	if b.parts != nil {
-		e.enrichOrReject(&r, b, b.parts)
-	}
-	return r, nil
+	return enrichedBlock{b, e.enrichOrHalve(b.parts)}, nil
 }
 
-// enrichOrReject halves a block that fails, so that a bad message does not
-// take its neighbours with it.
-func (e enricher) enrichOrReject(r *result, b block, parts []part) {
-	err := pipeline.Guarded(func() error { return e.enrich(r, b, parts) })
-	switch {
-	case err == nil:
-	case len(parts) == 1:
-		r.letters = append(r.letters, letter{bad: &badMessage{Record: parts[0].message, reason: err}})
-	default:
-		e.enrichOrReject(r, b, parts[:len(parts)/2])
-		e.enrichOrReject(r, b, parts[len(parts)/2:])
+// enrichOrHalve halves parts that fail together, so that a bad message does
+// not take its neighbours with it.
+func (e enricher) enrichOrHalve(parts []part) []outcome {
+	o := outcome{parts: parts}
+	o.failure = pipeline.Guarded(func() error { return e.enrich(&o) })
+	if o.failure == nil || len(parts) == 1 {
+		return []outcome{o}
 	}
+	return append(e.enrichOrHalve(parts[:len(parts)/2]), e.enrichOrHalve(parts[len(parts)/2:])...)
 }
 
-func (e enricher) enrich(r *result, b block, parts []part) error {
-	in, err := concatenate(parts, e.mem)
+func (e enricher) enrich(o *outcome) error {
+	in, err := concatenate(o.parts, e.mem)
 	if err != nil {
 		return err
 	}
@@ -85,32 +73,18 @@ func (e enricher) enrich(r *result, b block, parts []part) error {
 	if out.NumRows() != in.NumRows() {
 		return fmt.Errorf("the transform turned %d rows into %d", in.NumRows(), out.NumRows())
 	}
-	all := origin{group: e.group, source: b.source}
-	for _, p := range parts {
-		all.runs = append(all.runs, p.runs...)
+	var from identity.Origin
+	for _, p := range o.parts {
+		from.Append(p.from)
 	}
-	pieces, err := wire.Encode(out, e.limit-all.overhead())
+	from.Group = e.group
+	pieces, err := wire.Encode(out, e.limit-from.Overhead())
 	if err != nil {
 		return err
 	}
 	for _, piece := range pieces {
-		l := letter{value: piece.Value, from: all, rows: int64(piece.Rows)}
-		l.from.runs = sliceRuns(all.runs, int64(piece.Start), l.rows)
-		if b.byOffset {
-			l.end = endOf(l.from.runs[len(l.from.runs)-1], parts)
-		}
-		r.letters = append(r.letters, l)
+		o.messages = append(o.messages, &kafka.Message{Value: piece.Value, Headers: from.Slice(int64(piece.Start), int64(piece.Rows)).Headers()})
 	}
-	r.counts = append(r.counts, counts)
+	o.rows, o.counts = out.NumRows(), counts
 	return nil
-}
-
-// endOf returns the position after a run: the start of the next message if the
-// run finishes its own, since that is where another process would resume.
-func endOf(last run, parts []part) *position {
-	end := last.span().end
-	if slices.ContainsFunc(parts, func(p part) bool { return p.last && p.runs[0].span().end == end }) {
-		end = position{end.message + 1, 0}
-	}
-	return &end
 }

@@ -3,13 +3,17 @@ package stream
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
-	"fmt"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/setting"
+	"github.com/photoz/photoz/stream/internal/dataset"
+	"github.com/photoz/photoz/stream/internal/identity"
+	"github.com/photoz/photoz/stream/internal/kafka"
 )
 
 // Defaults of ExportOptions.
@@ -18,8 +22,11 @@ const (
 	DefaultFileAge   = time.Minute
 )
 
-// maxOpenFiles bounds the memory of the encoders when data sets are interleaved.
-const maxOpenFiles = 4
+// Formats of an export, which are also the extensions of its files.
+const (
+	FormatParquet = "parquet"
+	FormatArrow   = "arrow"
+)
 
 // ExportOptions configures Export. Only Topic and Dir are required.
 type ExportOptions struct {
@@ -47,7 +54,7 @@ type ExportSummary struct {
 }
 
 func (o ExportOptions) withDefaults() (ExportOptions, error) {
-	err := checkTopicName("--topic", o.Topic)
+	err := cmp.Or(kafka.CheckTopicName(settingTopic, o.Topic), notNegative(settingFileBytes, o.FileBytes), notNegative(settingFileAge, o.FileAge))
 	if err == nil {
 		o.ReadOptions, err = o.ReadOptions.withDefaults(o.Topic)
 	}
@@ -58,29 +65,21 @@ func (o ExportOptions) withDefaults() (ExportOptions, error) {
 	switch {
 	case err != nil:
 	case o.Dir == "" || o.Dir == "-":
-		err = errors.New("an export is a folder: name one with -o")
+		err = setting.Errorf("an export is a folder: name one with %s", settingDir)
 	case o.Format != FormatParquet && o.Format != FormatArrow:
-		err = fmt.Errorf("--file-format: an export is %s or %s, not %q", FormatParquet, FormatArrow, o.Format)
-	case o.FileBytes < 0 || o.FileAge < 0:
-		err = errors.New("--file-bytes and --file-age cannot be negative")
+		err = setting.Errorf("%s: an export is %s or %s, not %q", settingFormat, FormatParquet, FormatArrow, o.Format)
 	}
 	return o, err
 }
 
 // exporter is one call of Export.
 type exporter struct {
-	*reader
+	*input
 	options ExportOptions
-	folder  *folder
-	dead    deadLetters
+	folder  *dataset.Folder
+	bad     badRuns
+	reached kafka.Offsets // all before these is in the folder, or is held back by a bad run
 	summary ExportSummary
-	since   time.Time // of the oldest change that is not committed
-	lastBad [2]int64  // partition and offset, plus one
-
-	// The data set of the last rows, which is nearly always that of the next.
-	set    *dataSet
-	schema *arrow.Schema
-	model  string
 }
 
 // Export writes each row of a topic to a folder exactly once, however often it
@@ -93,126 +92,132 @@ func (c *Cluster) Export(ctx context.Context, options ExportOptions) (ExportSumm
 	if err != nil {
 		return ExportSummary{}, err
 	}
-	r, err := c.newReader(ctx, options.Topic, options.ReadOptions)
+	in, err := c.openInput(ctx, options.Topic, options.ReadOptions)
 	if err != nil {
 		return ExportSummary{}, options.outcome(ctx, err)
 	}
-	f, err := openFolder(options.Dir, options.Topic, options.Format)
+	e := &exporter{input: in, options: options, bad: badRuns{dead: deadLetters{input: in}}}
+	e.folder, err = dataset.Open(dataset.Options{Dir: options.Dir, Topic: options.Topic, Format: options.Format, Log: c.log, Committed: e.countFile})
 	if err != nil {
 		return ExportSummary{}, err
 	}
-	defer f.close()
-	e := &exporter{reader: r, options: options, folder: f, dead: deadLetters{reader: r}}
+	defer e.folder.Close()
 	err = e.run(ctx)
 	// Whatever stopped the reading, the rows so far are sound unless the disk failed.
-	if !errors.As(err, new(diskError)) && !e.since.IsZero() {
-		err = cmp.Or(e.commit(), err)
+	if !errors.As(err, new(dataset.DiskError)) {
+		err = cmp.Or(e.folder.Commit(), err)
 	}
-	e.summary.DeadLetters = e.dead.count
+	e.summary.DeadLetters = e.bad.dead.count
 	return e.summary, options.outcome(ctx, err)
 }
 
-// diskError leaves the open files and the state in memory unusable.
-type diskError struct {
-	dir   string
-	cause error
-}
-
-func (e diskError) Unwrap() error { return e.cause }
-
-func (e diskError) Error() string {
-	return fmt.Sprintf("cannot write the export in %s: %v. No row is lost: put that right and run export again", e.dir, e.cause)
+func (e *exporter) countFile(dir string, rows int64) {
+	e.summary.Rows += rows
+	e.summary.Files++
+	e.Metrics.files.Inc()
+	if !slices.Contains(e.summary.Dirs, dir) {
+		e.summary.Dirs = append(e.summary.Dirs, dir)
+	}
 }
 
 func (e *exporter) run(ctx context.Context) error {
-	if id := hex.EncodeToString(e.topic.id[:]); id != e.folder.TopicID {
-		if len(e.folder.Offsets) > 0 {
-			e.cluster.log.Warn("the topic was created again, so it is read from its beginning", "topic", e.topic.name)
-		}
-		e.folder.TopicID, e.folder.Offsets = id, offsets{}
-	}
-	first, err := e.cluster.locate(ctx, e.topic, logStart)
+	oldest, err := e.client.Locate(ctx, e.reader.Topic, kafka.LogStart)
 	if err != nil {
 		return err
 	}
-	for partition, next := range e.folder.Offsets {
-		e.summary.AlreadyDone += max(next-first[partition], 0)
+	if id, next := e.folder.Position(); id == e.reader.Topic.ID.String() {
+		for partition, offset := range next {
+			e.summary.AlreadyDone += max(offset-oldest[partition], 0)
+		}
 	}
-	e.cluster.log.Info("exporting", "topic", e.topic.name, "to", e.folder.dir)
+	e.log.Info("exporting", "topic", e.options.Topic, "to", e.folder.Dir())
 	for {
-		if err := e.read(ctx); !errors.Is(err, errPartitionsAdded) {
+		from, err := e.resume(ctx)
+		if err == nil {
+			err = e.read(ctx, from)
+		}
+		if !errors.Is(err, kafka.ErrPartitionsAdded) {
 			return cmp.Or(err, ctx.Err())
 		}
-		if e.topic, err = e.cluster.refresh(ctx, e.topic); err != nil {
+		if err := e.reader.Refresh(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-func (e *exporter) read(ctx context.Context) error {
-	from := offsets{}
-	for partition := range int32(len(e.topic.leaders)) {
-		from[partition] = cmp.Or(e.folder.Offsets[partition], -1)
-	}
-	gather := gatherer{topic: e.topic, limit: e.MaxDecodedBytes, maxRuns: maxRuns, mem: e.options.Allocator}
-	for b, err := range gather.blocks(e.chunks(ctx, from)) {
+func (e *exporter) read(ctx context.Context, from kafka.Offsets) error {
+	e.reached = maps.Clone(from)
+	e.bad.reset()
+	gather := gatherer{topic: e.reader.Topic, limit: e.MaxDecodedBytes, maxRuns: identity.MaxRuns, mem: e.options.Allocator}
+	for b, err := range gather.blocks(from, e.chunks(ctx, from)) {
 		if err == nil {
 			err = e.handle(ctx, b)
 		}
-		if err == nil && e.due() {
-			err = e.commit()
+		if err == nil && e.folder.Due(e.options.FileBytes, e.options.FileAge) {
+			err = e.folder.Commit()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	// After a request to stop, the dead letters that wait get a moment to be sent.
+	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), DefaultShutdownTimeout)
+	defer cancel()
+	if ctx.Err() == nil {
+		finishing = ctx
+	}
+	defer e.advance()
+	return e.bad.finish(finishing, ctx.Err() == nil)
 }
 
 func (e *exporter) handle(ctx context.Context, b block) error {
 	defer b.Release()
+	defer e.advance()
 	if b.bad != nil {
-		return e.reject(ctx, *b.bad, b.next)
+		if err := e.bad.addBad(ctx, *b.bad); err != nil {
+			return err
+		}
 	}
 	for _, p := range b.parts {
-		err := e.keep(b, p)
-		if err != nil && !errors.As(err, new(diskError)) {
-			err = e.reject(ctx, badMessage{Record: p.message, reason: err}, p.message.Offset+1)
-		}
-		if err != nil {
+		e.reached[b.partition] = p.message.Offset
+		if err := e.store(ctx, p, b.byOffset); err != nil {
 			return err
 		}
 	}
 	if b.parts != nil {
 		e.Metrics.latency.Observe(time.Since(b.fetched).Seconds())
 	}
-	e.advance(b.partition, b.next)
-	return nil
+	if b.next > 0 {
+		e.reached[b.partition] = b.next
+		e.Metrics.setHandled(b.partition, b.next)
+	}
+	return e.bad.sendOverdue(ctx)
 }
 
-func (e *exporter) reject(ctx context.Context, bad badMessage, next int64) error {
-	this := [2]int64{int64(bad.Partition), next}
-	if this == e.lastBad {
-		return nil // another part of this message has failed already
+func (e *exporter) store(ctx context.Context, p part, byOffset bool) error {
+	if byOffset {
+		// No replay can start before the offsets in the state, so one range will do.
+		p.from.Span = &identity.Span{End: p.from.Span.End}
 	}
-	e.lastBad = this
-	err := e.dead.send(ctx, bad)
-	if err == nil || errors.As(err, new(badRunError)) {
-		e.advance(bad.Partition, next)
+	added, err := e.folder.Add(p.batch, p.from)
+	switch {
+	case errors.As(err, new(dataset.DiskError)):
+		return err
+	case err != nil:
+		return e.bad.addBad(ctx, badMessage{Message: p.message, reason: err})
 	}
-	return err
+	replays := p.batch.NumRows() - added
+	e.summary.Replays += replays
+	e.Metrics.replays.Add(float64(replays))
+	e.Metrics.rows.Add(float64(added))
+	return e.bad.addGood(ctx, p.message.Partition)
 }
 
-func (e *exporter) advance(partition int32, next int64) {
-	if next > e.folder.Offsets[partition] {
-		e.folder.Offsets[partition] = next
-		e.Metrics.setHandled(partition, next)
-		e.touch()
-	}
-}
-
-func (e *exporter) touch() {
-	if e.since.IsZero() {
-		e.since = time.Now()
+// advance gives the folder the offsets that its next commit can store.
+func (e *exporter) advance() {
+	next := maps.Clone(e.reached)
+	e.bad.holdBack(next)
+	for partition, offset := range next {
+		e.folder.Advance(partition, offset)
 	}
 }

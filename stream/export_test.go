@@ -3,6 +3,7 @@ package stream
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -16,10 +17,16 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/photoz/photoz/schema"
 )
 
 func (r *rig) rangesInState() (n int) {
-	for _, sources := range must(loadState(filepath.Join(r.dir, stateName))).Seen {
+	var state struct {
+		Seen map[string]map[string][][4]int64
+	}
+	r.check(json.Unmarshal(must(os.ReadFile(filepath.Join(r.dir, "_state.json"))), &state))
+	for _, sources := range state.Seen {
 		for set := range maps.Values(sources) {
 			n += len(set)
 		}
@@ -128,7 +135,7 @@ func TestNewModelStartsASibling(t *testing.T) {
 	ids := arrow.PrimitiveTypes.Int64
 	s := arrow.NewSchema([]arrow.Field{{Name: "id", Type: ids}, {Name: "twice", Type: ids}, {Name: "photoz_model", Type: arrow.BinaryTypes.String}}, nil)
 	// More models than there can be open files, and each comes back.
-	const models = maxOpenFiles + 2
+	const models = 6
 	for id := range 2 * models {
 		row := fmt.Sprintf(`[{"id": %d, "twice": %d, "photoz_model": "m%d"}]`, id, 2*id, id%models)
 		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, s, strings.NewReader(row))
@@ -191,8 +198,8 @@ func TestFolderIsGuarded(t *testing.T) {
 	other := r.exportOptions()
 	other.Topic = r.in
 	refused(other, "is the export of topic", r.out)
-	path := filepath.Join(r.dir, stateName)
-	for text, want := range map[string]string{`{"version": 2}`: "upgrade", `{"version": 1`: "damaged", `{"version": 1}`: "damaged"} {
+	path := filepath.Join(r.dir, "_state.json")
+	for text, want := range map[string]string{`{"version": 3}`: "upgrade", `{"version": 1`: "damaged", `{"version": 1}`: "damaged"} {
 		r.check(os.WriteFile(path, []byte(text), 0o600))
 		refused(r.exportOptions(), path, want)
 	}
@@ -207,7 +214,7 @@ func TestCrashDuringACommit(t *testing.T) {
 	r.createTopic(r.out, 1)
 	r.produce(r.out, 0, idMessage(0, 5))
 	r.export()
-	path := filepath.Join(r.dir, stateName)
+	path := filepath.Join(r.dir, "_state.json")
 	before := must(os.ReadFile(path))
 	r.produce(r.out, 0, idMessage(5, 9))
 	r.export()
@@ -254,4 +261,91 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	r.wantExported(r.dir, sequence(0, 5))
 	r.export()
 	r.wantExported(r.dir, sequence(0, 9))
+}
+
+func TestRowsMadeWithOtherSettingsAreNotReplays(t *testing.T) {
+	r := newRig(t)
+	for _, settings := range []string{"", "{}", `{"zero_point":{"g":0.05}}`, `{"zero_point":{"g":0.05}}`} {
+		metadata := map[string]string{}
+		if settings != "" {
+			metadata["photoz.settings"] = settings
+		}
+		p := must(r.NewPublisher(r.ctx, PublishOptions{Topic: r.in, Partitions: 1}))
+		must(p.Publish(r.ctx, "a", batchesOf(idBatch("id", 0, 10, metadata))))
+	}
+	r.serve()
+	if s := r.export(); s.Replays != 20 || len(s.Dirs) != 2 {
+		t.Errorf("%+v", s)
+	}
+	r.wantExported(r.dir, sequence(0, 10))
+	r.wantExported(r.dir+"-2", sequence(0, 10))
+}
+
+func TestStateDoesNotGrowBehindAChainedServe(t *testing.T) {
+	r := newRig(t)
+	first := r.in + ".first"
+	r.createTopic(first, 1)
+	var values [][]byte
+	for id := range int64(3000) {
+		values = append(values, idMessage(id, id+1))
+	}
+	r.produce(first, 0, values...)
+	options := r.serveOptions()
+	options.In, options.Out = first, r.in
+	must(r.Serve(r.ctx, options, func(in arrow.RecordBatch) (arrow.RecordBatch, schema.Counts, error) {
+		in.Retain()
+		return in, schema.Counts{}, nil
+	}))
+	options = r.serveOptions()
+	options.MaxMessageBytes = 10_000
+	must(r.Serve(r.ctx, options, double))
+	r.export()
+	r.wantExported(r.dir, sequence(0, 3000))
+	if n := r.rangesInState(); n != 1 {
+		t.Errorf("the state has %d ranges for one partition", n)
+	}
+}
+
+func TestARestoredOlderStateIsRefused(t *testing.T) {
+	for name, c := range map[string]struct {
+		column string
+		remove []string
+	}{
+		"a later file":                 {"id", []string{"_files.json"}},
+		"a later file, moved away":     {"id", []string{"part-00000002.parquet"}},
+		"a later sibling":              {"other", []string{"_files.json"}},
+		"a later sibling, all emptied": {"other", []string{"part-00000001.parquet", "../release-2/part-00000001.parquet"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.createTopic(r.out, 1)
+			r.produce(r.out, 0, idMessage(0, 5))
+			r.export()
+			path := filepath.Join(r.dir, "_state.json")
+			older := must(os.ReadFile(path))
+			r.produce(r.out, 0, encode([]arrow.RecordBatch{idBatch(c.column, 5, 9, nil)}))
+			r.export()
+			newest := must(os.ReadFile(path))
+			for _, name := range c.remove {
+				r.check(os.Remove(filepath.Join(r.dir, name)))
+			}
+			r.check(os.WriteFile(path, older, 0o600))
+			r.wantKind(r.exportError(), ErrStaleState, path, "Put back the newest")
+			r.check(os.WriteFile(path, newest, 0o600))
+			if s := r.export(); s.Rows != 0 {
+				t.Errorf("%+v", s)
+			}
+		})
+	}
+}
+
+func TestANewExportPassesOverTheSiblingsOfAnOldOne(t *testing.T) {
+	r := newRig(t)
+	r.createTopic(r.out, 1)
+	r.produce(r.out, 0, idMessage(0, 5), encode([]arrow.RecordBatch{idBatch("other", 5, 9, nil)}))
+	r.export()
+	r.check(os.RemoveAll(r.dir))
+	r.export()
+	r.export()
+	r.wantExported(r.dir+"-3", sequence(5, 9))
 }

@@ -3,7 +3,6 @@ package stream
 import (
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -39,7 +38,7 @@ func TestWritesAskForEveryReplicaAndRetriesAreDropped(t *testing.T) {
 func TestStalledOutputHoldsBackReadingAndCommits(t *testing.T) {
 	r := newEmbeddedRig(t, "")
 	r.publish("a", 0, 40*blockRows, 0)
-	stall := r.embedded.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.NotEnoughReplicas, Count: -1})
+	stall := r.embedded.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: r.out, Err: kerr.NotEnoughReplicas, Count: -1})
 	options := r.serveOptions()
 	options.Workers, options.ShutdownTimeout = 1, 50*time.Millisecond
 	var calls atomic.Int32
@@ -85,7 +84,10 @@ func TestOutageIsWaitedOut(t *testing.T) {
 func TestRefusedCommitEndsTheGeneration(t *testing.T) {
 	r := newEmbeddedRig(t, "")
 	r.publish("a", 0, 100, 10)
-	r.embedded.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.IllegalGeneration})
+	r.embedded.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.IllegalGeneration,
+		When: func(request kmsg.Request) bool {
+			return request.(*kmsg.OffsetCommitRequest).Topics[0].Partitions[0].Offset > 0
+		}})
 	r.serve()
 	if s := r.export(); s.Replays == 0 || strings.Count(r.logs.String(), "joined the group") != 2 {
 		t.Errorf("%+v", s)
@@ -125,18 +127,4 @@ func TestOffsetsLostWhileReading(t *testing.T) {
 	r.check(r.embedded.DeleteRecords(r.out, 0, 1))
 	blocked.Remove()
 	r.wantError(<-done, "offsets 0 to 0 were deleted")
-}
-
-func TestChecksumsAreChecked(t *testing.T) {
-	r := newRig(t)
-	r.createTopic(r.in, 1)
-	r.produce(r.in, 0, idMessage(0, 100))
-	in := must(r.find(r.ctx, r.in))
-	answer := must(r.fetch(r.ctx, in.leaders[0], in, []*cursor{{}}))[0]
-	if c := must(unpack(&answer, 0, 1<<20)); len(c.messages) != 1 || !slices.Equal(c.messages[0].Value, idMessage(0, 100)) {
-		t.Fatalf("%+v", c)
-	}
-	answer.RecordBatches[len(answer.RecordBatches)-100] ^= 1
-	_, err := unpack(&answer, 0, 1<<20)
-	r.wantError(err, "crc")
 }

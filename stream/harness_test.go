@@ -29,6 +29,7 @@ import (
 	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/broker"
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/stream/internal/kafka"
 )
 
 // rig is a broker, our connection to it, and another library's client, which
@@ -41,6 +42,7 @@ type rig struct {
 	other        *kgo.Client
 	logs         *syncBuffer
 	mem          *memory.CheckedAllocator
+	brokers      []string
 	in, out, dir string
 }
 
@@ -67,7 +69,7 @@ func connectRig(t *testing.T, brokers []string) *rig {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	name := rand.Text()
 	r := &rig{
-		T: t, ctx: ctx, logs: new(syncBuffer), mem: memory.NewCheckedAllocator(memory.DefaultAllocator),
+		T: t, ctx: ctx, brokers: brokers, logs: new(syncBuffer), mem: memory.NewCheckedAllocator(memory.DefaultAllocator),
 		in: name + ".in", out: name + ".out", dir: filepath.Join(t.TempDir(), "release"),
 	}
 	r.Cluster = must(Connect(ctx, config.Kafka{Brokers: brokers}, slog.New(slog.NewTextHandler(r.logs, nil))))
@@ -110,16 +112,24 @@ func (r *rig) check(err error) {
 func (r *rig) wantError(err error, words ...string) {
 	r.Helper()
 	for _, word := range words {
-		if err == nil || !strings.Contains(err.Error(), word) {
+		if err == nil || !strings.Contains(config.Explain(err), word) {
 			r.Fatalf("got error %v, want one with %q", err, word)
 		}
 	}
 }
 
+func (r *rig) wantKind(err, kind error, words ...string) {
+	r.Helper()
+	if !errors.Is(err, kind) {
+		r.Fatalf("got error %v, want %q", err, kind)
+	}
+	r.wantError(err, words...)
+}
+
 func (r *rig) await(what string, done func() bool) {
 	r.Helper()
 	for !done() {
-		if sleep(r.ctx, 10*time.Millisecond) != nil {
+		if kafka.Sleep(r.ctx, 10*time.Millisecond) != nil {
 			r.Fatalf("gave up waiting for %s", what)
 		}
 	}
@@ -166,8 +176,29 @@ func (r *rig) deleteTopic(name string) {
 }
 
 func (r *rig) exists(name string) bool {
-	_, err := r.describe(r.ctx, name)
-	return err == nil
+	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &name}}}
+	return must(request.RequestWith(r.ctx, r.other)).Topics[0].ErrorCode == 0
+}
+
+func (r *rig) topic(name string) kafka.Topic { return must(r.client.Find(r.ctx, name)) }
+
+// expire deletes the messages of a partition before an offset, or all of them for -1.
+func (r *rig) expire(topic string, partition int32, offset int64) {
+	request := &kmsg.DeleteRecordsRequest{TimeoutMillis: 60000, Topics: []kmsg.DeleteRecordsRequestTopic{
+		{Topic: topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: partition, Offset: offset}}},
+	}}
+	r.check(kerr.ErrorForCode(must(request.RequestWith(r.ctx, r.other)).Topics[0].Partitions[0].ErrorCode))
+}
+
+// forgetGroup does what Kafka does to a group that has been idle for a week.
+func (r *rig) forgetGroup(group string) {
+	r.await("the group to go", func() bool {
+		return must((&kmsg.DeleteGroupsRequest{Groups: []string{group}}).RequestWith(r.ctx, r.other)).Groups[0].ErrorCode == 0
+	})
+}
+
+func (r *rig) committed() kafka.Offsets {
+	return must(r.client.Committed(r.ctx, "photoz:"+r.in+":"+r.out, r.topic(r.in)))
 }
 
 func (r *rig) produce(topic string, partition int32, values ...[]byte) {
@@ -181,7 +212,7 @@ func (r *rig) produce(topic string, partition int32, values ...[]byte) {
 // consume returns every message of a topic that has no transactions.
 func (r *rig) consume(name string) (records []*kgo.Record) {
 	var total int64
-	for _, end := range must(r.locate(r.ctx, must(r.find(r.ctx, name)), logEnd)) {
+	for _, end := range must(r.client.Locate(r.ctx, r.topic(name), kafka.LogEnd)) {
 		total += end
 	}
 	client := r.newClient(kgo.ConsumeTopics(name))
@@ -284,6 +315,16 @@ func (r *rig) serve() ServeSummary {
 	summary, err := r.Serve(r.ctx, r.serveOptions(), double)
 	r.check(err)
 	return summary
+}
+
+func (r *rig) serveError() error {
+	_, err := r.Serve(r.ctx, r.serveOptions(), double)
+	return err
+}
+
+func (r *rig) exportError() error {
+	_, err := r.Export(r.ctx, r.exportOptions())
+	return err
 }
 
 func (r *rig) export() ExportSummary {

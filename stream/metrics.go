@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"maps"
 	"net/http"
 	"strconv"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/stream/internal/kafka"
 )
 
 // Metrics holds the figures and the health of one Serve or Export.
@@ -24,8 +26,8 @@ type Metrics struct {
 	drift                      *prometheus.GaugeVec
 
 	mutex         sync.Mutex
-	reading       *Cluster // nil unless partitions are being read
-	handled, ends offsets
+	reading       *kafka.Client // nil unless partitions are being read
+	handled, ends kafka.Offsets
 }
 
 // NewMetrics returns metrics that are all zero.
@@ -83,7 +85,7 @@ func (m *Metrics) Handler() http.Handler {
 func (m *Metrics) ready() bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return m.reading != nil && m.reading.failing.Load() == 0
+	return m.reading != nil && !m.reading.Failing()
 }
 
 func (m *Metrics) count(counts schema.Counts) {
@@ -99,14 +101,11 @@ func (m *Metrics) count(counts schema.Counts) {
 	}
 }
 
-func (m *Metrics) start(c *Cluster, cursors []*cursor) {
+func (m *Metrics) start(c *kafka.Client, from kafka.Offsets) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.reading, m.handled = c, offsets{}
+	m.reading, m.handled = c, maps.Clone(from)
 	m.lag.Reset()
-	for _, at := range cursors {
-		m.handled[at.partition] = at.next
-	}
 }
 
 func (m *Metrics) stop() {
@@ -122,7 +121,7 @@ func (m *Metrics) setHandled(partition int32, next int64) {
 	m.showLag(partition)
 }
 
-func (m *Metrics) setEnds(ends offsets) {
+func (m *Metrics) setEnds(ends kafka.Offsets) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.ends = ends

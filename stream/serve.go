@@ -3,13 +3,16 @@ package stream
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/pipeline"
+	"github.com/photoz/photoz/setting"
+	"github.com/photoz/photoz/stream/internal/identity"
+	"github.com/photoz/photoz/stream/internal/kafka"
 )
 
 // Defaults of ServeOptions.
@@ -32,6 +35,9 @@ type ServeOptions struct {
 	SessionTimeout time.Duration
 	// ShutdownTimeout is how long the work under way may take once ctx has ended.
 	ShutdownTimeout time.Duration
+	// Check, if set, is lent the first rows of each source, joined into one batch, before
+	// they are committed. An error ends Serve with ErrRefusedSource. It is called again while the rows are few.
+	Check func(arrow.RecordBatch) error
 	// Allocator holds decoded messages; nil is Arrow's default.
 	Allocator memory.Allocator
 }
@@ -46,7 +52,9 @@ type ServeSummary struct {
 }
 
 func (o ServeOptions) withDefaults() (ServeOptions, error) {
-	err := cmp.Or(checkTopicName("--in", o.In), checkTopicName("--out", o.Out))
+	err := cmp.Or(kafka.CheckTopicName(settingIn, o.In), kafka.CheckTopicName(settingOut, o.Out),
+		notNegative(settingWorkers, o.Workers), notNegative(settingMaxMessageBytes, o.MaxMessageBytes),
+		notNegative(settingSessionTimeout, o.SessionTimeout), notNegative(settingShutdownTimeout, o.ShutdownTimeout))
 	if err == nil {
 		o.ReadOptions, err = o.ReadOptions.withDefaults(o.Out)
 	}
@@ -56,23 +64,22 @@ func (o ServeOptions) withDefaults() (ServeOptions, error) {
 	o.Allocator = cmp.Or(o.Allocator, memory.DefaultAllocator)
 	switch {
 	case err != nil:
-	case o.In == o.Out || o.In == o.DeadLetter:
-		err = fmt.Errorf("topic %q is both read and written: --in must differ from --out and --dead-letter", o.In)
-	case !validName(o.Group):
-		err = fmt.Errorf("--group must be UTF-8 of at most %d bytes", maxNameBytes)
-	case min(o.Workers, o.MaxMessageBytes) < 0 || min(o.SessionTimeout, o.ShutdownTimeout) < 0:
-		err = errors.New("--workers, --max-message-bytes, --session-timeout and --shutdown-timeout cannot be negative")
+	case o.In == o.Out || o.In == o.DeadLetter || o.In == progressTopic(o.Out):
+		err = setting.Errorf("topic %q is both read and written: %s must differ from %s and %s", o.In, settingIn, settingOut, settingDeadLetter)
+	case !identity.ValidName(o.Group):
+		err = setting.Errorf("%s must be UTF-8 of at most %d bytes", settingGroup, identity.MaxNameBytes)
 	}
 	return o, err
 }
 
 // server is one call of Serve.
 type server struct {
-	*reader
+	*input
 	options   ServeOptions
 	transform Transform
-	out       *sink
-	dead      deadLetters
+	out       *kafka.Sink
+	progress  progressLog
+	bad       badRuns
 	rows      int64
 }
 
@@ -89,31 +96,25 @@ func (c *Cluster) Serve(ctx context.Context, options ServeOptions, transform Tra
 	s := &server{options: options, transform: transform}
 	summary := ServeSummary{Group: options.Group}
 	if summary.AlreadyDone, err = s.open(ctx, c); err == nil {
-		c.log.Info("serving", "in", options.In, "out", options.Out, "group", options.Group, "partitions", len(s.topic.leaders))
+		c.log.Info("serving", "in", options.In, "out", options.Out, "group", options.Group, "partitions", s.reader.Topic.Partitions())
 		err = s.participate(ctx)
 	}
-	summary.Rows, summary.DeadLetters = s.rows, s.dead.count
+	summary.Rows, summary.DeadLetters = s.rows, s.bad.dead.count
 	return summary, options.outcome(ctx, err)
 }
 
-// outcome makes a stop on request a success, unless a drain was promised.
-func (o ReadOptions) outcome(ctx context.Context, err error) error {
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && !o.Drain {
-		return nil
-	}
-	return err
-}
-
 func (s *server) open(ctx context.Context, c *Cluster) (alreadyDone int64, err error) {
-	if s.reader, err = c.newReader(ctx, s.options.In, s.options.ReadOptions); err != nil {
+	if s.input, err = c.openInput(ctx, s.options.In, s.options.ReadOptions); err != nil {
 		return 0, err
 	}
-	if s.out, err = c.openSink(ctx, s.options.Out, len(s.topic.leaders), s.options.MaxMessageBytes); err != nil {
+	if s.out, err = c.client.OpenSink(ctx, s.options.Out, int(s.reader.Topic.Partitions()), s.options.MaxMessageBytes); err != nil {
 		return 0, err
 	}
-	s.dead.reader = s.reader
-	if err := s.dead.open(ctx); err != nil {
-		return 0, err
+	s.bad.dead.input, s.progress = s.input, progressLog{Cluster: c, out: s.options.Out}
+	for _, step := range []func(context.Context) error{s.bad.dead.open, s.progress.open, s.recordStart} {
+		if err := step(ctx); err != nil {
+			return 0, err
+		}
 	}
 	alreadyDone, _, err = s.groupProgress(ctx)
 	return alreadyDone, err
@@ -121,87 +122,27 @@ func (s *server) open(ctx context.Context, c *Cluster) (alreadyDone int64, err e
 
 // process handles the partitions from the given offsets until reading ends.
 // The work under way then goes on until it is done or writing ends.
-func (s *server) process(reading, writing context.Context, from offsets, handled *progress) error {
+func (s *server) process(reading, writing context.Context, from kafka.Offsets, done *doneWork) error {
 	reading, stopReading := context.WithCancel(reading)
 	defer stopReading()
 	const bytesForEachRun = 256 // keeps the headers to a quarter of a message
 	gather := gatherer{
-		topic: s.topic, limit: s.MaxDecodedBytes, mem: s.options.Allocator,
-		maxRuns: int64(min(maxRuns, s.out.limit/bytesForEachRun)),
+		topic: s.reader.Topic, limit: s.MaxDecodedBytes, mem: s.options.Allocator,
+		maxRuns: int64(min(identity.MaxRuns, s.out.Limit/bytesForEachRun)),
 	}
-	enrich := enricher{transform: s.transform, group: s.options.Group, limit: s.out.limit, mem: s.options.Allocator}
-	send := sender{server: s, handled: handled, covered: map[int32]position{}}
-	for partition, offset := range from {
-		send.covered[partition] = position{max(offset, 0), 0}
-	}
-	return pipeline.Ordered(writing, s.options.Workers, gather.blocks(s.chunks(reading, from)), enrich.work, func(r result) error {
-		err := send.deliver(writing, r)
+	enrich := enricher{transform: s.transform, group: s.options.Group, limit: s.out.Limit, mem: s.options.Allocator}
+	send := &sender{server: s, checks: newSourceChecks(s.options), reached: maps.Clone(from), done: done}
+	defer send.checks.close()
+	s.bad.reset()
+	err := pipeline.Ordered(writing, s.options.Workers, gather.blocks(from, s.chunks(reading, from)), enrich.work, func(b enrichedBlock) error {
+		err := send.deliver(writing, b)
 		if err != nil {
 			stopReading()
 		}
 		return err
 	})
-}
-
-// sender is the last stage of Serve, for one assignment of partitions.
-type sender struct {
-	*server
-	handled *progress
-	// covered is where the next span of each partition starts.
-	covered map[int32]position
-}
-
-func (s sender) deliver(ctx context.Context, r result) error {
-	for _, l := range r.letters {
-		send := s.sendRows
-		if l.bad != nil {
-			send = s.sendBad
-		}
-		if err := send(ctx, r.partition, l); err != nil {
-			return err
-		}
-	}
-	for _, counts := range r.counts {
-		s.Metrics.count(counts)
-	}
-	if r.letters != nil {
-		s.Metrics.latency.Observe(time.Since(r.fetched).Seconds())
-	}
-	s.advance(r.partition, r.next)
-	return nil
-}
-
-func (s sender) sendRows(ctx context.Context, partition int32, l letter) error {
-	if l.end != nil && s.covered[partition].before(*l.end) {
-		l.from.span = &span{s.covered[partition], *l.end}
-		s.covered[partition] = *l.end
-	}
-	if err := s.out.send(ctx, partition, nil, l.value, l.from.headers()); err != nil {
+	if err != nil {
 		return err
 	}
-	s.rows += l.rows
-	s.dead.inRow = 0
-	s.Metrics.rows.Add(float64(l.rows))
-	return nil
-}
-
-func (s sender) sendBad(ctx context.Context, partition int32, l letter) error {
-	// No span covers a bad message, so that its rows are new if it is served later.
-	after := position{l.bad.Offset + 1, 0}
-	if s.covered[partition] == after {
-		return nil // another part of this message has failed already
-	}
-	s.covered[partition] = after
-	err := s.dead.send(ctx, *l.bad)
-	if errors.As(err, new(badRunError)) {
-		s.advance(partition, after.message)
-	}
-	return err
-}
-
-func (s sender) advance(partition int32, next int64) {
-	if next > 0 {
-		s.handled.set(partition, next)
-		s.Metrics.setHandled(partition, next)
-	}
+	return send.finish(writing, reading.Err() == nil)
 }

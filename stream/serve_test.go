@@ -21,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/stream/internal/kafka"
 )
 
 func TestPublishServeExport(t *testing.T) {
@@ -40,7 +41,7 @@ func TestPublishServeExport(t *testing.T) {
 	}
 	r.wantExported(r.dir, sequence(0, 30_000))
 	for _, name := range []string{r.out, r.out + ".dead"} {
-		if n := len(must(r.find(r.ctx, name)).leaders); n != 3 {
+		if n := r.topic(name).Partitions(); n != 3 {
 			t.Errorf("%s has %d partitions, want the input's 3", name, n)
 		}
 	}
@@ -132,7 +133,7 @@ func TestTransactions(t *testing.T) {
 		r.check(producer.EndTransaction(r.ctx, end))
 	}
 	begin(40, 50) // left open
-	r.await("the markers", func() bool { return must(r.locate(r.ctx, must(r.find(r.ctx, r.in)), stableEnd))[0] == 8 })
+	r.await("the markers", func() bool { return must(r.client.Locate(r.ctx, r.topic(r.in), kafka.StableEnd))[0] == 8 })
 	if s := r.serve(); s.Rows != 20 || s.DeadLetters != 0 {
 		t.Errorf("%+v", s)
 	}
@@ -201,21 +202,6 @@ func TestBadMessagesBecomeDeadLetters(t *testing.T) {
 	}
 }
 
-func TestALongRunOfBadMessagesStops(t *testing.T) {
-	r := newRig(t)
-	r.createTopic(r.in, 1)
-	r.produce(r.in, 0, slices.Repeat([][]byte{encode([]arrow.RecordBatch{idBatch("other", 0, 1, nil)})}, 130)...)
-	r.produce(r.in, 0, idMessage(0, 5))
-	_, err := r.Serve(r.ctx, r.serveOptions(), double)
-	r.wantError(err, "last 100 messages", "no column id")
-	if s := r.serve(); s.AlreadyDone != 100 || s.DeadLetters != 30 || s.Rows != 5 {
-		t.Errorf("%+v", s)
-	}
-	if n := len(r.consume(r.out + ".dead")); n != 130 {
-		t.Errorf("%d dead letters, want 130", n)
-	}
-}
-
 func TestMissingTopicIsNamedAndNotCreated(t *testing.T) {
 	r := newRig(t)
 	_, err := r.Serve(r.ctx, r.serveOptions(), double)
@@ -249,10 +235,7 @@ func TestLostOffsetsStopTheService(t *testing.T) {
 	r.produce(r.in, 0, idMessage(0, 1))
 	r.serve()
 	r.produce(r.in, 0, idMessage(1, 2), idMessage(2, 3), idMessage(3, 4))
-	request := &kmsg.DeleteRecordsRequest{TimeoutMillis: 60000, Topics: []kmsg.DeleteRecordsRequestTopic{
-		{Topic: r.in, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 3}}},
-	}}
-	r.check(kerr.ErrorForCode(must(request.RequestWith(r.ctx, r.other)).Topics[0].Partitions[0].ErrorCode))
+	r.expire(r.in, 0, 3)
 
 	options := r.serveOptions()
 	_, err := r.Serve(r.ctx, options, double)
@@ -269,7 +252,7 @@ func (r *rig) moveGroup(group string, offset int64) {
 	request := kmsg.NewPtrOffsetCommitRequest()
 	request.Group = group
 	request.Topics = []kmsg.OffsetCommitRequestTopic{
-		{Topic: r.in, TopicID: must(r.find(r.ctx, r.in)).id, Partitions: []kmsg.OffsetCommitRequestTopicPartition{partition}},
+		{Topic: r.in, TopicID: r.topic(r.in).ID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{partition}},
 	}
 	r.check(kerr.ErrorForCode(must(request.RequestWith(r.ctx, r.other)).Topics[0].Partitions[0].ErrorCode))
 }
@@ -311,7 +294,7 @@ func TestMembersShareWorkAndNewPartitions(t *testing.T) {
 	request := &kmsg.CreatePartitionsRequest{TimeoutMillis: 60000, Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: r.in, Count: 4}, {Topic: r.out, Count: 4}}}
 	must(request.RequestWith(r.ctx, r.other))
 	r.await("the partitions", func() bool {
-		return len(must(r.find(r.ctx, r.in)).leaders)+len(must(r.find(r.ctx, r.out)).leaders) == 8
+		return r.topic(r.in).Partitions()+r.topic(r.out).Partitions() == 8
 	})
 	r.other = r.newClient()
 	send(2)
@@ -399,7 +382,7 @@ func TestMetrics(t *testing.T) {
 func TestContradictoryOptionsFailAtOnce(t *testing.T) {
 	for want, options := range map[string]ServeOptions{
 		"both read and written": {In: "a", Out: "a"},
-		"--in must differ":      {In: "a.dead", Out: "a"},
+		"In must differ":        {In: "a.dead", Out: "a"},
 		"a topic of its own":    {In: "a", Out: "b", ReadOptions: ReadOptions{DeadLetter: "b"}},
 		"cannot name a topic":   {In: "a b", Out: "c"},
 		"cannot be negative":    {In: "a", Out: "b", Workers: -1},

@@ -21,8 +21,8 @@ func newExportCommand() *cobra.Command {
 		Short: "Keep a topic's rows in a Parquet data set, each exactly once",
 		Long: `Write the rows of a topic to a folder of Parquet files, each row exactly once.
 The folder can be read at any moment, and export can be killed and started again
-at any moment. When the group, the schema or the model changes, the new rows go
-to a sibling folder: DIR-2, DIR-3 and so on.`,
+at any moment. When the group, the model, the settings or the columns change, the
+new rows go to a sibling folder: DIR-2, DIR-3 and so on.`,
 		Example: `  photoz export --brokers 127.0.0.1:9092 --topic redshifts -o release --drain`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -32,7 +32,7 @@ func newPublishCommand() *cobra.Command {
 		Long: `Send every row of the files to a topic, as Arrow messages. A row is known by its
 file's content and its place in the file, so an interrupted publish can simply be
 run again: export drops the repeats. To have the same rows exported again, give
-the run a new label.`,
+the run a new label. Nothing is sent from a file that cannot be read to its end.`,
 		Example: `  photoz publish galaxies.parquet --brokers 127.0.0.1:9092 --topic photometry
   photoz publish tracts/*.fits --brokers 127.0.0.1:9092 --topic photometry --partitions 8 --run dr2`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -48,6 +48,9 @@ the run a new label.`,
 				return err
 			}
 			defer source.Close()
+			if options.Reading, err = describeReading(args, source, options.files); err != nil {
+				return err
+			}
 			return connection.use(cmd, func(cluster *stream.Cluster, _ *slog.Logger) (string, error) {
 				bar := newProgress(cmd, source.Rows(), "publishing")
 				defer bar.Finish()
@@ -84,10 +87,24 @@ func publishFiles(ctx context.Context, cluster *stream.Cluster, source *catalog.
 		if err != nil {
 			return total, err
 		}
-		rows, err := publisher.Publish(ctx, stream.FileSource(digest, label), file.Batches(nil))
+		rows, err := publishFile(ctx, publisher, stream.FileSource(digest, label), file)
 		if total += rows; err != nil {
 			return total, err
 		}
 	}
 	return total, nil
+}
+
+// publishFile reads a file twice. A repair would change its digest, and so
+// make new rows of any that were sent before the fault.
+func publishFile(ctx context.Context, publisher *stream.Publisher, name string, file *catalog.Source) (int64, error) {
+	verified, err := publisher.Verify(ctx, name, file.Batches(nil))
+	if err != nil {
+		return 0, fmt.Errorf("%w (nothing of %s was sent)", err, file.Name())
+	}
+	rows, err := publisher.Publish(ctx, name, file.Batches(nil))
+	if err == nil && rows != verified {
+		err = fmt.Errorf("%s changed from %d to %d rows while it was sent: publish it, once it is complete, to a new topic", file.Name(), verified, rows)
+	}
+	return rows, err
 }

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
+	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/stream"
 )
 
@@ -32,7 +34,7 @@ each partition.`,
 			if err != nil {
 				return err
 			}
-			options.Workers = engine.workers
+			options.Workers, options.Check = engine.workers, unitCheck(enricher)
 			// Fetching, sending and the garbage collector share the workers' cores.
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(engine.workers, runtime.GOMAXPROCS(0))))
 			return service.run(cmd, func(cluster *stream.Cluster) (string, error) {
@@ -53,4 +55,15 @@ each partition.`,
 	service.bind(cmd, &options.ReadOptions)
 	mustHave(cmd, "model", "in", "out")
 	return cmd
+}
+
+// unitCheck refuses rows that cannot be in the unit that they are read in.
+func unitCheck(enricher *model.Enricher) func(arrow.RecordBatch) error {
+	return func(rows arrow.RecordBatch) error {
+		reading, err := enricher.Reading(rows.Schema())
+		if err != nil {
+			return err
+		}
+		return reading.Check(rows)
+	}
 }

@@ -82,9 +82,10 @@ func (s *service) bind(cmd *cobra.Command, read *stream.ReadOptions) {
 	flags := cmd.Flags()
 	flags.BoolVar(&read.Drain, "drain", false, "stop once everything that was in the topic has been handled")
 	flags.BoolVar(&read.SkipLost, "skip-lost", false, "go on from the oldest message when unread ones have been deleted")
+	flags.BoolVar(&read.SkipBad, "skip-bad", false, "send bad messages to the dead-letter topic, however many come in a row")
 	flags.StringVar(&read.DeadLetter, "dead-letter", "", "send bad messages to this `TOPIC` (default: the enriched topic's name, then .dead)")
-	flags.Int64Var(&read.MaxDecodedBytes, "max-decoded-bytes", stream.DefaultMaxDecodedBytes, "a message over `N` bytes once decompressed is bad")
-	flags.IntVar(&read.MaxBadRun, "max-bad-run", stream.DefaultMaxBadRun, "stop after `N` bad messages in a row")
+	flags.Int64Var(&read.MaxDecodedBytes, "max-decoded-bytes", stream.DefaultMaxDecodedBytes, "a message over `N` bytes once decoded is bad")
+	flags.IntVar(&read.MaxBadRun, "max-bad-run", stream.DefaultMaxBadRun, "stop at `N` bad messages in a row, and leave them to be read again")
 	flags.StringVar(&s.http, "http", "", "serve /healthz, /readyz and /metrics on this `HOST:PORT`")
 }
 

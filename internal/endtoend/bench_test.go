@@ -5,7 +5,6 @@ package endtoend
 import (
 	"context"
 	"encoding/json"
-	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,9 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/photoz/photoz/internal/wire"
+	"github.com/photoz/photoz/internal/arrowtest"
 )
 
 // These benchmarks measure whole processes, once: run them with -benchtime 1x.
@@ -80,7 +80,7 @@ func (s *site) messages(topic string, n int, size int64) (records []*kgo.Record)
 	for batch := range s.read("small.parquet") {
 		for start := int64(0); start+size <= batch.NumRows() && len(records) < n; start += size {
 			slice := batch.NewSlice(start, start+size)
-			records = append(records, &kgo.Record{Topic: topic, Value: must(wire.Encode(slice, math.MaxInt32))[0].Value})
+			records = append(records, &kgo.Record{Topic: topic, Value: arrowtest.Stream(s, []arrow.RecordBatch{slice})})
 			slice.Release()
 		}
 	}

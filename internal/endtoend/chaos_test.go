@@ -19,7 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/photoz/photoz/catalog"
-	"github.com/photoz/photoz/internal/wire"
+	"github.com/photoz/photoz/internal/arrowtest"
 )
 
 var (
@@ -57,7 +57,7 @@ func TestExportEqualsEstimateDespiteFaults(t *testing.T) {
 	c.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	var pieces []any
 	for i, fault := range faults {
-		piece, size := fmt.Sprintf("piece%d.parquet", i), (i+1)**rows/len(faults)-i**rows/len(faults)
+		piece, size := fmt.Sprintf("piece%d.parquet", i), share(i, len(faults))
 		c.run("simulate", "--survey", "sdss", "--rows", size, "--seed", c.random.Uint64(), "-o", piece)
 		pieces = append(pieces, piece)
 
@@ -76,10 +76,17 @@ func TestExportEqualsEstimateDespiteFaults(t *testing.T) {
 	c.startExport("--drain").wait()
 	c.run("estimate", append(pieces, "--model", *model, "-o", "reference.parquet")...)
 	c.compare("release", "reference.parquet")
-	if dead, siblings := c.messagesIn("redshifts.dead"), must(filepath.Glob(filepath.Join(c.dir, "release-*"))); dead > 0 || siblings != nil {
-		t.Errorf("%d dead letters, and the sibling data sets %v", dead, siblings)
-	}
+	c.wantNothingSetAside()
 	t.Logf("%d rows and %d faults; %d messages in, %d out", *rows, len(faults), c.messagesIn("photometry"), c.messagesIn("redshifts"))
+}
+
+// share returns the rows of one of n pieces.
+func share(i, n int) int { return (i+1)**rows/n - i**rows/n }
+
+func (s *site) wantNothingSetAside() {
+	if dead, siblings := s.messagesIn("redshifts.dead"), must(filepath.Glob(filepath.Join(s.dir, "release-*"))); dead > 0 || siblings != nil {
+		s.Errorf("%d dead letters, and the sibling data sets %v", dead, siblings)
+	}
 }
 
 // Every server splits its output differently, so replays never match what they repeat.
@@ -129,8 +136,12 @@ func (c *chaos) publishTwice(piece string) (finish func()) {
 func (c *chaos) produce(piece string) (finish func()) {
 	var records []*kgo.Record
 	for batch := range c.read(piece) {
-		for _, message := range must(wire.Encode(batch, 3000+c.random.IntN(200_000))) {
-			records = append(records, &kgo.Record{Topic: "photometry", Value: message.Value})
+		for start := int64(0); start < batch.NumRows(); {
+			size := min(1+c.random.Int64N(2000), batch.NumRows()-start)
+			slice := batch.NewSlice(start, start+size)
+			records = append(records, &kgo.Record{Topic: "photometry", Value: arrowtest.Stream(c, []arrow.RecordBatch{slice})})
+			slice.Release()
+			start += size
 		}
 	}
 	// Its retries would be new rows, so it finishes before the fault.

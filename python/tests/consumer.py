@@ -20,8 +20,9 @@ while (message := consumer.poll(timeout=5)) is not None:
     runs = json.loads(headers["photoz.rows"] or "")
     places = [(offset, row) for offset, first, count in runs for row in range(first, first + count)]
     table = pa.ipc.open_stream(message.value()).read_all()
+    made_with = table.schema.metadata.get(b"photoz.settings", b"{}")
     for place, row in zip(places, table.select(["id", "z_phot"]).to_pylist(), strict=True):
-        if (identity := (headers["photoz.group"], headers["photoz.source"], place)) not in seen:
+        if (identity := (headers["photoz.group"], made_with, headers["photoz.source"], place)) not in seen:
             seen.add(identity)
             print(row["id"], row["z_phot"])
 consumer.close()

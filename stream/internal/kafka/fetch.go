@@ -1,4 +1,4 @@
-package stream
+package kafka
 
 import (
 	"bytes"
@@ -9,9 +9,11 @@ import (
 	"math"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/photoz/photoz/setting"
 )
 
 const (
@@ -24,16 +26,22 @@ const (
 	batchFactor = 4
 )
 
-// chunk is what one fetch brought from one partition: its committed messages
-// before the offset next.
-type chunk struct {
-	partition int32
-	messages  []*kgo.Record
-	next      int64
-	fetched   time.Time
-	// fault is set if the messages could not be unpacked. There is then one
+// Message is a message that was fetched, or the key, value and headers of one to send.
+type Message = kgo.Record
+
+// Header is a header of a message.
+type Header = kgo.RecordHeader
+
+// Chunk is what one fetch brought from one partition: its committed messages
+// before the offset Next.
+type Chunk struct {
+	Partition int32
+	Messages  []*Message
+	Next      int64
+	Fetched   time.Time
+	// Fault is set if the messages could not be unpacked. There is then one
 	// message, without a value, that stands for them.
-	fault error
+	Fault error
 }
 
 // cursor is the next offset to fetch from a partition.
@@ -43,13 +51,13 @@ type cursor struct {
 }
 
 // fetch asks one broker for what follows the cursors.
-func (c *Cluster) fetch(ctx context.Context, broker int32, t topic, cursors []*cursor) ([]kmsg.FetchResponseTopicPartition, error) {
+func (c *Client) fetch(ctx context.Context, broker int32, t Topic, cursors []*cursor) ([]kmsg.FetchResponseTopicPartition, error) {
 	request := kmsg.NewPtrFetchRequest()
 	request.Version = fetchVersion
 	request.MaxWaitMillis = int32(fetchWait.Milliseconds())
 	request.MinBytes, request.MaxBytes = 1, fetchBytes
-	request.IsolationLevel = int8(kafka.ReadCommitted)
-	request.Topics = []kmsg.FetchRequestTopic{{TopicID: t.id}}
+	request.IsolationLevel = int8(kafkago.ReadCommitted)
+	request.Topics = []kmsg.FetchRequestTopic{{TopicID: t.ID}}
 	for _, at := range cursors {
 		p := kmsg.NewFetchRequestTopicPartition()
 		p.Partition, p.FetchOffset, p.PartitionMaxBytes = at.partition, at.next, fetchBytes
@@ -67,17 +75,17 @@ func (c *Cluster) fetch(ctx context.Context, broker int32, t topic, cursors []*c
 
 // unpack checks the checksums of a partition's answer and drops aborted
 // records and control markers. Uncompressed values share the answer's memory.
-func unpack(answer *kmsg.FetchResponseTopicPartition, from, messageLimit int64) (chunk, error) {
+func unpack(answer *kmsg.FetchResponseTopicPartition, from, messageLimit int64) (Chunk, error) {
 	limit := max(fetchBytes, batchFactor*min(messageLimit, math.MaxInt64/(2*batchFactor)))
 	options := kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted(), Partition: answer.Partition}
 	found, next := kgo.ProcessFetchPartition(options, answer, &inflater{limit: limit}, nil)
-	c := chunk{partition: answer.Partition, messages: found.Records, next: next, fetched: time.Now()}
+	c := Chunk{Partition: answer.Partition, Messages: found.Records, Next: next, Fetched: time.Now()}
 	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](found.Err); ok {
-		c.messages, c.next = []*kgo.Record{{Partition: c.partition, Offset: next}}, large.NextOffset
-		c.fault = fmt.Errorf("the Kafka batch that ends before offset %d is over %d bytes once decompressed: send smaller batches, or raise --max-decoded-bytes",
-			c.next, limit)
+		c.Messages, c.Next = []*kgo.Record{{Partition: c.Partition, Offset: next}}, large.NextOffset
+		c.Fault = setting.Errorf("the Kafka batch that ends before offset %d is over %d bytes once decompressed: send smaller batches, or raise %s",
+			c.Next, limit, settingMaxDecodedBytes)
 	} else if found.Err != nil && !errors.Is(found.Err, errEnough) {
-		return chunk{}, found.Err
+		return Chunk{}, found.Err
 	}
 	return c, nil
 }
@@ -92,7 +100,7 @@ func (f *inflater) Decompress(packed []byte, codec kgo.CompressionCodecType) ([]
 	if f.spent > fetchBytes {
 		return nil, errEnough
 	}
-	method := kafka.Compression(codec).Codec()
+	method := kafkago.Compression(codec).Codec()
 	if method == nil {
 		return nil, fmt.Errorf("unknown compression %d", codec)
 	}

@@ -1,4 +1,4 @@
-package stream
+package kafka
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -100,7 +100,7 @@ func authenticate(conn net.Conn, message []byte) (*kmsg.SASLAuthenticateResponse
 	reply, err := roundTrip[*kmsg.SASLAuthenticateResponse](conn, &kmsg.SASLAuthenticateRequest{Version: loginVersion, SASLAuthBytes: message})
 	switch {
 	case errors.Is(err, io.EOF): // some brokers refuse by hanging up
-		return nil, kafka.SASLAuthenticationFailed
+		return nil, kafkago.SASLAuthenticationFailed
 	case err != nil:
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package stream
+package kafka
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -69,10 +69,10 @@ func roundTrip[Response kmsg.Response](conn io.ReadWriter, request kmsg.Request)
 }
 
 // ask sends one request to one broker.
-func ask[Response kmsg.Response](ctx context.Context, c *Cluster, broker int32, request kmsg.Request) (Response, error) {
+func ask[Response kmsg.Response](ctx context.Context, c *Client, broker int32, request kmsg.Request) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	reply, err := c.transport.RoundTrip(ctx, c.client.Addr, exchange{broker, request})
+	reply, err := c.transport.RoundTrip(ctx, c.requests.Addr, exchange{broker, request})
 	if err != nil {
 		var none Response
 		return none, err
@@ -85,11 +85,11 @@ func codeError(code int16) error {
 	if code == 0 {
 		return nil
 	}
-	return kafka.Error(code)
+	return kafkago.Error(code)
 }
 
 // probe checks that a broker answers, and accepts the requests that photoz sends.
-func (c *Cluster) probe(ctx context.Context) error {
+func (c *Client) probe(ctx context.Context) error {
 	versions, err := ask[*kmsg.ApiVersionsResponse](ctx, c, anyBroker, kmsg.NewPtrApiVersionsRequest())
 	if err != nil {
 		return err

@@ -1,16 +1,18 @@
-package stream
+package kafka
 
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/photoz/photoz/setting"
 )
 
 const (
@@ -22,27 +24,47 @@ const (
 	longestMessageBytes = 8 << 20
 )
 
-// topic is what the cluster said of a topic at one moment.
-type topic struct {
-	name    string
-	id      [16]byte
+// Topic is what the cluster said of a topic at one moment.
+type Topic struct {
+	Name    string
+	ID      TopicID
 	leaders []int32 // by partition; negative during an election
 }
 
-// offsets holds one offset for each of some partitions.
-type offsets map[int32]int64
+// TopicID tells a re-created topic from the old one.
+type TopicID [16]byte
+
+func (id TopicID) String() string { return hex.EncodeToString(id[:]) }
+
+// Partitions returns the number of partitions.
+func (t Topic) Partitions() int32 { return int32(len(t.leaders)) }
+
+// Offsets holds one offset for each of some partitions.
+type Offsets map[int32]int64
+
+// Sum adds the offsets up.
+func (o Offsets) Sum() (sum int64) {
+	for _, offset := range o {
+		sum += offset
+	}
+	return sum
+}
+
+// ErrNoTopic is in the error for a topic that does not exist.
+var ErrNoTopic = errors.New("does not exist")
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 
-func checkTopicName(flag, name string) error {
+// CheckTopicName refuses a name that Kafka would, and blames the setting that gave it.
+func CheckTopicName(from setting.Name, name string) error {
 	if !topicName.MatchString(name) {
-		return fmt.Errorf("%s: %q cannot name a topic: use 1 to 249 letters, digits, '.', '_' and '-'", flag, name)
+		return setting.Errorf("%s: %q cannot name a topic: use 1 to 249 letters, digits, '.', '_' and '-'", from, name)
 	}
 	return nil
 }
 
 // metadata asks about topics without creating them.
-func (c *Cluster) metadata(ctx context.Context, names ...string) (*kmsg.MetadataResponse, error) {
+func (c *Client) metadata(ctx context.Context, names ...string) (*kmsg.MetadataResponse, error) {
 	request := &kmsg.MetadataRequest{Version: metadataVersion, Topics: []kmsg.MetadataRequestTopic{}}
 	for _, name := range names {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
@@ -50,34 +72,34 @@ func (c *Cluster) metadata(ctx context.Context, names ...string) (*kmsg.Metadata
 	return ask[*kmsg.MetadataResponse](ctx, c, anyBroker, request)
 }
 
-func (c *Cluster) describe(ctx context.Context, name string) (topic, error) {
+func (c *Client) describe(ctx context.Context, name string) (Topic, error) {
 	response, err := c.metadata(ctx, name)
 	if err != nil {
-		return topic{}, err
+		return Topic{}, err
 	}
 	if len(response.Topics) != 1 {
-		return topic{}, kafka.UnknownTopicOrPartition
+		return Topic{}, kafkago.UnknownTopicOrPartition
 	}
 	found := response.Topics[0]
 	if err := codeError(found.ErrorCode); err != nil {
-		return topic{}, err
+		return Topic{}, err
 	}
-	t := topic{name: name, id: found.TopicID, leaders: make([]int32, len(found.Partitions))}
+	t := Topic{Name: name, ID: found.TopicID, leaders: make([]int32, len(found.Partitions))}
 	for _, p := range found.Partitions {
 		if int(p.Partition) >= len(t.leaders) {
-			return topic{}, kafka.LeaderNotAvailable
+			return Topic{}, kafkago.LeaderNotAvailable
 		}
 		t.leaders[p.Partition] = p.Leader
 	}
 	return t, nil
 }
 
-// find describes a topic that must exist.
-func (c *Cluster) find(ctx context.Context, name string) (t topic, err error) {
+// Find describes a topic that must exist.
+func (c *Client) Find(ctx context.Context, name string) (t Topic, err error) {
 	var missingSince time.Time
 	err = c.retry(ctx, "looking up topic "+name, func() (err error) {
 		t, err = c.describe(ctx, name)
-		if !errors.Is(err, kafka.UnknownTopicOrPartition) {
+		if !errors.Is(err, kafkago.UnknownTopicOrPartition) {
 			missingSince = time.Time{}
 			return err
 		}
@@ -85,36 +107,36 @@ func (c *Cluster) find(ctx context.Context, name string) (t topic, err error) {
 			missingSince = time.Now()
 		}
 		if time.Since(missingSince) > missingTopicGrace {
-			return fatalf("topic %q does not exist: check its name, or create it first", name)
+			return fatalf("topic %q %w: check its name, or create it first", name, ErrNoTopic)
 		}
 		return err
 	})
 	return t, err
 }
 
-// refresh describes a topic again, and fails if it is no longer the same one.
-func (c *Cluster) refresh(ctx context.Context, old topic) (topic, error) {
-	t, err := c.find(ctx, old.name)
-	if err == nil && t.id != old.id {
-		err = fatalf("topic %q was deleted and created again: start again to read the new one from its beginning", t.name)
+// Refresh describes a topic again, and fails if it is no longer the same one.
+func (c *Client) Refresh(ctx context.Context, old Topic) (Topic, error) {
+	t, err := c.Find(ctx, old.Name)
+	if err == nil && t.ID != old.ID {
+		err = fatalf("topic %q was deleted and created again: start again to go on with the new one", t.Name)
 	}
 	return t, err
 }
 
 // ensure describes a topic, after creating it if need be. Zero partitions
 // means the broker's default; the replication is always its default.
-func (c *Cluster) ensure(ctx context.Context, name string, partitions int) (t topic, err error) {
+func (c *Client) ensure(ctx context.Context, name string, partitions int, settings ...kafkago.ConfigEntry) (t Topic, err error) {
 	err = c.retry(ctx, "creating topic "+name, func() (err error) {
-		if t, err = c.describe(ctx, name); !errors.Is(err, kafka.UnknownTopicOrPartition) {
+		if t, err = c.describe(ctx, name); !errors.Is(err, kafkago.UnknownTopicOrPartition) {
 			return err
 		}
-		response, err := c.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{
-			Topics: []kafka.TopicConfig{{Topic: name, NumPartitions: cmp.Or(partitions, -1), ReplicationFactor: -1}},
+		response, err := c.requests.CreateTopics(ctx, &kafkago.CreateTopicsRequest{
+			Topics: []kafkago.TopicConfig{{Topic: name, NumPartitions: cmp.Or(partitions, -1), ReplicationFactor: -1, ConfigEntries: settings}},
 		})
 		if err != nil {
 			return err
 		}
-		if err := response.Errors[name]; err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
+		if err := response.Errors[name]; err != nil && !errors.Is(err, kafkago.TopicAlreadyExists) {
 			return err
 		}
 		t, err = c.describe(ctx, name)
@@ -124,7 +146,7 @@ func (c *Cluster) ensure(ctx context.Context, name string, partitions int) (t to
 }
 
 // messageLimit returns the size of the largest message to send to a topic.
-func (c *Cluster) messageLimit(ctx context.Context, name string) (limit int, err error) {
+func (c *Client) messageLimit(ctx context.Context, name string) (limit int, err error) {
 	const setting = "max.message.bytes"
 	request := &kmsg.DescribeConfigsRequest{Version: 1, Resources: []kmsg.DescribeConfigsRequestResource{
 		{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name, ConfigNames: []string{setting}},
@@ -137,7 +159,7 @@ func (c *Cluster) messageLimit(ctx context.Context, name string) (limit int, err
 		}
 		for _, resource := range response.Resources {
 			// A user who may write a topic need not be allowed to see its settings.
-			if err := codeError(resource.ErrorCode); err != nil && !errors.Is(err, kafka.TopicAuthorizationFailed) {
+			if err := codeError(resource.ErrorCode); err != nil && !errors.Is(err, kafkago.TopicAuthorizationFailed) {
 				return err
 			}
 			for _, entry := range resource.Configs {
@@ -151,22 +173,23 @@ func (c *Cluster) messageLimit(ctx context.Context, name string) (limit int, err
 	return min(limit, longestMessageBytes), err
 }
 
-// mark is a place in a partition that the broker can give the offset of.
-type mark struct {
+// Mark is a place in a partition that the broker can give the offset of.
+type Mark struct {
 	timestamp int64
-	isolation kafka.IsolationLevel
+	isolation kafkago.IsolationLevel
 }
 
+// The marks.
 var (
-	logStart  = mark{kafka.FirstOffset, kafka.ReadUncommitted}
-	logEnd    = mark{kafka.LastOffset, kafka.ReadUncommitted}
-	stableEnd = mark{kafka.LastOffset, kafka.ReadCommitted} // before any open transaction
+	LogStart  = Mark{kafkago.FirstOffset, kafkago.ReadUncommitted}
+	LogEnd    = Mark{kafkago.LastOffset, kafkago.ReadUncommitted}
+	StableEnd = Mark{kafkago.LastOffset, kafkago.ReadCommitted} // before any open transaction
 )
 
-// locate returns the offset of a mark in every partition of a topic.
-func (c *Cluster) locate(ctx context.Context, old topic, at mark) (found offsets, err error) {
-	err = c.retry(ctx, "reading the offsets of topic "+old.name, func() error {
-		t, err := c.refresh(ctx, old)
+// Locate returns the offset of a mark in every partition of a topic.
+func (c *Client) Locate(ctx context.Context, old Topic, at Mark) (found Offsets, err error) {
+	err = c.retry(ctx, "reading the offsets of topic "+old.Name, func() error {
+		t, err := c.Refresh(ctx, old)
 		if err == nil {
 			found, err = c.listOffsets(ctx, t, at)
 		}
@@ -175,17 +198,17 @@ func (c *Cluster) locate(ctx context.Context, old topic, at mark) (found offsets
 	return found, err
 }
 
-func (c *Cluster) listOffsets(ctx context.Context, t topic, at mark) (offsets, error) {
+func (c *Client) listOffsets(ctx context.Context, t Topic, at Mark) (Offsets, error) {
 	byLeader := map[int32][]kmsg.ListOffsetsRequestTopicPartition{}
 	for p, leader := range t.leaders {
 		byLeader[leader] = append(byLeader[leader],
 			kmsg.ListOffsetsRequestTopicPartition{Partition: int32(p), CurrentLeaderEpoch: -1, Timestamp: at.timestamp})
 	}
-	found := offsets{}
+	found := Offsets{}
 	for leader, partitions := range byLeader {
 		response, err := ask[*kmsg.ListOffsetsResponse](ctx, c, leader, &kmsg.ListOffsetsRequest{
 			Version: 5, ReplicaID: -1, IsolationLevel: int8(at.isolation),
-			Topics: []kmsg.ListOffsetsRequestTopic{{Topic: t.name, Partitions: partitions}},
+			Topics: []kmsg.ListOffsetsRequestTopic{{Topic: t.Name, Partitions: partitions}},
 		})
 		if err != nil {
 			return nil, err
