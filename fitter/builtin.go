@@ -68,12 +68,13 @@ func BuiltinFilter(name string) (Filter, error) {
 
 // BuiltinSEDs returns a set of SEDs, from early types to late: "cww" is E, Sbc, Scd and Im of
 // Coleman, Wu & Weedman (1980), "cwwsb" adds four starbursts, and "cosmos" is the 31 of Ilbert et al. (2009).
+// "quasars" is a composite quasar with a blue, a usual and a red continuum.
 func BuiltinSEDs(set string) ([]SED, error) {
 	var files []*zip.File
 	switch set {
 	case "cww":
 		files = curvesUnder("seds/cwwsb")[:4]
-	case "cwwsb", "cosmos":
+	case "cwwsb", "cosmos", "quasars":
 		files = curvesUnder("seds/" + set)
 	default:
 		return nil, fmt.Errorf("no built-in set of SEDs is named %q: choose cww, cwwsb or cosmos", set)
@@ -81,6 +82,7 @@ func BuiltinSEDs(set string) ([]SED, error) {
 	seds := make([]SED, len(files))
 	for i, f := range files {
 		seds[i] = embedded(NewSED(readCurve(f)))
+		seds[i].Quasar = set == "quasars"
 	}
 	return seds, nil
 }

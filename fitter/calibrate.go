@@ -25,7 +25,11 @@ const (
 	broadWidth, broadSize   = 0.2, 0.05
 	narrowWidth, narrowSize = 0.035, 0.04
 	// priorWidth smooths the prior, as a share of the sample's spread in redshift.
-	priorWidth = 0.15
+	priorWidth  = 0.15
+	leastSpread = 5 // grid points
+	// Quasars differ from their templates far more than galaxies do, so they count
+	// this much towards the zero points and the floors.
+	quasarInfluence = 0.01
 	// The floors start wide, so that no galaxy settles early on the wrong template.
 	firstFloor, leastFloor, mostFloor = 0.08, 0.012, 0.25
 	// The prior reaches this many magnitudes past the sample, and there becomes the published one.
@@ -58,26 +62,32 @@ type calibrator struct {
 	base     *Grid
 	galaxies []Galaxy
 
-	spread, faintest float64 // of the sample: in grid points, and magnitudes
-	published        [kernel.Knots][]float64
+	spread    map[Class]float64 // of the sample's redshifts, in grid points
+	faintest  float64
+	published [kernel.Knots][]float64
 
-	offset         []float64               // ln correction, [template][band][redshift]
-	wanted, weight     []float64               // Σw·offset wanted and Σw, in the same order
-	counts         [kernel.Knots][]float64 // of galaxies, [template][redshift]
+	offset               []float64               // ln correction, [template][band][redshift]
+	wanted, weight       []float64               // Σw·offset wanted and Σw, in the same order
+	counts               [kernel.Knots][]float64 // of galaxies, [template][redshift]
 	excess, excessWeight []float64               // by band: how far residuals pass their errors, and its weight
 }
 
 func newCalibrator(g *Grid, galaxies []Galaxy) *calibrator {
-	places, magnitudes := make([]float64, len(galaxies)), make([]float64, len(galaxies))
+	places, magnitudes := map[Class][]float64{}, make([]float64, len(galaxies))
 	for i, x := range galaxies {
-		places[i], magnitudes[i] = math.Log1p(float64(x.Z))/g.Redshifts.Step, float64(x.Magnitude)
+		class := max(x.Class, GalaxyClass)
+		places[class], magnitudes[i] = append(places[class], math.Log1p(float64(x.Z))/g.Redshifts.Step), float64(x.Magnitude)
+	}
+	spread := map[Class]float64{GalaxyClass: leastSpread, QuasarClass: leastSpread}
+	for class, all := range places {
+		spread[class] = max(stat.PopStdDev(all, nil), leastSpread)
 	}
 	slices.Sort(magnitudes)
 	brightest, faintest := stat.Quantile(0.01, stat.Empirical, magnitudes, nil), stat.Quantile(0.999, stat.Empirical, magnitudes, nil)
 	grid, cells := *g, len(g.Templates)*g.Redshifts.N
 	grid.Flux = slices.Clone(g.Flux)
 	c := &calibrator{
-		base: g, galaxies: galaxies, spread: max(stat.PopStdDev(places, nil), 5), faintest: faintest,
+		base: g, galaxies: galaxies, spread: spread, faintest: faintest,
 		offset: make([]float64, len(g.Flux)), wanted: make([]float64, len(g.Flux)), weight: make([]float64, len(g.Flux)),
 		excess: make([]float64, g.Bands), excessWeight: make([]float64, g.Bands),
 	}
@@ -130,10 +140,17 @@ func (c *calibrator) addResiduals(x Galaxy, template, z int, model, weight []flo
 		c.weight[at] += share * precision
 		// Only a band whose error is mostly floor says much about the floor.
 		floor := float64(c.Floor[b] * x.Flux[b])
-		fromFloor := floor * floor * weight[b]
+		fromFloor := floor * floor * weight[b] * c.influence(template)
 		c.excess[b] += share * fromFloor * precision * residual * residual
 		c.excessWeight[b] += share * fromFloor * (1 - precision/total)
 	}
+}
+
+func (c *calibrator) influence(template int) float64 {
+	if c.Grid.Templates[template].Class() == QuasarClass {
+		return quasarInfluence
+	}
+	return 1
 }
 
 // correct explains the offsets wanted by ever finer terms, each shrunk towards
@@ -144,8 +161,8 @@ func (c *calibrator) correct(templates bool) {
 	for b := range bands {
 		var wanted, weight float64
 		for t := range g.Templates {
-			wanted += floats.Sum(c.wanted[(t*bands+b)*n:][:n])
-			weight += floats.Sum(c.weight[(t*bands+b)*n:][:n])
+			wanted += c.influence(t) * floats.Sum(c.wanted[(t*bands+b)*n:][:n])
+			weight += c.influence(t) * floats.Sum(c.weight[(t*bands+b)*n:][:n])
 		}
 		zeroPoint := wanted / (weight + 1/(0.1*0.1))
 		c.ZeroPoints[b] = -2.5 * zeroPoint / math.Ln10
@@ -185,7 +202,7 @@ func refine(offset, wanted, weight []float64, width, size float64) {
 // learnPrior smooths the counts. Where they are few it carries on from the next
 // brighter magnitude, changing as the published prior does.
 func (c *calibrator) learnPrior() {
-	n, width := c.Grid.Redshifts.N, priorWidth*c.spread
+	n := c.Grid.Redshifts.N
 	carried := slices.Clone(c.published[0])
 	for knot, counts := range c.counts {
 		published := c.published[knot]
@@ -193,7 +210,8 @@ func (c *calibrator) learnPrior() {
 		floats.Div(carried, c.published[max(knot-1, 0)])
 
 		cells := make([]float64, 0, len(counts))
-		for row := range slices.Chunk(counts, n) {
+		for t, template := range c.Grid.Templates {
+			row, width := counts[t*n:][:n], priorWidth*c.spread[template.Class()]
 			near := smooth(row, width)
 			floats.AddScaled(near, 0.1, smooth(row, 3*width))
 			cells = append(cells, near...)

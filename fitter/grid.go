@@ -16,7 +16,7 @@ const (
 // A Template is an SED, or a mixture of two, behind some dust.
 type Template struct {
 	Name string
-	Type string // one of [Types], for the SED with its dust
+	Type string // one of [Types], for the SED with its dust, or [TypeQuasar]
 	Av   float64
 }
 
@@ -73,6 +73,11 @@ func NewGrid(filters []Filter, seds []SED, o GridOptions) (*Grid, error) {
 		}
 	}
 	return g, nil
+}
+
+// Append adds the templates of another grid of the same filters and redshifts.
+func (g *Grid) Append(other *Grid) {
+	g.Templates, g.Flux = append(g.Templates, other.Templates...), append(g.Flux, other.Flux...)
 }
 
 func (o GridOptions) check(filters, seds int) error {

@@ -12,7 +12,30 @@ import (
 type Galaxy struct {
 	Flux, Err            []float32
 	Magnitude, Z, Weight float32
+	Class                Class
 }
+
+// A Class says which templates may explain an object.
+type Class int8
+
+// The classes.
+const (
+	AnyClass Class = iota
+	GalaxyClass
+	QuasarClass
+)
+
+// Class is GalaxyClass or QuasarClass.
+func (t Template) Class() Class {
+	if t.Type == TypeQuasar {
+		return QuasarClass
+	}
+	return GalaxyClass
+}
+
+// otherClass is ln of the probability that an object's class is not the one stated.
+// It is finite for the sake of a grid that lacks that class.
+const otherClass = -1000
 
 // tails is the degrees of freedom of the Student's t that residuals are taken
 // to follow at a known redshift, so that outliers count for little.
@@ -58,6 +81,9 @@ func (m *Matcher) Match(x Galaxy) []float64 {
 	for t := range m.share {
 		m.chi2[t] = m.fitBetween(m.models[t*bands:][:bands], g.Flux[(t*n+z)*bands:], place-float64(z), x.Flux)
 		m.share[t] = -(tails + m.freedom) / 2 * math.Log(1+m.chi2[t]/tails)
+		if x.Class != AnyClass && x.Class != g.Templates[t].Class() {
+			m.share[t] += otherClass
+		}
 		if prior != nil {
 			knot, fraction := prior.place(x.Magnitude)
 			cell := prior.Log2[(t*n+z)*kernel.Knots:]

@@ -11,6 +11,8 @@ import (
 // An SED is a galaxy's spectrum in its rest frame. It is immutable.
 type SED struct {
 	Name string
+	// Quasar marks an SED that is not a galaxy's.
+	Quasar bool
 
 	blue, red float64   // the wavelengths that it covers, Å
 	cells     []float64 // f_ν, with a mean of 1 in the B band
@@ -78,16 +80,25 @@ func (s SED) Mix(other SED, share float64) SED {
 	cells := floats.ScaleTo(make([]float64, cellCount), 1-share, s.cells)
 	floats.AddScaled(cells, share, other.cells)
 	return SED{
-		Name: fmt.Sprintf("%.2f*%s+%.2f*%s", 1-share, s.Name, share, other.Name),
-		blue: max(s.blue, other.blue), red: min(s.red, other.red), cells: cells,
+		Quasar: s.Quasar && other.Quasar,
+		Name:   fmt.Sprintf("%.2f*%s+%.2f*%s", 1-share, s.Name, share, other.Name),
+		blue:   max(s.blue, other.blue), red: min(s.red, other.red), cells: cells,
 	}
 }
 
-// Types lists the spectral types from red to blue.
+// TypeQuasar is the type, and the class, of a quasar's template.
+const TypeQuasar = "QSO"
+
+// Types lists the spectral types of galaxies, from red to blue.
 func Types() []string { return []string{"E", "Sbc", "Scd", "Im", "starburst"} }
 
-// Type returns the class that is nearest to the SED in rest-frame B−I.
-func (s SED) Type() string { return TypeOfColour(classes().colour(s.cells)) }
+// Type returns the class that is nearest to the SED in rest-frame B−I, or else [TypeQuasar].
+func (s SED) Type() string {
+	if s.Quasar {
+		return TypeQuasar
+	}
+	return TypeOfColour(classes().colour(s.cells))
+}
 
 // TypeOfColour returns the class nearest to a rest-frame B−I (AB, Bessell): E, Sbc, Scd or Im, as
 // the CWW templates define them, or starburst, which is a population 25 million years old.

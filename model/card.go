@@ -12,7 +12,9 @@ import (
 // A Score is an estimator's accuracy on rows that it was not trained on.
 type Score struct {
 	Column string `json:"column"`
-	Rows   int    `json:"rows"`
+	// Class is that of the rows scored, in a model with several.
+	Class string `json:"class,omitempty"`
+	Rows  int    `json:"rows"`
 	// NMAD, Bias and Outliers are of Δz/(1+z), and RMS of Δz itself.
 	NMAD     float64 `json:"nmad"`
 	RMS      float64 `json:"rms"`
@@ -58,6 +60,11 @@ type Card struct {
 	ErrorFloors  []float32 `json:"error_floors,omitempty"` // in magnitudes
 	Types        []string  `json:"types,omitempty"`
 	Stars        bool      `json:"p_star"`
+	Quasars      bool      `json:"p_qso"`
+	// ClassShares holds each class's share of the training rows, which the probabilities assume.
+	ClassShares map[string]float64 `json:"class_shares,omitempty"`
+	// ClassesRight is the share of held-out rows that were put in the right class.
+	ClassesRight float64 `json:"classes_right,omitempty"`
 	// Domain is the range of AB magnitudes in each band that counts as inside.
 	Domain [][2]float32 `json:"domain,omitempty"`
 }
@@ -72,7 +79,8 @@ func (m *Model) Card() Card {
 		Filters: slices.Clone(p.Filters), Library: p.Library, CalibratedZeroPoints: slices.Clone(p.CalibratedZeroPoints), TypeSource: p.TypeSource,
 		Survey: layout.Survey, Bands: layout.Bands, Extras: layout.Extras, ZeroPoints: slices.Clone(s.ZeroPoints),
 		ZMax: grid.At(grid.N - 1), ZStep: grid.Step, Redshifts: grid.N,
-		Types: slices.Clone(s.Types), Stars: slices.Contains(s.Classes, stored.ClassStar),
+		Types: slices.Clone(s.Types), Stars: slices.Contains(s.Classes, stored.ClassStar), Quasars: slices.Contains(s.Classes, stored.ClassQuasar),
+		ClassShares: maps.Clone(p.ClassShares), ClassesRight: p.ClassesRight,
 	}
 	for _, score := range p.Scores {
 		c.Scores = append(c.Scores, Score(score))

@@ -44,9 +44,8 @@ func (c Card) String() string {
 	if c.Types != nil {
 		line("types", "%s, from %s", strings.Join(c.Types, ", "), c.TypeSource)
 	}
-	if c.Stars {
-		line("stars", "p_star, from the catalogue's classes")
-	}
+	line("classes", "%s", c.shares())
+	line("not known", "%s", c.unknownClasses())
 
 	fmt.Fprint(w, "\nband\tfilter\tdomain, AB\tzero point added\toffset from templates\terror floor\n")
 	for b, band := range c.Bands {
@@ -60,10 +59,37 @@ func (c Card) String() string {
 		fmt.Fprint(w, "\nvalidation\trows\tσ_NMAD\trms\tbias\toutliers\n")
 	}
 	for _, s := range c.Scores {
-		fmt.Fprintf(w, "%s\t%d\t%.4f\t%.4f\t%+.4f\t%.2f%%\n", printable.Text(s.Column), s.Rows, s.NMAD, s.RMS, s.Bias, 100*s.Outliers)
+		fmt.Fprintf(w, "%s\t%d\t%.4f\t%.4f\t%+.4f\t%.2f%%\n", printable.Text(strings.TrimSpace(s.Column+" "+s.Class)), s.Rows, s.NMAD, s.RMS, s.Bias, 100*s.Outliers)
 	}
 	_ = w.Flush() // a strings.Builder cannot fail
 	return text.String()
+}
+
+func (c Card) shares() string {
+	var parts []string
+	for _, class := range slices.Sorted(maps.Keys(c.ClassShares)) {
+		parts = append(parts, fmt.Sprintf("%s %.1f%%", class, 100*c.ClassShares[class]))
+	}
+	switch {
+	case parts != nil:
+		return fmt.Sprintf("%s; the probabilities assume these shares. %.1f%% of held-out rows are classed right", strings.Join(parts, ", "), 100*c.ClassesRight)
+	case c.Stars:
+		return "galaxies and stars"
+	}
+	return ""
+}
+
+func (c Card) unknownClasses() string {
+	const advice = " It takes them for galaxies, and flags only those that are unlike any. To cure that, train on rows that have such a class."
+	switch {
+	case c.Stars && c.Quasars:
+		return ""
+	case c.Stars:
+		return "The model has seen no quasars." + advice
+	case c.Quasars:
+		return "The model has seen no stars." + advice
+	}
+	return "The model has seen no stars or quasars." + advice
 }
 
 func cell[T any](column []T, row int, format string) string {

@@ -34,7 +34,8 @@ func TrainDensity(ctx context.Context, o DensityOptions, draw func(b *Batch, don
 	initialise(&net, o.Heads, rand.New(rand.NewPCG(o.Seed, 0)))
 
 	in, delta := withBias(o.Inputs), make([]Vec, widths.Outputs())
-	batch := &Batch{Inputs: in[:o.Inputs], Target: new(Vec), Weight: new(Vec)}
+	batch := &Batch{Inputs: in[:o.Inputs], Target: new(Vec), Weight: new(Vec), HasTarget: new(Vec)}
+	kernel.Fill(batch.HasTarget, 1)
 	for _, classes := range o.Heads.Classes {
 		batch.Classes = append(batch.Classes, make([]Vec, classes))
 	}

@@ -129,14 +129,16 @@ func softmax(p []Vec, norm *Vec, logits []Vec) {
 type Batch struct {
 	Inputs         []Vec
 	Target, Weight *Vec
-	// Classes holds, for each set, the true class's probabilities times the
-	// importance of that set. A row of zeros has no label.
+	// HasTarget is 1, or 0 for a row from which only classes are learnt.
+	HasTarget *Vec
+	// Classes holds, for each set, the importance of that set in each class that
+	// the row may have, and 0 in the others. A row of zeros has no label.
 	Classes [][]Vec
 }
 
 // likelihood is the loss of a density network, in bits.
 type likelihood struct {
-	heads                           Heads
+	heads                                  Heads
 	share, rate, free, residual, posterior []Vec
 }
 
@@ -181,16 +183,24 @@ func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
 		kernel.Sub(&t, posterior, &t)
 		kernel.Mul(&delta[2*n+k], &t, &l.free[k])
 	}
-	for set, truth := range b.Classes {
+	for o := range 3 * n {
+		kernel.Mul(&delta[o], &delta[o], b.HasTarget)
+	}
+	// With a = 1 for the classes allowed, the loss is −log₂ Σ a·p, and its derivative p·(1 − a/Σ a·p).
+	for set, allowed := range b.Classes {
 		d := delta[h.classStart(set):]
-		softmax(d, &t, out[h.classStart(set):][:len(truth)])
-		t = Vec{}
-		for c := range truth {
-			kernel.Add(&t, &t, &truth[c])
+		softmax(d, &t, out[h.classStart(set):][:len(allowed)])
+		var importance, scale Vec
+		for c := range allowed {
+			kernel.Max(&importance, &importance, &allowed[c])
+			kernel.MulAdd(&scale, &allowed[c], &d[c], &scale)
 		}
-		for c := range truth {
+		kernel.Clamp(&scale, &scale, 1e-30, math.MaxFloat32)
+		kernel.Div(&scale, &importance, &scale)
+		for c := range allowed {
+			kernel.Mul(&t, &allowed[c], &scale)
+			kernel.Sub(&t, &importance, &t)
 			kernel.Mul(&d[c], &d[c], &t)
-			kernel.Sub(&d[c], &d[c], &truth[c])
 		}
 	}
 	for o := range delta {

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/optimize"
-
 )
 
 // Examples are inputs and their targets, both row by row. Weight is optional.

@@ -136,16 +136,22 @@ func plainSurprise(net Network, w []float64, h Heads, b *Batch, lane int) (loss 
 		normal := distuv.Normal{Mu: float64(h.Centre) + float64(h.Spread)*x[n+k], Sigma: float64(h.MinSigma) + float64(h.Spread)*math.Exp2(x[2*n+k])}
 		p += share(x[:n], k) * normal.Prob(float64(b.Target[lane]))
 	}
-	loss -= math.Log2(p)
+	loss -= float64(b.HasTarget[lane]) * math.Log2(p)
+	importance, allowed := 0.0, 0.0
 	for c, truth := range b.Classes[0] {
-		loss -= float64(truth[lane]) * math.Log2(share(x[3*n:], c))
+		if truth[lane] > 0 {
+			importance, allowed = float64(truth[lane]), allowed+share(x[3*n:], c)
+		}
 	}
-	return loss * float64(b.Weight[lane])
+	if importance > 0 {
+		loss -= importance * math.Log2(allowed)
+	}
+	return float64(b.Weight[lane]) * loss
 }
 
 func TestDensityGradient(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	h := Heads{Gaussians: 3, Classes: []int{2}, Centre: 0.4, Spread: 0.2, MinSigma: 0.05}
+	h := Heads{Gaussians: 3, Classes: []int{3}, Centre: 0.4, Spread: 0.2, MinSigma: 0.05}
 	net := Network{Widths: Architecture{4, 7, 5, h.Outputs()}, Hidden: Swish}
 	w := make([]float64, net.Widths.packed())
 	for i := range w {
@@ -153,11 +159,17 @@ func TestDensityGradient(t *testing.T) {
 		w[i] = float64(net.Weights[i])
 	}
 	in := withBias(4)
-	b := &Batch{Inputs: in[:4], Target: new(Vec), Weight: new(Vec), Classes: [][]Vec{make([]Vec, 2)}}
-	for _, values := range [][]float32{kernel.Floats(b.Inputs), b.Target[:], b.Weight[:], kernel.Floats(b.Classes[0])} {
+	b := &Batch{Inputs: in[:4], Target: new(Vec), Weight: new(Vec), HasTarget: new(Vec), Classes: [][]Vec{make([]Vec, 3)}}
+	for _, values := range [][]float32{kernel.Floats(b.Inputs), b.Target[:], b.Weight[:]} {
 		for i := range values {
 			values[i] = random.Float32()
 		}
+	}
+	for lane := range kernel.Lanes { // every set of allowed classes, with and without a target
+		for c := range b.Classes[0] {
+			b.Classes[0][c][lane] = 0.7 * float32(lane>>c&1)
+		}
+		b.HasTarget[lane] = float32(lane >> 3 & 1)
 	}
 	tape, delta, grad := newTape(&net), make([]Vec, h.Outputs()), make([]float32, len(w))
 	newLikelihood(h).gradient(delta, tape.forward(in), b)

@@ -69,7 +69,7 @@ func follow(t *testing.T, name string, files map[string]string) {
 		switch {
 		case strings.Contains(line, "--recipe paper"):
 			line += " --iterations 5"
-		case strings.HasPrefix(line, "train"):
+		case strings.HasPrefix(line, "train") && !strings.HasPrefix(line, "train -"):
 			line += " --epochs 1"
 		case strings.HasPrefix(line, "demo"):
 			line += " --rows 1000"

@@ -1,4 +1,4 @@
-"""Convert the filter curves of speclite and the SEDs of pz-rail-base to fitter/curves.zip.
+"""Convert the filter curves of speclite and the SEDs of pz-rail-base and grizli to fitter/curves.zip.
 
     pip install numpy && pip install --no-deps -r fitter/gen/requirements.txt
     python fitter/gen/curves.py
@@ -23,6 +23,8 @@ FILTER_GROUPS = ("sdss2010", "bessell", "twomass", "lsst2023", "decam2014")
 # Bessell (1990) tabulates the response per unit energy, and speclite copies his table.
 ENERGY_GROUPS = ("bessell",)
 SED_LISTS = {"cwwsb": "CWWSB4.list", "cosmos": "COSMOS_seds.list"}
+# Quasars' continua differ in slope: each is the composite times this power of the wavelength.
+QUASAR_TILTS = {"QSO_blue": -0.4, "QSO": 0.0, "QSO_red": 0.6}
 ANGSTROMS = {"Angstrom": 1.0, "nm": 10.0, "micron": 1e4, "um": 1e4}
 
 
@@ -54,10 +56,25 @@ def seds() -> Iterator[tuple[str, Table]]:
             yield f"seds/{group}/{Path(name).stem}", np.loadtxt(folder / name)
 
 
+def quasars() -> Iterator[tuple[str, Table]]:
+    """Yield grizli's composite quasar at three slopes, binned to a resolution of 500."""
+    wave, lines, continuum = np.loadtxt(data_folder("grizli", "grizli/data/templates/quasar_lines.txt"), unpack=True)
+    # The table falls into noise below 850 angstroms, and ends at 3.5 micron.
+    edges = np.exp(np.arange(np.log(850), np.log(34_000), 1 / 500))
+    flux = np.histogram(wave, edges, weights=lines + continuum)[0] / np.histogram(wave, edges)[0]
+    wave = np.sqrt(edges[1:] * edges[:-1])
+    # Hot dust keeps lambda * f_lambda about level from there on.
+    infrared = np.geomspace(35_000, 200_000, 30)
+    flux = np.r_[flux, np.mean(flux[-20:] * wave[-20:]) / infrared]
+    wave = np.r_[wave, infrared]
+    for name, tilt in QUASAR_TILTS.items():
+        yield f"seds/quasars/{name}", np.c_[wave, flux * (np.minimum(wave, 10_000) / 3000) ** tilt]
+
+
 def main() -> None:
     """Write the archive, with fixed dates so that a rerun changes nothing."""
     with zipfile.ZipFile(Path(__file__).parents[1] / "curves.zip", "w") as archive:
-        for name, table in (*filters(), *seds()):
+        for name, table in (*filters(), *seds(), *quasars()):
             data = table.T.astype("<f4").tobytes()
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 9)
 

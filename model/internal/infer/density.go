@@ -57,7 +57,12 @@ func (d *densityEstimator) predict() {
 		d.types = d.mixture.Classes[d.typeHead]
 	}
 	if d.classHead >= 0 {
-		kernel.Clamp(d.star, &d.mixture.Classes[d.classHead][1], 0, 1)
+		for c, class := range d.Classes[1:] {
+			kernel.Clamp(d.probabilityOf(class), &d.mixture.Classes[d.classHead][1+c], 0, 1)
+		}
+		if *d.star = *d.pStar; d.Density.StarWidth > 0 {
+			d.placeStars()
+		}
 	}
 }
 

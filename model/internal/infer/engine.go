@@ -25,11 +25,12 @@ type Engine struct {
 	View *View
 	Evidence
 	estimator estimator
+	joint     *Joint   // nil if the domain has no mixture
 	summary   *summary // nil without a final p(z)
 
-	zANN, scatter, zTemplate, typeProbability *vec
-	types                                     []vec
-	sedType                                   [kernel.Lanes]int32
+	zANN, scatter, zTemplate, typeProbability, pStar, pQuasar *vec
+	types                                                     []vec
+	sedType                                                   [kernel.Lanes]int32
 	// A lane is set in answered where the row has enough bands, and in networked
 	// where the networks could use it too.
 	answered, networked uint64
@@ -40,7 +41,10 @@ func (m *Model) NewEngine() *Engine {
 	e := &Engine{
 		Model: m, View: NewView(&m.Photometry), types: make([]vec, len(m.Types)),
 		Evidence: m.newEvidence(),
-		zANN:     new(vec), scatter: new(vec), zTemplate: new(vec), typeProbability: new(vec),
+		zANN:     new(vec), scatter: new(vec), zTemplate: new(vec), typeProbability: new(vec), pStar: new(vec), pQuasar: new(vec),
+	}
+	if m.Domain != nil && m.Domain.Mixture != nil {
+		e.joint = NewJoint(m.Domain.Mixture)
 	}
 	if m.Kind.HasPosterior() {
 		e.summary = newSummary(m)
@@ -54,7 +58,7 @@ type Evidence struct {
 	mixture *nn.Mixture    // nil without density networks
 	fit     *fitter.Result // nil without templates
 	// excess is the distance outside the domain; freedom is that of the fit's χ².
-	// gapped is 1 for a row that lacks a band.
+	// gapped is 1 for a row that lacks a band, and star is how far a row is taken for one.
 	excess, star, freedom, gapped *vec
 }
 
@@ -71,12 +75,7 @@ func (e *Engine) Answer(t *schema.Tile) {
 	e.load(t)
 	e.estimator.estimate()
 	if len(e.types) > 0 {
-		var best vec
-		kernel.Argmax(e.typeProbability, &best, e.types)
-		kernel.Clamp(e.typeProbability, e.typeProbability, 0, 1)
-		for i, index := range &best {
-			e.sedType[i] = int32(index)
-		}
+		e.chooseType()
 	}
 	e.flag(t)
 }
@@ -90,6 +89,9 @@ func (e *Engine) load(t *schema.Tile) {
 	e.networked = e.answered
 	if e.Domain != nil {
 		domainExcess(e.excess, e.Domain, e.View)
+	}
+	if e.joint != nil {
+		e.joint.widen(e.excess, e.View)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -27,9 +28,9 @@ func (e *Engine) flag(t *schema.Tile) {
 	}
 	raise(schema.FlagTooFewBands, lanesBelow(useful, float32(min(limits.EnoughBands, len(t.Flux)))))
 	raise(schema.FlagOutsideDomain, atLeast(e.excess, math.SmallestNonzeroFloat32))
-	if e.Classes != nil {
-		raise(schema.FlagLikelyStar, atLeast(e.star, limits.Class)&e.networked)
-	}
+	quasars := e.likely(stored.ClassQuasar)
+	raise(schema.FlagLikelyStar, e.likely(stored.ClassStar))
+	raise(schema.FlagLikelyQuasar, quasars)
 	if e.summary != nil {
 		raise(schema.FlagSeveralPeaks, atLeast(e.summary.valley, limits.ValleyDepth))
 		raise(schema.FlagGridEdge, atLeast(e.summary.edge, limits.EdgeShare))
@@ -38,7 +39,11 @@ func (e *Engine) flag(t *schema.Tile) {
 		return
 	}
 	e.ReducedChi2(&x)
-	raise(schema.FlagPoorFit, atLeast(&x, e.Templates.PoorFit))
+	poor := atLeast(&x, e.Templates.PoorFit)
+	if limit := e.Templates.PoorQuasarFit; limit > 0 {
+		poor = poor&^quasars | atLeast(&x, limit)&quasars
+	}
+	raise(schema.FlagPoorFit, poor)
 	raise(schema.FlagGridEdge, atLeast(e.zTemplate, float32(e.grid.At(e.grid.N-2))))
 	if e.Kind.HasNetworks() {
 		// x = ((z_ann − z_template)/(1 + z_ann))²

@@ -64,12 +64,13 @@ func (m *Model) validate() error {
 	switch {
 	case len(m.ZeroPoints) != bands || len(p.Bands) != bands || !isPermutation(p.Order, bands) || !isPermutation(p.Reference, bands),
 		!(p.Bend > 0) || slices.ContainsFunc(p.Bands, func(b stored.Band) bool { return !(b.Depth > 0 && b.Knee > 0) }),
-		d != nil && (len(d.Magnitudes) != bands || len(d.Colours) != bands-1 || len(d.Extras) != extras || len(d.Tilt) != bands),
+		d != nil && (len(d.Magnitudes) != bands || len(d.Colours) >= bands || len(d.Extras) != extras || len(d.Tilt) != bands),
+		d != nil && d.Mixture != nil && !validMixture(d.Mixture, bands),
 		m.Templates != nil && len(m.Templates.Residual) != bands:
 		return fmt.Errorf("its normalisation is not for %d bands", bands)
 	case m.Flags.EdgePercent < 0 || m.Flags.EdgePercent > 100:
 		return errors.New("the edge of its grid is no percentage")
-	case m.Classes != nil && !slices.Equal(m.Classes, []string{stored.ClassGalaxy, stored.ClassStar}):
+	case !validClasses(m.Classes):
 		return fmt.Errorf("it has the classes %q", m.Classes)
 	}
 	return validateLevels(m.Summary.Levels)

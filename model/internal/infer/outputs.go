@@ -2,8 +2,10 @@ package infer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/photoz/photoz/internal/kernel"
+	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -70,11 +72,13 @@ func (e *Engine) Outputs() map[string]Output {
 		outputs[schema.ColumnZQuantiles] = Lists{func() []vec { return s.quantiles }, len(s.quantiles), &e.answered}
 	}
 	if len(e.Types) > 0 {
-		outputs[schema.ColumnSEDType] = Labels{&e.sedType, e.Types, &e.networked}
+		outputs[schema.ColumnSEDType] = Labels{&e.sedType, e.typeNames(), &e.networked}
 		outputs[schema.ColumnSEDTypeProb] = Floats{e.typeProbability, &e.networked}
 	}
-	if e.Classes != nil {
-		outputs[schema.ColumnPStar] = Floats{e.star, &e.networked}
+	for class, name := range map[string]string{stored.ClassStar: schema.ColumnPStar, stored.ClassQuasar: schema.ColumnPQSO} {
+		if slices.Contains(e.Classes, class) {
+			outputs[name] = Floats{e.probabilityOf(class), &e.networked}
+		}
 	}
 	return outputs
 }

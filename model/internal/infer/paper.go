@@ -14,7 +14,7 @@ import (
 type paperEstimator struct {
 	*Engine
 	redshifts, typeVotes, classVotes nn.Committee
-	inputs                           []vec
+	inputs, votes                    []vec
 	scratch                          nn.Scratch
 }
 
@@ -36,7 +36,7 @@ func preparePaper(m *Model) (func(*Engine) estimator, error) {
 	}
 	redshifts, types, classes := load(m.Paper.Redshift, 1), load(m.Paper.Types, len(m.Types)), load(m.Paper.Classes, len(m.Classes)-1)
 	return func(e *Engine) estimator {
-		return &paperEstimator{Engine: e, redshifts: redshifts, typeVotes: types, classVotes: classes, inputs: make([]vec, inputs)}
+		return &paperEstimator{Engine: e, redshifts: redshifts, typeVotes: types, classVotes: classes, inputs: make([]vec, inputs), votes: make([]vec, len(classes))}
 	}, errors.Join(faults...)
 }
 
@@ -76,12 +76,29 @@ func (p *paperEstimator) estimateNetworks() {
 func (p *paperEstimator) estimate() {
 	p.estimateNetworks()
 	if p.classVotes != nil {
-		nn.Median(p.star, p.classVotes.Answers(p.inputs, &p.scratch))
+		p.classify()
 	}
 	if p.typeVotes != nil {
 		p.countVotes()
 	}
 	p.fitTemplates()
+}
+
+// classify gives each class the median of the members' outputs, scaled down if they add up to more than 1.
+func (p *paperEstimator) classify() {
+	answers, classes := p.classVotes.Answers(p.inputs, &p.scratch), p.Classes[1:]
+	var total vec
+	for c, class := range classes {
+		for member := range p.votes {
+			p.votes[member] = answers[member*len(classes)+c]
+		}
+		nn.Median(p.probabilityOf(class), p.votes)
+		kernel.Add(&total, &total, p.probabilityOf(class))
+	}
+	kernel.Clamp(&total, &total, 1, 2)
+	for _, class := range classes {
+		kernel.Div(p.probabilityOf(class), p.probabilityOf(class), &total)
+	}
 }
 
 // countVotes gives each type its share of all the members' outputs.

@@ -29,7 +29,9 @@ func (m *Model) Setup() fitter.Setup {
 // FromSetup stores a fitter's setup. The thresholds are left to the caller.
 func FromSetup(s fitter.Setup) *Templates {
 	t := &Templates{
-		List: each(s.Grid.Templates, func(x fitter.Template) Template { return Template{Name: x.Name, Type: x.Type, Av: x.Av} }),
+		List: each(s.Grid.Templates, func(x fitter.Template) Template {
+			return Template{Name: x.Name, Type: x.Type, Av: x.Av, Class: map[fitter.Class]string{fitter.QuasarClass: ClassQuasar}[x.Class()]}
+		}),
 		Flux: s.Grid.Flux, Floor: s.Floor, Residual: make([]float32, s.Grid.Bands),
 	}
 	if p := s.Prior; p != nil {

@@ -12,6 +12,8 @@ type Templates struct {
 	Tolerance float32 `cbor:"tolerance"`
 	// PoorFit is the χ² per degree of freedom from which a row is flagged.
 	PoorFit float32 `cbor:"poor_fit"`
+	// PoorQuasarFit, unless 0, replaces it for a row that is judged to be a quasar.
+	PoorQuasarFit float32 `cbor:"poor_quasar_fit,omitempty"`
 	// Residual is each band's mean magnitude less the best template's, in training.
 	Residual []float32 `cbor:"residual"`
 }
@@ -74,6 +76,8 @@ type Density struct {
 	// Target is the scale of ln(1+z), and MinSigma is added to every width.
 	Target   Scale   `cbor:"target"`
 	MinSigma float32 `cbor:"min_sigma"`
+	// StarWidth is that of the p(z) of a row that is judged to be a star. If it is 0, the Gaussians describe stars too.
+	StarWidth float32 `cbor:"star_width,omitempty"`
 
 	// The blend goes from Inside to Outside as a row goes OutsideAt magnitudes out of the domain.
 	// Outside.Widen is a factor on Inside's.

@@ -87,12 +87,39 @@ type Band struct {
 // Domain is where the training set lies.
 type Domain struct {
 	Magnitudes []Range `cbor:"magnitudes"`
-	Colours    []Range `cbor:"colours"`
-	Extras     []Range `cbor:"extras,omitempty"`
+	// Colours, of neighbouring bands, is for a model that has no Mixture.
+	Colours []Range  `cbor:"colours,omitempty"`
+	Mixture *Mixture `cbor:"mixture,omitempty"`
+	Extras  []Range  `cbor:"extras,omitempty"`
 	// NoiseAllowance is how many σ a value may lie outside its range without counting.
 	NoiseAllowance float32 `cbor:"noise_allowance"`
 	// Tilt is each band's mean magnitude less the mean of all bands, for drift.
 	Tilt []float32 `cbor:"tilt"`
+}
+
+// Mixture is a sum of Gaussians over a row's magnitudes. A row's surprise is the least, over the components, of
+//
+//	δᵀ(C + N)⁻¹δ + ln(det(C + N)/det(Reference + N)) − 2·LnWeight
+//
+// where δ is its offset from the Mean, C = Loadings·Loadingsᵀ + Variance, and N is its noise.
+// It is (surprise − Limit)/Span outside the domain.
+type Mixture struct {
+	Components []Component `cbor:"components"`
+	Rank       int         `cbor:"rank"`
+	// Reference is a variance for each band, by which a band that is not observed adds nothing.
+	Reference []float32 `cbor:"reference"`
+	// A row with a magnitude below Brightest is first dimmed to it.
+	Brightest float32 `cbor:"brightest"`
+	Limit     float32 `cbor:"limit"`
+	Span      float32 `cbor:"span"`
+}
+
+// Component is one Gaussian of a Mixture.
+type Component struct {
+	LnWeight float32   `cbor:"ln_weight"`
+	Mean     []float32 `cbor:"mean"`
+	Loadings []float32 `cbor:"loadings"` // [band][rank]
+	Variance []float32 `cbor:"variance"` // by band
 }
 
 // Range is that of one quantity in the training set, with a margin.
@@ -107,6 +134,8 @@ type Summary struct {
 	Levels []float64 `cbor:"levels"`
 	// OddsWindow is the half-width, over 1+z, within which odds is the probability.
 	OddsWindow float64 `cbor:"odds_window"`
+	// ClassTypes says that sed_type is star or QSO for a row that is judged to be one.
+	ClassTypes bool `cbor:"class_types,omitempty"`
 }
 
 // Flags holds the thresholds of the flags.

@@ -15,17 +15,24 @@ type Provenance struct {
 	// BandsLeftOut are those that the training rows hardly ever had.
 	BandsLeftOut []string `cbor:"bands_left_out,omitempty"`
 
+	// ClassShares holds each class's share of the training rows' weight, which the probabilities assume.
+	ClassShares map[string]float64 `cbor:"class_shares,omitempty"`
+
 	Filters []string `cbor:"filters,omitempty"`
 	Library string   `cbor:"library,omitempty"`
 	// CalibratedZeroPoints is how much fainter than the templates each band was, in magnitudes.
 	CalibratedZeroPoints []float64 `cbor:"calibrated_zero_points,omitempty"`
 	TypeSource           string    `cbor:"type_source,omitempty"`
 	Scores               []Score   `cbor:"validation,omitempty"`
+	// ClassesRight is the share of held-out rows that were put in the right class.
+	ClassesRight float64 `cbor:"classes_right,omitempty"`
 }
 
 // Score is an estimator's accuracy on rows that it was not trained on.
 type Score struct {
-	Column   string  `cbor:"column"`
+	Column string `cbor:"column"`
+	// Class is that of the rows scored, in a model with several.
+	Class    string  `cbor:"class,omitempty"`
 	Rows     int     `cbor:"rows"`
 	NMAD     float64 `cbor:"nmad"`
 	RMS      float64 `cbor:"rms"`

@@ -14,16 +14,22 @@ import (
 )
 
 // How an augmenter varies its rows. docs/methods.md explains each.
-const (
-	moveSpread   = 0.05 // in ln(1+z)
-	dimSpread    = 0.2  // in ln(flux)
-	jitter       = 0.4  // of a band's error, added to every row
-	mostShallow  = 5    // times the errors
-	shallowShare = 0.3
-	hiddenShare  = 0.25
-	bareShare    = 0.08 // of rows shown without errors
+var (
+	classWeight  float32 = 1
+	deepShare            = 0.4
+	mostDeep             = 10.0
+	deepUneven           = 0.4
+	dimShare             = 1.0
+	moveShare            = 1.0
+	moveSpread           = 0.05 // in ln(1+z)
+	dimSpread            = 0.2  // in ln(flux)
+	jitter               = 0.0  // of a band's error, added to every row
+	mostShallow          = 5.0  // times the errors
+	shallowShare         = 0.3
+	hiddenShare          = 0.25
+	bareShare            = 0.08 // of rows shown without errors
 	// typeWeight is small, so that types do not compete with redshift for the hidden nodes.
-	typeWeight = 0.05
+	typeWeight float32 = 0.05
 )
 
 // An augmenter gives a network its examples: rows of the sample, varied to fill the
@@ -32,7 +38,7 @@ type augmenter struct {
 	rows       *sample
 	photometry *stored.Photometry
 	grid       *fitter.Grid // nil without templates
-	types      int
+	classes    []classSet
 	order      []int
 	used       int
 	random     *rand.Rand
@@ -43,8 +49,11 @@ type augmenter struct {
 
 func (t *trainer) newAugmenter(ids []int, density *stored.Density, seed uint64) *augmenter {
 	a := &augmenter{
-		rows: t.rows, photometry: &t.model.Photometry, types: len(t.model.Types), order: slices.Clone(ids), used: len(ids), random: rand.New(rand.NewPCG(seed, 1)),
+		rows: t.rows, photometry: &t.model.Photometry, order: slices.Clone(ids), used: len(ids), random: rand.New(rand.NewPCG(seed, 1)),
 		tile: t.rows.newTile(), view: infer.NewView(&t.model.Photometry), features: infer.NewFeatures(density),
+	}
+	for _, name := range t.model.Classes {
+		a.classes = append(a.classes, classOfName[name])
 	}
 	if t.model.Templates != nil {
 		a.grid = t.model.Setup().Grid
@@ -67,19 +76,25 @@ func (a *augmenter) draw(b *nn.Batch, done float64) {
 		a.rows.place(a.tile, lane, id)
 		b.Target[lane], b.Weight[lane] = 1+a.rows.z[id], a.rows.weight[id]
 		// The templates lead at first, and the real galaxies have the last word.
-		if a.grid != nil && !a.chance(done) {
+		if a.grid != nil && a.chance(moveShare*(1-done)) {
 			b.Target[lane] *= a.move(lane, id)
 		}
 		// An extra input may depend on brightness, in a way that is not known.
-		if a.rows.extras == 0 {
+		if a.rows.extras == 0 && a.chance(dimShare) {
 			a.dim(lane)
 		}
 		a.degrade(lane)
 		if kind := a.rows.kind[id]; kind != unlabelled {
 			b.Classes[0][kind][lane] = typeWeight
 		}
-		if star := a.rows.star[id]; star != unlabelled && len(b.Classes) > min(a.types, 1) {
-			b.Classes[len(b.Classes)-1][star][lane] = 1
+		class := a.rows.class[id]
+		if b.HasTarget[lane] = 1; class&star != 0 {
+			b.HasTarget[lane] = 0
+		}
+		for c, allowed := range a.classes {
+			if class&allowed != 0 {
+				b.Classes[len(b.Classes)-1][c][lane] = classWeight
+			}
 		}
 	}
 	kernel.Log2(b.Target, b.Target)
@@ -129,7 +144,12 @@ func (a *augmenter) degrade(lane int) {
 	if a.chance(shallowShare) {
 		a.addNoise(lane, math.Pow(mostShallow, a.random.Float64()))
 	} else {
-		a.addNoise(lane, 1)
+		if jitter > 0 {
+			a.addNoise(lane, 1)
+		}
+		if a.chance(deepShare) {
+			a.shrinkErrors(lane)
+		}
 		a.hideErrors(lane)
 	}
 	// The more bands a survey has, the more are lost together.
@@ -165,6 +185,17 @@ func (a *augmenter) addNoise(lane int, times float64) {
 		*err *= float32(factor)
 		if dropouts && *flux < *err {
 			*flux = 0
+		}
+	}
+}
+
+// shrinkErrors states smaller errors, as deeper imaging would, in all bands alike or in some.
+// Errors grow with an object's size, and the networks would otherwise read depth as size.
+func (a *augmenter) shrinkErrors(lane int) {
+	uneven, factor := a.chance(deepUneven), float32(math.Pow(mostDeep, -a.random.Float64()))
+	for b := range a.rows.bands {
+		if !uneven || a.chance(0.5) {
+			a.tile.Err[b][lane] *= factor
 		}
 	}
 }

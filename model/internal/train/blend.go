@@ -27,7 +27,7 @@ type heldOutSet struct {
 func (t *trainer) newHeldOutSet(models []*stored.Model) (*heldOutSet, error) {
 	set := &heldOutSet{}
 	for fold, m := range models {
-		err := t.answer(m, t.rows.inFold(t.rows.some(validationRows), fold), func(e *infer.Engine, ids []int) {
+		err := t.answer(m, t.rows.inFold(t.rows.without(star, t.rows.some(validationRows)), fold), func(e *infer.Engine, ids []int) {
 			tile := heldOutTile{evidence: e.TakeEvidence()}
 			for i, id := range ids {
 				tile.place[i] = float32(math.Log1p(float64(t.rows.z[id])) / m.Redshifts.Step)
@@ -43,8 +43,7 @@ func (t *trainer) newHeldOutSet(models []*stored.Model) (*heldOutSet, error) {
 }
 
 // mean averages a score of the density and of the CDF at the true redshifts.
-// It leaves out the rows whose place on the grid is below from.
-func (s *heldOutSet) mean(how stored.Blend, from float32, score func(density, below float64) float64) float64 {
+func (s *heldOutSet) mean(how stored.Blend, score func(density, below float64) float64) float64 {
 	var (
 		density, below vec
 		sum, total     float64
@@ -52,9 +51,7 @@ func (s *heldOutSet) mean(how stored.Blend, from float32, score func(density, be
 	for _, tile := range s.tiles {
 		s.engine.Reblend(&density, &below, how, tile.evidence, &tile.place)
 		for i, w := range tile.weight {
-			if tile.place[i] >= from {
-				sum, total = sum+float64(w)*score(float64(density[i]), float64(below[i])), total+float64(w)
-			}
+			sum, total = sum+float64(w)*score(float64(density[i]), float64(below[i])), total+float64(w)
 		}
 	}
 	return sum / max(total, 1e-300)
@@ -77,7 +74,7 @@ func (t *trainer) fitBlend(heldOut []*stored.Model) (stored.Blend, error) {
 		}
 	}
 	surprise := func(x []float64) float64 {
-		return p.mean(decode(x), -infinity, func(density, _ float64) float64 { return -math.Log(density + 1e-6) })
+		return p.mean(decode(x), func(density, _ float64) float64 { return -math.Log(density + 1e-6) })
 	}
 	best, err := optimize.Minimize(optimize.Problem{Func: surprise}, []float64{0.03, 0.05, 0.1},
 		&optimize.Settings{FuncEvaluations: 80}, &optimize.NelderMead{SimplexSize: 0.1})
@@ -87,8 +84,7 @@ func (t *trainer) fitBlend(heldOut []*stored.Model) (stored.Blend, error) {
 	how := decode(best.X)
 	widen := func(percent int) float32 { return leastWiden + float32(percent)/100 }
 	how.Widen = widen(sort.Search(100*(mostWiden-leastWiden), func(percent int) bool {
-		// Stars lie on the edge of the grid, where no interval can hold them.
-		return p.mean(stored.Blend{Widen: widen(percent), Power: how.Power, Share: how.Share}, 1, inside68) >= 0.68
+		return p.mean(stored.Blend{Widen: widen(percent), Power: how.Power, Share: how.Share}, inside68) >= 0.68
 	}))
 	return how, nil
 }

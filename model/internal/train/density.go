@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
@@ -50,7 +51,7 @@ const narrowestSteps = 0.6
 // newDensity gives all of a committee but its members and its blend.
 func (t *trainer) newDensity(gaussians int) *stored.Density {
 	var x values
-	for _, id := range t.rows.some(statisticRows) {
+	for _, id := range t.rows.without(star, t.rows.some(statisticRows)) {
 		x = append(x, math.Log1p(float64(t.rows.z[id])))
 	}
 	d := &stored.Density{
@@ -63,6 +64,9 @@ func (t *trainer) newDensity(gaussians int) *stored.Density {
 	}
 	if len(t.model.Classes) > 0 {
 		d.Heads = append(d.Heads, stored.HeadClass)
+	}
+	if slices.Contains(t.model.Classes, stored.ClassStar) {
+		d.StarWidth = d.MinSigma
 	}
 	return d
 }

@@ -8,14 +8,14 @@ import (
 
 // The margins of the ranges. Brighter galaxies are like the brightest known; fainter ones are a new population.
 const (
-	brightMargin, faintMargin = 1.5, 0.03  // magnitudes
-	colourMargin, extraMargin = 0.06, 0.25 // shares of the range
+	brightMargin, faintMargin = 1.5, 0.03 // magnitudes
+	extraMargin               = 0.25      // a share of the range
 )
 
 // learnDomain takes the ranges from quantiles, which a few junk rows do not move.
 func learnDomain(p *stored.Photometry, rows *sample) *stored.Domain {
 	bands := len(p.Bands)
-	mags, colours, extras := make([]values, bands), make([]values, bands-1), make([]values, rows.extras)
+	mags, extras := make([]values, bands), make([]values, rows.extras)
 	tilts := make([]values, bands)
 	var value, valid vec
 	tilt := make([]vec, bands)
@@ -27,10 +27,6 @@ func learnDomain(p *stored.Photometry, rows *sample) *stored.Domain {
 			kernel.Mul(&value, &value, &valid)
 			tilts[b].add(tilt[b][:len(ids)], &value)
 		}
-		for k := range colours {
-			v.Colour(&value, &valid, k)
-			colours[k].add(value[:len(ids)], &valid)
-		}
 		for e := range extras {
 			infer.Present(&valid, &v.Extras[e])
 			extras[e].add(v.Extras[e][:len(ids)], &valid)
@@ -41,9 +37,6 @@ func learnDomain(p *stored.Photometry, rows *sample) *stored.Domain {
 		within := mags[b].span(0)
 		d.Magnitudes = append(d.Magnitudes, stored.Range{Low: within.Low - brightMargin, High: within.High + faintMargin})
 		d.Tilt = append(d.Tilt, tilts[b].mean())
-	}
-	for k := range colours {
-		d.Colours = append(d.Colours, colours[k].span(colourMargin))
 	}
 	for e := range extras {
 		d.Extras = append(d.Extras, extras[e].span(extraMargin))

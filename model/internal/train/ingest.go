@@ -64,7 +64,8 @@ func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatc
 			distinct, leastTrainingRows, t.leftOut())
 	}
 	t.model.Provenance.Rows = t.rows.len()
-	return cmp.Or(t.settleInputs(), t.settleLabels())
+	t.rows.normaliseWeights()
+	return cmp.Or(t.settleInputs(), t.settleClasses())
 }
 
 // settleInputs leaves out the bands that too few rows have to learn from.
@@ -107,21 +108,15 @@ func (t *trainer) take(batch arrow.RecordBatch, reading *schema.Reading) error {
 				t.model.Provenance.LeftOut[reason]++
 				continue
 			}
-			star := int8(unlabelled)
-			if class := labelAt(labels.Class, start+lane, schema.ClassUnknown); class == schema.ClassStar {
-				star = 1
-			} else if class != schema.ClassUnknown {
-				star = 0
-			}
-			kind := int8(unlabelled)
-			if star != 1 {
+			class, kind := classOfLabel[labelAt(labels.Class, start+lane, schema.ClassUnknown)], int8(unlabelled)
+			if class&(star|quasar) == 0 {
 				if kind, err = t.typeIndex(labelAt(labels.Type, start+lane, "")); err != nil {
 					return err
 				}
 			}
 			rows.append(tile, lane)
 			rows.z, rows.weight = append(rows.z, float32(z)), append(rows.weight, float32(weight))
-			rows.kind, rows.star = append(rows.kind, kind), append(rows.star, star)
+			rows.kind, rows.class = append(rows.kind, kind), append(rows.class, class)
 		}
 	}
 	if rows.len() > mostTrainingRows {

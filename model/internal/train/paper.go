@@ -61,7 +61,10 @@ func (t *trainer) trainPaper(ctx context.Context) error {
 		jobs = append(jobs, job{&p.Types, len(t.model.Types), func(id int, y []float32) bool { return oneHot(y, rows.kind[id]) }})
 	}
 	if t.model.Classes != nil {
-		jobs = append(jobs, job{&p.Classes, 1, func(id int, y []float32) bool { y[0] = float32(rows.star[id]); return y[0] >= 0 }})
+		jobs = append(jobs, job{&p.Classes, len(t.model.Classes) - 1, func(id int, y []float32) bool {
+			oneHot(y, int8(slices.IndexFunc(t.model.Classes[1:], func(name string) bool { return classOfName[name] == rows.class[id] })))
+			return rows.class[id].known()
+		}})
 	}
 	members, iterations := cmp.Or(t.Members, paperMembers), cmp.Or(t.Iterations, paperIterations)
 	t.progress.expect(len(jobs) * members * iterations)

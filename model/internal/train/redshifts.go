@@ -11,7 +11,8 @@ import (
 const (
 	broadBandStep = 0.005
 	// headroom is how far the grid reaches past the training redshifts, in ln(1+z).
-	headroom = 0.2
+	headroom        = 0.2
+	highestRedshift = 20
 	// Surveys with this many bands reach a smaller scatter, and get half the step.
 	manyBands = 8
 )
@@ -24,7 +25,7 @@ func (t *trainer) chooseRedshifts() error {
 		for _, id := range t.rows.some(statisticRows) {
 			z = append(z, float64(t.rows.z[id]))
 		}
-		zMax = max(zMax, min(math.Exp(headroom)*(1+float64(max(z.quantile(0.9995), 0)))-1, 12))
+		zMax = max(zMax, min(math.Exp(headroom)*(1+float64(max(z.quantile(0.9995), 0)))-1, highestRedshift))
 	}
 	grid, err := fitter.NewRedshifts(cmp.Or(t.ZMax, zMax, 4), cmp.Or(t.ZStep, t.usualStep()))
 	t.model.Redshifts = stored.Redshifts{Step: grid.Step, N: grid.N}

@@ -38,7 +38,8 @@ type sample struct {
 	bands, extras int
 	cells         []float32 // for each row: fluxes, errors as in a schema.Tile, extra inputs
 	z, weight     []float32
-	kind, star    []int8 // an index into the types, 0 or 1, or unlabelled
+	kind          []int8 // an index into the types, or unlabelled
+	class         []classSet
 
 	template []int32 // the best at the known redshift, or unlabelled
 	fold     []uint8
@@ -75,6 +76,17 @@ func (s *sample) count(k int) (n int) {
 	return n
 }
 
+// normaliseWeights gives them a mean of 1.
+func (s *sample) normaliseWeights() {
+	total := 0.0
+	for _, w := range s.weight {
+		total += float64(w)
+	}
+	for id, w := range s.weight {
+		s.weight[id] = float32(float64(w) * float64(s.len()) / total)
+	}
+}
+
 func (s *sample) dropBand(b int) {
 	kept := s.cells[:0]
 	for i, cell := range s.cells {
@@ -108,7 +120,7 @@ func (s *sample) split(seed uint64, types []string) (sum string, distinct int) {
 		key := fnv.New64a()
 		key.Write(buffer)
 		buffer = binary.LittleEndian.AppendUint32(buffer, math.Float32bits(s.weight[id]))
-		if buffer = append(buffer, byte(s.star[id]), 0); s.kind[id] != unlabelled {
+		if buffer = append(buffer, byte(s.class[id]), 0); s.kind[id] != unlabelled {
 			buffer = append(append(buffer, types[s.kind[id]]...), 0)
 		}
 		digest.Write(buffer)
@@ -170,12 +182,8 @@ func (s *sample) galaxies(photometry *stored.Photometry, ids []int) []fitter.Gal
 				errs = append(errs, v.Err[b][i])
 			}
 			flux, _, _ := s.row(id)
-			all = append(all, fitter.Galaxy{Flux: flux, Err: errs[len(errs)-s.bands:], Magnitude: v.Magnitude[i], Z: s.z[id], Weight: s.weight[id]})
+			all = append(all, fitter.Galaxy{Flux: flux, Err: errs[len(errs)-s.bands:], Magnitude: v.Magnitude[i], Z: s.z[id], Weight: s.weight[id], Class: s.class[id].forFitter()})
 		}
 	})
 	return all
-}
-
-func (s *sample) withoutStars(ids []int) []int {
-	return filter(ids, func(id int) bool { return s.star[id] != 1 })
 }

@@ -24,7 +24,7 @@ func (t *trainer) library() (library, error) {
 		return library{"the user's SEDs", t.SEDs}, nil
 	case named == "" && t.Paper:
 		named = "cww"
-	case named == "" && t.rows.len() == 0:
+	case named == "" && len(t.rows.without(quasar, t.calibrators())) < leastOfClass:
 		named = "cwwsb"
 	case named == "":
 		return t.chooseLibrary()
@@ -51,7 +51,7 @@ func (t *trainer) chooseLibrary() (library, error) {
 	if err != nil {
 		return library{}, err
 	}
-	galaxies := t.rows.galaxies(&t.model.Photometry, t.calibrators())
+	galaxies := t.rows.galaxies(&t.model.Photometry, t.rows.without(quasar, t.calibrators()))
 	calibration, err := fitter.Calibrate(grid, galaxies)
 	if err != nil {
 		return library{}, err
@@ -99,13 +99,35 @@ func (t *trainer) trainFitter(ctx context.Context) error {
 		t.model.Templates = t.storeTemplates(fitter.Setup{Grid: grid}, 0)
 		return nil
 	}
+	if len(t.rows.only(quasar, t.calibrators())) >= leastOfClass {
+		if err := t.addQuasars(grid); err != nil {
+			return err
+		}
+	}
 	return t.calibrateTemplates(ctx, grid)
+}
+
+// leastOfClass is the number of rows that templates of a class are chosen or calibrated on.
+const leastOfClass = 10
+
+func (t *trainer) addQuasars(grid *fitter.Grid) error {
+	seds, err := fitter.BuiltinSEDs("quasars")
+	if err != nil {
+		return err
+	}
+	quasars, err := fitter.NewGrid(t.curves, seds, fitter.GridOptions{Redshifts: grid.Redshifts, NoIGM: t.NoIGM})
+	if err != nil {
+		return err
+	}
+	grid.Append(quasars)
+	t.model.Provenance.Library += ", and quasars"
+	return nil
 }
 
 // calibrationRows bounds the galaxies that calibrate the templates.
 const calibrationRows = 20_000
 
-func (t *trainer) calibrators() []int { return t.rows.withoutStars(t.rows.some(calibrationRows)) }
+func (t *trainer) calibrators() []int { return t.rows.without(star, t.rows.some(calibrationRows)) }
 
 // calibrateTemplates calibrates once on every row, and once without each fold.
 func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) error {
@@ -122,22 +144,33 @@ func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) err
 	})
 }
 
-// learnResiduals notes how the training galaxies fit, as the baseline for flags and drift.
+// learnResiduals notes how the training rows fit, as the baseline for flags and drift.
 func (t *trainer) learnResiduals() error {
-	var reduced values
+	const wellFitted = 0.99
+	var galaxies, quasars weightedValues
 	residuals := make([]values, t.rows.bands)
 	var residual, valid vec
 	err := t.answer(t.model, t.calibrators(), func(e *infer.Engine, ids []int) {
 		e.ReducedChi2(&residual)
-		reduced.add(residual[:len(ids)], e.View.Observed)
+		for i, id := range ids {
+			switch t.rows.class[id] {
+			case galaxy:
+				galaxies.add(residual[i], t.rows.weight[id])
+			case quasar:
+				quasars.add(residual[i], t.rows.weight[id])
+			}
+		}
 		for b := range residuals {
 			e.Residual(&residual, &valid, b)
 			residuals[b].add(residual[:len(ids)], &valid)
 		}
 	})
-	t.model.Templates.PoorFit = max(reduced.quantile(0.99), leastPoorFit)
+	templates := t.model.Templates
+	if templates.PoorFit = max(galaxies.quantile(wellFitted), leastPoorFit); quasars.x != nil {
+		templates.PoorQuasarFit = max(quasars.quantile(wellFitted), leastPoorFit)
+	}
 	for b := range residuals {
-		t.model.Templates.Residual[b] = residuals[b].mean()
+		templates.Residual[b] = residuals[b].mean()
 	}
 	return err
 }

@@ -64,6 +64,7 @@ func (t *trainer) fromSample(ctx context.Context, batches iter.Seq2[arrow.Record
 	m := t.model
 	m.Photometry = learnPhotometry(t.rows, t.curves)
 	m.Domain = learnDomain(&m.Photometry, t.rows)
+	m.Domain.Mixture = t.learnJoint()
 	for _, band := range m.Photometry.Bands {
 		t.layout.Depth = append(t.layout.Depth, band.Depth)
 	}

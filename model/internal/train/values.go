@@ -71,3 +71,18 @@ func (v values) scale(floor float32) stored.Scale {
 	}
 	return stored.Scale{Centre: float32(mean), Spread: 1}
 }
+
+// weightedValues is values with a weight for each.
+type weightedValues struct{ x, weight []float64 }
+
+func (v *weightedValues) add(x, weight float32) {
+	v.x, v.weight = append(v.x, float64(x)), append(v.weight, float64(weight))
+}
+
+func (v weightedValues) quantile(level float64) float32 {
+	if len(v.x) == 0 {
+		return 0
+	}
+	stat.SortWeighted(v.x, v.weight)
+	return float32(stat.Quantile(level, stat.Empirical, v.x, v.weight))
+}

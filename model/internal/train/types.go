@@ -7,16 +7,9 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/photoz/photoz/model/internal/stored"
-	"github.com/photoz/photoz/setting"
 )
 
-const (
-	maxTypes = 32
-	// beyondStars is a redshift that no star has.
-	beyondStars = 0.005
-)
+const maxTypes = 32
 
 // typeIndex numbers the labels as they come. The usual ones may be in any letter case.
 func (t *trainer) typeIndex(label string) (int8, error) {
@@ -33,36 +26,12 @@ func (t *trainer) typeIndex(label string) (int8, error) {
 	return int8(index), nil
 }
 
-// settleLabels gives the weights a mean of 1, and decides whether stars can be learnt.
-func (t *trainer) settleLabels() error {
-	rows, total, galaxies := t.rows, 0.0, 0
-	if slices.Contains(rows.star, 1) {
-		t.model.Classes = []string{stored.ClassGalaxy, stored.ClassStar}
-	}
-	for id, w := range rows.weight {
-		total += float64(w)
-		if rows.star[id] == 1 || rows.z[id] < beyondStars {
-			continue
-		}
-		if galaxies++; t.model.Classes != nil {
-			rows.star[id] = 0 // also where only the stars' file had classes
-		}
-	}
-	for id, w := range rows.weight {
-		rows.weight[id] = float32(float64(w) * float64(rows.len()) / total)
-	}
-	if galaxies < 2*folds {
-		return setting.Errorf("nearly every training row is a star, or has a redshift of zero: add galaxies, or check %s", settingZColumn)
-	}
-	return nil
-}
-
-// matchTemplates finds each galaxy's best template at its known redshift.
+// matchTemplates finds each galaxy's or quasar's best template at its known redshift.
 func (t *trainer) matchTemplates() {
 	setup := t.model.Setup()
 	rows, matcher := t.rows, setup.NewMatcher()
 	rows.template = slices.Repeat([]int32{unlabelled}, rows.len())
-	for ids := range slices.Chunk(rows.withoutStars(indices(rows.len())), statisticRows) {
+	for ids := range slices.Chunk(rows.without(star, indices(rows.len())), statisticRows) {
 		for i, galaxy := range rows.galaxies(&t.model.Photometry, ids) {
 			rows.template[ids[i]] = int32(floats.MaxIdx(matcher.Match(galaxy)))
 		}
