@@ -31,7 +31,8 @@ func newEvaluateCommand() *cobra.Command {
 		Use:   "evaluate FILE...",
 		Short: "Score estimated redshifts against known ones",
 		Long: `Score what estimate or export wrote against its z_spec column: bias, scatter,
-outliers and the calibration of p(z), overall and by redshift and magnitude.
+outliers and the calibration of p(z), overall and by class, redshift and magnitude.
+Rows count by their weight column, if there is one. Known stars are scored apart.
 Without z_spec it shows what needs no truth. A FILE may be an exported folder.`,
 		Example: `  photoz evaluate redshifts.parquet
   photoz evaluate release --report report.html
@@ -63,6 +64,10 @@ Without z_spec it shows what needs no truth. A FILE may be an exported folder.`,
 	flags.StringVar(&options.report, "report", "", "also write a self-contained page to this `FILE.html`")
 	flags.StringVar(&options.columns.Truth, "z-column", "", "`column` of the known redshift (default: z_spec or a customary name)")
 	flags.StringVar(&options.columns.Magnitude, "magnitude", "", "`column` of the magnitude to bin by (default: the i or r band)")
+	flags.StringVar(&options.columns.Class, "class-column", "", "`column` that says GALAXY, QSO or STAR (default: class, if present)")
+	flags.StringVar(&options.columns.Weight, "weight-column", "", "`column` of the rows' weights (default: weight, if present)")
+	flags.BoolVar(&options.columns.Unweighted, "unweighted", false, "count every row once, whatever its weight")
+	cmd.MarkFlagsMutuallyExclusive("weight-column", "unweighted")
 	config.BindFiles(flags, &options.files)
 	return cmd
 }

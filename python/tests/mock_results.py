@@ -39,3 +39,26 @@ def mock_results(rows: int, curves: bool = True) -> pa.Table:
         columns[name] = pa.array(list(values.astype("f4")), mask=unanswered)
     metadata = {"photoz.z_grid": json.dumps(grid.tolist()), "photoz.quantile_levels": json.dumps(levels.tolist())}
     return pa.table(columns, metadata=metadata)
+
+
+def with_classes(table: pa.Table) -> pa.Table:
+    """Makes a fifth of the rows stars and a tenth quasars, and misjudges some of each class."""
+    rng = np.random.default_rng(0)
+    true = rng.choice(3, len(table), p=[0.7, 0.1, 0.2])
+    judged = np.where(rng.random(len(table)) < 0.15, rng.integers(3, size=len(table)), true)
+    changed = {
+        "z_spec": pa.array(table["z_spec"].to_numpy(), mask=true == 2),
+        "z_phot": pa.array(np.where(judged == 2, 0, table["z_phot"].to_numpy()), from_pandas=True),
+        "photoz_flags": table["photoz_flags"].to_numpy() + np.take([0, 4096, 2048], judged).astype("i4"),
+        "sed_type": np.where(judged == 0, table["sed_type"].to_pylist(), np.take(["", "QSO", "star"], judged)),
+    }
+    for name, values in changed.items():
+        table = table.set_column(table.schema.get_field_index(name), name, pa.array(values))
+    return table.append_column("class", pa.array(np.take(["GALAXY", "QSO", "STAR"], true)))
+
+
+def with_bands(table: pa.Table, bands: str) -> pa.Table:
+    """Adds the bands beside i, each a copy of it."""
+    for band in bands.replace("i", ""):
+        table = table.append_column(f"mag_{band}", table["mag_i"])
+    return table

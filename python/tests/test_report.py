@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from mock_results import mock_results
+from mock_results import mock_results, with_bands, with_classes
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,6 @@ def show(browser, photoz, tmp_path):
 def test_shows_the_scores_and_every_figure(show):
     page, scores = show(mock_results(4000))
     assert page.locator(".cards .value").first.inner_text() == f"{scores['z_phot']['nmad']:.4f}"
-    assert page.locator(".verdict").inner_text().endswith("pass" if scores["rubin"]["pass"] else "fail")
     for figure in ("against", "residuals", "pit", "nz", "by-redshift", "by-magnitude"):
         box = page.locator(f"#{figure} svg").bounding_box()
         assert box["width"] > 400
@@ -106,3 +105,24 @@ def test_catalogue_text_stays_text(show):
     assert page.locator("h1").inner_text() == "<i>a&b.parquet"
     for place in ("header code", "#samples figcaption", "#confusion th", "#flags tbody th"):
         assert markup in page.locator(place).all_inner_texts()
+
+
+def test_rubin_is_a_headline_for_its_bands_alone(show):
+    page, scores = show(with_bands(mock_results(500), "ugrizy"))
+    assert page.locator(".verdict").inner_text().endswith("pass" if scores["rubin"]["pass"] else "fail")
+    page, _ = show(with_bands(mock_results(500), "ugriz"))
+    assert page.locator(".verdict").count() == 0
+
+
+def test_classes_and_weights(show):
+    table = with_classes(mock_results(2000))
+    page, scores = show(table)
+    cells = [int(text.replace(",", "")) for text in page.locator("#class-confusion td").all_inner_texts()]
+    assert cells == [n for row in scores["class_confusion"]["counts"][:3] for n in row]
+    assert f"{scores['classes'][1]['z_phot']['nmad']:.4f}" in page.locator("#classes table").first.inner_text()
+    assert f"{scores['by_z_phot'][2]['z_mean']['mean_bias']:+.4f}" in page.locator("#means").inner_text()
+
+    page, scores = show(table.append_column("weight", table["mag_i"]))
+    assert "weighted by weight" in page.locator("header").inner_text()
+    weights = np.array(scores["class_confusion"]["weights"])
+    assert page.locator("#class-confusion td").first.inner_text() == f"{weights[0, 0] / weights.sum():.2%}"

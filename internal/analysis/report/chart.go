@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -104,24 +105,25 @@ func (c chart) dashedLine(x0, y0, x1, y1 float64, colour color.NRGBA) {
 // densityColours run from a lone point to the densest cell.
 var densityColours = []color.NRGBA{{0x9d, 0xbd, 0xe8, 0xff}, blue, {0x1b, 0x1f, 0x5e, 0xff}, {0xa3, 0x2f, 0x7b, 0xff}, {0xf7, 0xa8, 0x3b, 0xff}}
 
-// densityImage draws the density of many points as one small image, on a log scale.
-func (c chart) densityImage(xs, ys []float64) {
+// densityImage draws the density of many points as one small image, on a log
+// scale that starts at one point of the mean weight.
+func (c chart) densityImage(xs, ys, weights []float64) {
 	const cells = 140
-	counts := make([]float64, cells*cells)
+	counts, mean := make([]float64, cells*cells), stat.Mean(weights, nil)
 	for i, x := range xs {
 		column, row := (x-c.left)/(c.right-c.left)*cells, (c.top-ys[i])/(c.top-c.bottom)*cells
 		if column >= 0 && column < cells && row >= 0 && row < cells {
-			counts[int(row)*cells+int(column)]++
+			counts[int(row)*cells+int(column)] += weights[i] / mean
 		}
 	}
 	picture := image.NewNRGBA(image.Rect(0, 0, cells, cells))
 	fullScale := math.Log(max(slices.Max(counts), 8) + 0.01)
 	for i, n := range counts {
 		if n > 0 {
-			stop, part := math.Modf(math.Log(n) / fullScale * float64(len(densityColours)-1))
+			stop, part := math.Modf(math.Log(max(n, 1)) / fullScale * float64(len(densityColours)-1))
 			from, to := densityColours[int(stop)], densityColours[int(stop)+1]
 			mix := func(a, b uint8) uint8 { return uint8(float64(a) + part*(float64(b)-float64(a))) }
-			picture.SetNRGBA(i%cells, i/cells, color.NRGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff})
+			picture.SetNRGBA(i%cells, i/cells, color.NRGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), uint8(0xff * min(0.25+n, 1))})
 		}
 	}
 	c.Add(plotter.NewImage(picture, c.left, c.bottom, c.right, c.top))

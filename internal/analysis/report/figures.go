@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -38,13 +37,16 @@ func accuracyFigures(s *score.Summary) []figure {
 	if len(f.Truth) == 0 {
 		return nil
 	}
-	drawn := "Colour is the number of rows, on a log scale."
+	drawn := "Colour is the number of rows, on a log scale"
+	if s.WeightColumn != "" {
+		drawn = "Colour is the rows' weight, on a log scale"
+	}
 	if len(f.Truth) == score.PlottedRows && s.RowsScored > score.PlottedRows {
-		drawn = fmt.Sprintf("Colour is the number of rows, on a log scale, in a random sample of %s.", count(score.PlottedRows))
+		drawn += ", in a random sample of " + count(score.PlottedRows)
 	}
 
 	against := newChart("true redshift", "z_phot", extent{0, zTop, 0, zTop})
-	against.densityImage(f.Truth, f.Estimate)
+	against.densityImage(f.Truth, f.Estimate, f.Weight)
 	for _, offset := range []float64{-score.OutlierLimit, 0, score.OutlierLimit} {
 		against.dashedLine(0, offset, zTop, zTop+offset*(1+zTop), ink)
 	}
@@ -55,7 +57,7 @@ func accuracyFigures(s *score.Summary) []figure {
 	}
 	span := min(max(7*float64(s.ZPhot.NMAD), 0.01), 1)
 	residuals := newChart("true redshift", "Δz / (1 + z)", extent{0, zTop, -span, span})
-	residuals.densityImage(f.Truth, scaled)
+	residuals.densityImage(f.Truth, scaled, f.Weight)
 	residuals.dashedLine(0, 0, zTop, 0, ink)
 	for _, side := range []score.Number{-1, 0, 1} {
 		xs, ys := trend(s.ByRedshift, 0, func(s *score.Scores) score.Number { return s.Bias + side*s.NMAD })
@@ -63,7 +65,7 @@ func accuracyFigures(s *score.Summary) []figure {
 	}
 
 	return []figure{
-		newFigure("against", "z_phot against the true redshift", drawn+" Outliers lie beyond the outer lines.", against),
+		newFigure("against", "z_phot against the true redshift", drawn+". Outliers lie beyond the outer lines.", against),
 		newFigure("residuals", "Residuals", "The lines are the median of each bin, and σ_NMAD on either side of it.", residuals),
 	}
 }
@@ -94,7 +96,6 @@ func scatterFigures(s *score.Summary) []figure {
 		margin := (last - first) / 20
 		c := newChart(axis.label, "σ_NMAD", extent{first - margin, last + margin, 0, 0.025})
 		c.Legend.Left, c.Legend.XOffs = true, 8
-		c.dashedLine(c.left, 0.02, c.right, 0.02, ink)
 		for k, overall := range slices.Backward(s.Present()) {
 			xs, ys := trend(axis.bins, k, func(s *score.Scores) score.Number { return s.NMAD })
 			line := c.line(xs, ys, []color.NRGBA{blue, teal, gold, coral}[k])
@@ -102,7 +103,7 @@ func scatterFigures(s *score.Summary) []figure {
 			c.Legend.Add(overall.Name, line)
 			c.top = max(c.top, 1.3*slices.Max(append(ys, 0)))
 		}
-		figures = append(figures, newFigure(axis.id, "Scatter by "+axis.label, "In bins of "+axis.column+". The dashed line is Rubin's limit.", c))
+		figures = append(figures, newFigure(axis.id, "Scatter by "+axis.label, "In bins of "+axis.column+".", c))
 	}
 	return figures
 }

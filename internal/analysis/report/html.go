@@ -38,9 +38,10 @@ type page struct {
 // and no script. Source names the catalogue.
 func WriteHTML(w io.Writer, s *score.Summary, source string) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
-		"count": count, "percent": percent, "share": share, "verdict": verdict, "shade": shade,
+		"count": count, "verdict": verdict, "weighting": weighting,
 		"estimatorTable": estimatorTable, "pdfTable": pdfTable, "rubinTable": rubinTable,
-		"typeTable": typeTable, "flagTable": flagTable,
+		"typeTable": typeTable, "flagTable": flagTable, "meanTable": meanTable, "classTable": classTable,
+		"classMatrix": classMatrix, "typeMatrix": typeMatrix,
 		"svg": func(f figure) (template.HTML, error) { return f.chart.svg(f.width, f.height) },
 	}).Parse(pageSource)
 	if err != nil {
@@ -62,6 +63,14 @@ func WriteHTML(w io.Writer, s *score.Summary, source string) error {
 }
 
 func cards(s *score.Summary) []card {
+	cards := redshiftCards(s)
+	if c := s.ClassConfusion; c != nil {
+		cards = append(cards, card{"Classes", percent(c.Accuracy), "judged right"})
+	}
+	return cards
+}
+
+func redshiftCards(s *score.Summary) []card {
 	z := s.ZPhot
 	if z == nil {
 		return []card{
@@ -83,13 +92,4 @@ func cards(s *score.Summary) []card {
 		cards = append(cards, card{"CDE loss", twoDecimals(*z.CDELoss), "lower is better"})
 	}
 	return cards
-}
-
-// shade is a cell's share of its row in the confusion matrix.
-func shade(n int64, row []int64) string {
-	total := int64(0)
-	for _, m := range row {
-		total += m
-	}
-	return format("%.2f", share(n, max(total, 1)))
 }

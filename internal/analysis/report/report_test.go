@@ -20,7 +20,7 @@ func TestTextAlignsAndQuotesControlCharacters(t *testing.T) {
 	var out strings.Builder
 	err := WriteText(&out, &score.Summary{
 		Rows: 1_234_567, RowsAnswered: 999, MedianZ: 0.5, MedianError: score.Number(math.NaN()),
-		Types: []score.LabelCount{{Name: "É", Rows: 1_234_000}, {Name: "\x1b[2J\n", Rows: 567}},
+		Types: []score.LabelCount{{Name: "É", Rows: 1_234_000, Share: 0.9995406}, {Name: "\x1b[2J\n", Rows: 567, Share: 0.0004594}},
 	})
 	const want = `Rows: 1,234,567, of which 999 have a redshift
 Median z_phot: 0.5000, median z_phot_err: –
@@ -57,13 +57,13 @@ func TestAnyNumbersCanBeShown(t *testing.T) {
 		rapid.SampledFrom([]float32{0, -1, -99, math.MaxFloat32, float32(math.Inf(1)), float32(math.NaN())}))
 	metadata := arrow.MetadataFrom(map[string]string{schema.MetaZGrid: "[0, 1, 2]", schema.MetaQuantileLevels: "[0.1, 0.5, 0.9]"})
 	var fields []arrow.Field
-	for _, name := range []string{"z_spec", "z_phot", "z_ann", "mag_i", "photoz_flags"} {
+	for _, name := range []string{"z_spec", "z_phot", "z_ann", "mag_i", "photoz_flags", "weight"} {
 		fields = append(fields, arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float32})
 	}
 	for seed := range 60 {
 		curve := schema.OutputField([]string{schema.ColumnZPDF, schema.ColumnZQuantiles}[seed%2])
 		b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(append(fields, curve), &metadata))
-		for row := range slices.Chunk(rapid.SliceOfN(number, 8*seed, 8*seed).Example(seed), 8) {
+		for row := range slices.Chunk(rapid.SliceOfN(number, 9*seed, 9*seed).Example(seed), 9) {
 			for i := range fields {
 				b.Field(i).(*array.Float32Builder).Append(row[i])
 			}
@@ -71,7 +71,7 @@ func TestAnyNumbersCanBeShown(t *testing.T) {
 			list.Append(true)
 			list.ValueBuilder().(*array.Float32Builder).AppendValues(slices.Sorted(slices.Values(row[len(fields):])), nil)
 		}
-		e := score.NewEvaluator(score.Options{})
+		e := score.NewEvaluator(score.Options{Unweighted: seed%4 < 2})
 		if err := e.Add(b.NewRecordBatch()); err != nil {
 			t.Fatal(err)
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/photoz/photoz/internal/analysis/score"
 )
 
@@ -18,7 +20,10 @@ type table struct {
 	Rows   [][]string
 }
 
-const absent = "–"
+const (
+	absent        = "–"
+	redshiftRange = "%.2f to %.2f"
+)
 
 func format(layout string, x score.Number) string {
 	if math.IsNaN(float64(x)) {
@@ -96,8 +101,8 @@ func binTables(s *score.Summary, k int) []table {
 		column, layout string
 		bins           []score.Bin
 	}{
-		{s.TruthColumn, "%.2f to %.2f", s.ByRedshift},
-		{"z_phot", "%.2f to %.2f", s.ByEstimate},
+		{s.TruthColumn, redshiftRange, s.ByRedshift},
+		{"z_phot", redshiftRange, s.ByEstimate},
 		{s.MagnitudeColumn, "%.1f to %.1f", s.ByMagnitude},
 	} {
 		// The share unanswered is left to the overall table, to fit a terminal.
@@ -123,37 +128,127 @@ func verdict(pass bool) string {
 	return "fail"
 }
 
-func rubinTable(s *score.Summary) table {
-	if s.Rubin == nil {
-		return table{}
+// meanTable gives what weak lensing needs: how far off the mean redshift is, in
+// bins that can be chosen without the truth.
+func meanTable(s *score.Summary) table {
+	t := table{Title: "Bias of the mean redshift, over 1 + z, in bins of z_phot", Header: []string{"bin", "rows", "true mean"}}
+	for _, scores := range s.Present() {
+		t.Header = append(t.Header, scores.Name)
 	}
-	t := table{Title: "Rubin's requirement on z_phot: " + verdict(s.Rubin.Pass), Header: []string{"", "found", "limit", ""}}
-	for _, r := range s.Rubin.Requirements {
-		t.Rows = append(t.Rows, []string{r.Name, fourDecimals(r.Value), format("%g", r.Limit), verdict(r.Pass)})
-	}
-	return t
-}
-
-func confusionTable(s *score.Summary) table {
-	c := s.Confusion
-	if c == nil {
-		return table{}
-	}
-	t := table{Title: "Spectral types: " + percent(c.Accuracy) + " right", Header: slices.Concat([]string{`true \ found`}, c.Labels)}
-	for i, counts := range c.Counts {
-		row := []string{c.Labels[i]}
-		for _, n := range counts {
-			row = append(row, count(n))
+	for _, bin := range s.ByEstimate {
+		row := []string{fmt.Sprintf(redshiftRange, bin.Low, bin.High), count(bin.Rows), fourDecimals(bin.MeanTruth)}
+		for _, scores := range bin.Present() {
+			row = append(row, signedFourDecimals(scores.MeanBias))
 		}
 		t.Rows = append(t.Rows, row)
 	}
 	return t
 }
 
+func rubinTable(s *score.Summary) table {
+	r := s.Rubin
+	if r == nil || r.Rows == 0 {
+		return table{}
+	}
+	sample := count(r.Rows) + " galaxies"
+	if r.IColumn != "" {
+		sample += fmt.Sprintf(" with i < %d", score.RubinMagnitude)
+	}
+	t := table{Title: "Rubin's requirement on z_phot: " + verdict(r.Pass), Header: []string{sample, "found", "limit", ""}}
+	if !r.Applies {
+		t.Title = "Rubin's limits, for comparison only: its bands were not found"
+	}
+	for _, limit := range r.Requirements {
+		name := limit.Name
+		if name == "scatter" {
+			name = "rms of Δz/(1+z)"
+		}
+		t.Rows = append(t.Rows, []string{name, fourDecimals(limit.Value), format("%g", limit.Limit), verdict(limit.Pass)})
+	}
+	return t
+}
+
+// classTable gives the scores of z_phot in each true class.
+func classTable(s *score.Summary) table {
+	points := len(pointHeader) - 1
+	t := table{Title: "z_phot by true class", Header: slices.Concat([]string{"class", "rows", "complete", "pure"}, pointHeader[:points])}
+	if describesPDF(s.ZPhot) {
+		t.Header = append(t.Header, pdfHeader[0], pdfHeader[3])
+	}
+	for _, class := range s.Classes {
+		row := []string{class.Name, count(class.Rows), percent(class.Completeness), percent(class.Purity)}
+		cells := slices.Repeat([]string{absent}, points+2)
+		if z := class.ZPhot; z != nil {
+			pdf := pdfCells(z)
+			cells = append(pointCells(z)[:points], pdf[0], pdf[3])
+		}
+		t.Rows = append(t.Rows, append(row, cells...)[:len(t.Header)])
+	}
+	return t
+}
+
+// matrix is a confusion matrix, with each cell's share of its row.
+type matrix struct {
+	table
+	ID     string
+	Shares [][]string
+}
+
+func classMatrix(s *score.Summary) matrix {
+	return newMatrix("class-confusion", "Classes", s.ClassConfusion)
+}
+func typeMatrix(s *score.Summary) matrix {
+	return newMatrix("confusion", "Spectral types", s.Confusion)
+}
+
+// newMatrix shows counts, or shares of the whole weight where rows have weights.
+// It leaves out a label that is never the true one, such as star among the types.
+func newMatrix(id, title string, c *score.Confusion) matrix {
+	if c == nil {
+		return matrix{}
+	}
+	m := matrix{ID: id, table: table{Title: title + ": " + percent(c.Accuracy) + " right", Header: slices.Concat([]string{`true \ found`}, c.Labels)}}
+	total := floats.Sum(slices.Concat(c.Weights...))
+	if c.Weights != nil {
+		m.Title += ", by weight"
+	}
+	for i, counts := range c.Counts {
+		if slices.Max(counts) == 0 {
+			continue
+		}
+		row, sizes := []string{c.Labels[i]}, make([]float64, len(counts))
+		for j, n := range counts {
+			cell := count(n)
+			if sizes[j] = float64(n); c.Weights != nil {
+				sizes[j], cell = c.Weights[i][j], precisePercent(score.Number(c.Weights[i][j]/total))
+			}
+			row = append(row, cell)
+		}
+		shares, sum := make([]string, len(sizes)), max(floats.Sum(sizes), math.SmallestNonzeroFloat64)
+		for j, size := range sizes {
+			shares[j] = fmt.Sprintf("%.2f", size/sum)
+		}
+		m.Rows, m.Shares = append(m.Rows, row), append(m.Shares, shares)
+	}
+	return m
+}
+
+// weighting says how the rows are weighted, or is "" if they are not.
+func weighting(s *score.Summary) string {
+	if s.WeightColumn == "" {
+		return ""
+	}
+	text := "weighted by " + s.WeightColumn
+	if n := s.EffectiveRows; n != nil && *n < score.Number(2*s.Rows) {
+		text += ", as good as " + count(int64(*n+0.5)) + " equal rows"
+	}
+	return text
+}
+
 func typeTable(s *score.Summary) table {
 	t := table{Title: "Spectral types", Header: []string{"sed_type", "rows", "share"}}
 	for _, label := range s.Types {
-		t.Rows = append(t.Rows, []string{label.Name, count(label.Rows), percent(share(label.Rows, s.Rows))})
+		t.Rows = append(t.Rows, []string{label.Name, count(label.Rows), percent(label.Share)})
 	}
 	return t
 }
@@ -164,7 +259,7 @@ func flagTable(s *score.Summary) table {
 		t.Header = append(t.Header, "outliers")
 	}
 	for _, flag := range s.Flags {
-		row := []string{flag.Name, count(flag.Rows), precisePercent(share(flag.Rows, s.Rows)), precisePercent(flag.Outliers)}
+		row := []string{flag.Name, count(flag.Rows), precisePercent(flag.Share), precisePercent(flag.Outliers)}
 		t.Rows = append(t.Rows, row[:len(t.Header)])
 	}
 	return t

@@ -18,6 +18,9 @@ func WriteText(w io.Writer, s *score.Summary) error {
 	if s.RowsScored > 0 {
 		fmt.Fprintf(out, "; %s scored against %s", count(s.RowsScored), printable.Text(s.TruthColumn))
 	}
+	if text := weighting(s); text != "" {
+		fmt.Fprintf(out, "; %s", printable.Text(text))
+	}
 	fmt.Fprintf(out, "\nMedian z_phot: %s, median z_phot_err: %s\n", fourDecimals(s.MedianZ), fourDecimals(s.MedianError))
 	for _, model := range s.Models {
 		fmt.Fprintf(out, "Model: %s (%s rows)\n", printable.Text(model.Name), count(model.Rows))
@@ -26,12 +29,15 @@ func WriteText(w io.Writer, s *score.Summary) error {
 		fmt.Fprintf(out, "Note: %s\n", printable.Text(note))
 	}
 
-	tables := []table{estimatorTable(s), pdfTable(s), rubinTable(s)}
+	tables := []table{estimatorTable(s), pdfTable(s), classTable(s), classMatrix(s).table}
+	if s.Rubin != nil && s.Rubin.Applies {
+		tables = append(tables, rubinTable(s))
+	}
 	if len(s.Present()) > 0 {
-		tables = append(tables, binTables(s, 0)...)
+		tables = append(append(tables, binTables(s, 0)...), meanTable(s))
 	}
 	if s.Confusion != nil {
-		tables = append(tables, confusionTable(s))
+		tables = append(tables, typeMatrix(s).table)
 	} else {
 		tables = append(tables, typeTable(s))
 	}

@@ -17,20 +17,29 @@ import (
 // maxMagnitude is past any survey's depth, and short of the sentinel 99.
 const maxMagnitude = 40
 
+// magnitudeOf is NaN for a sentinel.
+func magnitudeOf(value float64) float64 {
+	if value <= 0 || value >= maxMagnitude {
+		return math.NaN()
+	}
+	return value
+}
+
 // blank stands in for a column that is absent.
 var blank = slices.Repeat([]float64{math.NaN()}, chunkRows)
 
 // chunk holds the columns of up to chunkRows rows. Numbers are copies, with NaN
-// for null; arrays are borrowed from the batch, and nil if absent.
+// for null; text is borrowed from the batch.
 type chunk struct {
-	truth, magnitude, errors, flags []float64
-	estimates                       [len(estimators)][]float64
-	intervals                       [len(intervals)][2][]float64
-	curves                          lists
-	id, model, foundType, trueType  arrow.Array
+	truth, magnitude, iBand, weight, errors, flags []float64
+	estimates                                      [len(estimators)][]float64
+	intervals                                      [len(intervals)][2][]float64
+	curves                                         lists
+	id, model, class, foundType, trueType          texts
+	buffers                                        map[string][]float64 // by column, used again for the next rows
 }
 
-func (l *layout) read(batch arrow.RecordBatch) (c *chunk, err error) {
+func (c *chunk) read(l *layout, batch arrow.RecordBatch) (err error) {
 	column := func(name string) arrow.Array {
 		if found := batch.Schema().FieldIndices(name); name != "" && len(found) > 0 {
 			return batch.Column(found[0])
@@ -41,29 +50,25 @@ func (l *layout) read(batch arrow.RecordBatch) (c *chunk, err error) {
 		if a == nil || err != nil {
 			return blank
 		}
-		var values []float64
-		if values, err = toFloat64(a); err != nil {
-			err = &schema.NotNumericError{Column: name, Err: fmt.Errorf("column %q holds %s, where numbers are expected: %w", name, a.DataType(), err)}
+		if c.buffers[name], err = toFloat64(c.buffers[name], a); err != nil {
+			err = fmt.Errorf("column %q holds %s, where numbers are expected: %w", name, a.DataType(), err)
 		}
-		return values
+		return c.buffers[name]
 	}
 	named := func(name string) []float64 { return numbers(name, column(name)) }
+	text := func(name string) texts { return textsOf(column(name)) }
 
-	c = &chunk{
-		truth: blank, magnitude: named(l.magnitude), errors: named(schema.ColumnZPhotErr), flags: named(schema.ColumnFlags),
-		id: column(schema.ColumnID), model: column(schema.ColumnModel),
-		foundType: column(schema.ColumnSEDType), trueType: column(schema.ColumnSEDTrue),
+	*c = chunk{
+		truth: blank, magnitude: named(l.magnitude), iBand: named(l.rubin.i), weight: named(l.weight),
+		errors: named(schema.ColumnZPhotErr), flags: named(schema.ColumnFlags),
+		id: text(schema.ColumnID), model: text(schema.ColumnModel), class: text(l.class),
+		foundType: text(schema.ColumnSEDType), trueType: text(schema.ColumnSEDTrue), buffers: c.buffers,
 	}
 	for k, name := range estimators {
 		c.estimates[k] = named(name)
 	}
 	for k, bounds := range intervals {
 		c.intervals[k] = [2][]float64{named(bounds[0]), named(bounds[1])}
-	}
-	for i, m := range c.magnitude {
-		if m <= 0 || m >= maxMagnitude {
-			c.magnitude[i] = math.NaN()
-		}
 	}
 	if list, ok := column(l.curve).(array.ListLike); ok {
 		start, end := span(list)
@@ -74,22 +79,28 @@ func (l *layout) read(batch arrow.RecordBatch) (c *chunk, err error) {
 	if err == nil && l.truth != "" {
 		c.truth, err = schema.ReadRedshifts(batch, l.truth)
 	}
-	return c, err
+	return err
 }
 
-func toFloat64(a arrow.Array) ([]float64, error) {
-	if a.NullN() == a.Len() {
-		return slices.Repeat([]float64{math.NaN()}, a.Len()), nil
+// toFloat64 overwrites values, which it grows if need be.
+func toFloat64(values []float64, a arrow.Array) ([]float64, error) {
+	values = slices.Grow(values[:0], a.Len())[:a.Len()]
+	if narrow, ok := a.(*array.Float32); ok {
+		for i, x := range narrow.Float32Values()[:len(values)] {
+			values[i] = float64(x)
+		}
+	} else if a.NullN() < a.Len() {
+		cast, err := compute.CastArray(context.Background(), a, compute.UnsafeCastOptions(arrow.PrimitiveTypes.Float64))
+		if err != nil {
+			return nil, err
+		}
+		defer cast.Release()
+		a = cast
+		copy(values, cast.(*array.Float64).Float64Values())
 	}
-	cast, err := compute.CastArray(context.Background(), a, compute.UnsafeCastOptions(arrow.PrimitiveTypes.Float64))
-	if err != nil {
-		return nil, err
-	}
-	defer cast.Release()
-	values := slices.Clone(cast.(*array.Float64).Float64Values())
-	if cast.NullN() > 0 {
+	if nulls := a.NullN(); nulls > 0 {
 		for i := range values {
-			if cast.IsNull(i) {
+			if nulls == len(values) || a.IsNull(i) {
 				values[i] = math.NaN()
 			}
 		}
@@ -129,10 +140,29 @@ func (l lists) row(i int) []float64 {
 	return values
 }
 
-// text is "" for null. It points into the array.
-func text(a arrow.Array, i int) string {
-	if a == nil || a.IsNull(i) || a.DataType().ID() == arrow.NULL {
-		return ""
+// texts gives a row's text without its padding, or "" for null. The text may
+// point into the array.
+type texts func(row int) string
+
+func textsOf(a arrow.Array) texts {
+	if a == nil || a.DataType().ID() == arrow.NULL {
+		return func(int) string { return "" }
 	}
-	return strings.TrimSpace(a.ValueStr(i))
+	value := a.ValueStr
+	switch a := a.(type) {
+	case *array.Dictionary:
+		entries := textsOf(a.Dictionary())
+		value = func(row int) string { return entries(a.GetValueIndex(row)) }
+	case interface{ Value(int) []byte }:
+		value = func(row int) string { return strings.TrimRight(string(a.Value(row)), "\x00") }
+	case *array.String:
+		value = a.Value
+	}
+	nulls := a.NullN() > 0
+	return func(row int) string {
+		if nulls && a.IsNull(row) {
+			return ""
+		}
+		return strings.TrimSpace(value(row))
+	}
 }

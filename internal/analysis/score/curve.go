@@ -1,8 +1,10 @@
 package score
 
 import (
-	"math"
+	"slices"
 	"sort"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // minWidth keeps the density between two equal quantiles finite.
@@ -14,125 +16,152 @@ type Curve struct {
 	Z, Density []float64
 }
 
-// setSamples takes a density sampled on grid and normalises it. It reports
-// whether the samples were a density at all.
-func (c *Curve) setSamples(grid, samples []float64) bool {
-	c.Z, c.Density = append(c.Z[:0], grid...), append(c.Density[:0], samples...)
-	area := c.massBelow(math.Inf(1))
-	if !(area > 0) || !finite(area) {
+// A density turns one row of a list column at a time into its p(z).
+type density interface {
+	// set borrows a row's values, and reports whether they are a distribution.
+	set(values []float64) bool
+	// judge gives the probability below truth, and the row's term of the
+	// conditional density estimation loss, ∫p² dz − 2p(truth).
+	judge(truth float64) (pit, loss float64)
+	// addTo may hold the row back until flush.
+	addTo(s *stack, weight float64)
+	flush(s *stack)
+	curve() Curve
+}
+
+// sampled is a p(z) given at the points of a grid, and integrated by the trapezoid rule.
+type sampled struct {
+	grid, widths []float64 // widths are the rule's weights
+	samples      []float64
+	area         float64
+	sum          []float64 // of the rows not yet flushed
+}
+
+func newSampled(grid []float64) *sampled {
+	p := &sampled{grid: grid, widths: make([]float64, len(grid)), sum: make([]float64, len(grid))}
+	for i := range grid {
+		p.widths[i] = (grid[min(i+1, len(grid)-1)] - grid[max(i-1, 0)]) / 2
+	}
+	return p
+}
+
+func (p *sampled) set(values []float64) bool {
+	if len(values) != len(p.grid) {
 		return false
 	}
-	for i := range c.Density {
-		c.Density[i] /= area
-	}
-	return true
+	p.samples, p.area = values, floats.Dot(values, p.widths)
+	return p.area > 0 && finite(p.area) && finite(1/p.area)
 }
 
-// setQuantiles spreads the mass evenly between neighbouring quantiles. Each
-// tail goes on at half the density beside it, the lower one not past z = 0.
-func (c *Curve) setQuantiles(levels, z []float64) bool {
-	last := len(z) - 1
-	for i := range last {
-		if !(z[i] <= z[i+1]) || !finite(z[i+1]-z[i]) {
+func (p *sampled) judge(truth float64) (pit, loss float64) {
+	z, y := p.grid, p.samples
+	for i, width := range p.widths[:len(y)] {
+		loss += width * y[i] * y[i]
+	}
+	loss /= p.area * p.area
+	switch {
+	case truth < z[0]:
+		return 0, loss
+	case truth > z[len(z)-1]:
+		return 1, loss
+	}
+	i := max(sort.SearchFloat64s(z, truth)-1, 0)
+	part := (truth - z[i]) / (z[i+1] - z[i])
+	below := floats.Dot(y[:i], p.widths[:i]) + y[i]*(z[i]-z[max(i-1, 0)])/2 + (y[i]+y[i+1])/2*(truth-z[i])
+	return below / p.area, loss - 2*(y[i]+part*(y[i+1]-y[i]))/p.area
+}
+
+func (p *sampled) addTo(_ *stack, weight float64) { floats.AddScaled(p.sum, weight/p.area, p.samples) }
+
+func (p *sampled) flush(s *stack) {
+	for i := range len(p.grid) - 1 {
+		s.spread(p.grid[i], p.grid[i+1], (p.sum[i]+p.sum[i+1])/2*(p.grid[i+1]-p.grid[i]))
+	}
+	clear(p.sum)
+}
+
+func (p *sampled) curve() Curve {
+	return Curve{p.grid, floats.ScaleTo(make([]float64, len(p.grid)), 1/p.area, p.samples)}
+}
+
+// steps is a p(z) given by quantiles, with the mass spread evenly between
+// neighbours. Each tail goes on at half the density beside it, the lower one
+// not past z = 0.
+type steps struct {
+	masses, below []float64 // in each step, and before it
+	edges         []float64 // one more than there are steps
+	heights       []float64
+	squared       float64 // ∫p² dz
+}
+
+func newSteps(levels []float64) *steps {
+	n := len(levels) + 1
+	p := &steps{below: append([]float64{0}, levels...), edges: make([]float64, n+1), heights: make([]float64, n)}
+	p.masses = floats.SubTo(make([]float64, n), append(slices.Clone(levels), 1), p.below)
+	return p
+}
+
+func (p *steps) set(z []float64) bool {
+	n, masses := len(z), p.masses
+	if n+1 != len(masses) || !finite(z[n-1]-z[0]) {
+		return false
+	}
+	edges, heights := p.edges[:n+2], p.heights[:n+1]
+	edges[0] = max(z[0]-2*masses[0]*(z[1]-z[0])/masses[1], min(z[0], 0))
+	copy(edges[1:], z)
+	edges[n+1] = z[n-1] + 2*masses[n]*(z[n-1]-z[n-2])/masses[n-1]
+	from, previous, squared := edges[0], edges[0], 0.0
+	for i, mass := range masses {
+		to := edges[i+1]
+		if !(to >= previous) {
 			return false
 		}
+		previous = to
+		width := to - from
+		if width < minWidth {
+			width, to = minWidth, from+minWidth
+			edges[i+1] = to
+		}
+		from, heights[i] = to, mass/width
+		squared += mass * heights[i]
 	}
-	c.Z, c.Density = c.Z[:0], c.Density[:0]
-	lowTail := 2 * levels[0] * (z[1] - z[0]) / (levels[1] - levels[0])
-	highTail := 2 * (1 - levels[last]) * (z[last] - z[last-1]) / (levels[last] - levels[last-1])
-	from := c.addStep(max(z[0]-lowTail, min(z[0], 0)), z[0], levels[0])
-	for i := range last {
-		from = c.addStep(from, z[i+1], levels[i+1]-levels[i])
-	}
-	c.addStep(from, z[last]+highTail, 1-levels[last])
+	p.squared = squared
 	return true
 }
 
-// addStep appends a flat stretch that holds mass, and returns where it ends.
-func (c *Curve) addStep(from, to, mass float64) float64 {
-	width := max(to-from, minWidth)
-	c.Z = append(c.Z, from, from+width)
-	c.Density = append(c.Density, mass/width, mass/width)
-	return from + width
-}
-
-// mass is the probability between points i and i+1.
-func (c *Curve) mass(i int) float64 {
-	return (c.Density[i] + c.Density[i+1]) / 2 * (c.Z[i+1] - c.Z[i])
-}
-
-// massBelow integrates by the trapezoid rule, and is linear between points.
-func (c *Curve) massBelow(z float64) float64 {
-	sum := 0.0
-	for i := 0; i+1 < len(c.Z) && c.Z[i] < z; i++ {
-		if z < c.Z[i+1] {
-			return sum + c.mass(i)*(z-c.Z[i])/(c.Z[i+1]-c.Z[i])
+func (p *steps) judge(truth float64) (pit, loss float64) {
+	if truth < p.edges[0] {
+		return 0, p.squared
+	}
+	for i, end := range p.edges[1:] {
+		if truth <= end {
+			return p.below[i] + p.heights[i]*(truth-p.edges[i]), p.squared - 2*p.heights[i]
 		}
-		sum += c.mass(i)
 	}
-	return sum
+	return 1, p.squared
 }
 
-func (c *Curve) at(z float64) float64 {
-	i := sort.SearchFloat64s(c.Z, z)
-	switch {
-	case i == len(c.Z) || z < c.Z[0]:
-		return 0
-	case i == 0:
-		return c.Density[0]
-	}
-	part := (z - c.Z[i-1]) / (c.Z[i] - c.Z[i-1])
-	return c.Density[i-1] + part*(c.Density[i]-c.Density[i-1])
-}
-
-// loss is the row's term of the conditional density estimation loss,
-// ∫p² dz − 2p(truth).
-func (c *Curve) loss(truth float64) float64 {
-	squared := 0.0
-	for i := range len(c.Z) - 1 {
-		p, q := c.Density[i], c.Density[i+1]
-		squared += (p*p + q*q) / 2 * (c.Z[i+1] - c.Z[i])
-	}
-	return squared - 2*c.at(truth)
-}
-
-// Redshift histograms have StackBinsPerUnit bins to a unit of z, from 0 to 16.
-const (
-	StackBinsPerUnit = 200
-	stackBins        = 16 * StackBinsPerUnit
-)
-
-// stack is a histogram of redshift. What lies outside goes in its end bins.
-type stack [stackBins]float64
-
-func stackBin(z float64) int {
-	return clampBin(z*StackBinsPerUnit, stackBins)
-}
-
-// clampBin is the whole part of x, kept within n bins.
-func clampBin(x float64, n int) int {
-	switch {
-	case x >= float64(n):
-		return n - 1
-	case x > 0:
-		return int(x)
-	}
-	return 0
-}
-
-func (s *stack) addCurve(c *Curve) {
-	for i := range len(c.Z) - 1 {
-		from, to := c.Z[i], c.Z[i+1]
-		if from == to {
-			continue
+func (p *steps) addTo(s *stack, weight float64) {
+	last := p.edges[len(p.heights)]
+	if p.edges[0] < 0 || last >= stackTop {
+		for i, mass := range p.masses {
+			s.spread(p.edges[i], p.edges[i+1], weight*mass)
 		}
-		density := (c.Density[i] + c.Density[i+1]) / 2
-		bin, last := stackBin(from), stackBin(to)
-		for ; bin < last; bin++ {
-			edge := float64(bin+1) / StackBinsPerUnit
-			s[bin] += density * (edge - from)
-			from = edge
-		}
-		s[last] += density * (to - from)
+		return
 	}
+	before, edges := 0.0, p.edges[:len(p.heights)]
+	for i, height := range p.heights {
+		s.rise(edges[i], weight*(height-before))
+		before = height
+	}
+	s.rise(last, -weight*before)
+}
+
+func (p *steps) flush(*stack) {}
+
+func (p *steps) curve() (c Curve) {
+	for i, height := range p.heights {
+		c.Z, c.Density = append(c.Z, p.edges[i], p.edges[i+1]), append(c.Density, height, height)
+	}
+	return c
 }

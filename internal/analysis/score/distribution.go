@@ -2,8 +2,8 @@ package score
 
 import (
 	"math"
-	"slices"
-	"sort"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // The histogram is even in the bits of float32(|x| + linearBelow): a bin is
@@ -15,51 +15,46 @@ const (
 	binsPerSign     = 16 << (23 - droppedBits)
 )
 
-// distribution gives quantiles in bounded memory. It keeps its values, and is
-// exact, until it has more than limit of them; from then on it keeps a
+// distribution gives weighted quantiles in bounded memory. It keeps its values,
+// and is exact, until it has more than limit of them; from then on it keeps a
 // histogram, and interpolates within a bin.
 type distribution struct {
 	limit  int
-	n      int64
-	values []float64
-	counts []int64
+	total  float64 // of the weights
+	kept   weighted
+	counts *histogram
 }
 
-func (d *distribution) add(x float64) {
-	d.n++
-	if d.counts == nil && len(d.values) < d.limit {
-		d.values = append(d.values, x)
-		return
+// histogram holds the weight in each bin that binOf gives.
+type histogram [2 * binsPerSign]float64
+
+// add takes a value, its binOf, and a weight above zero.
+func (d *distribution) add(x float64, bin int, weight float64) {
+	d.total += weight
+	if d.counts == nil {
+		if len(d.kept.values) < d.limit {
+			d.kept.add(x, weight)
+			return
+		}
+		d.toHistogram()
 	}
-	d.toHistogram()
-	d.counts[binOf(x)]++
+	d.counts[bin] += weight
 }
 
 func (d *distribution) toHistogram() {
-	if d.counts != nil {
-		return
+	if d.counts == nil {
+		d.counts, d.kept = d.kept.histogram(), weighted{}
 	}
-	d.counts = make([]int64, 2*binsPerSign)
-	for _, x := range d.values {
-		d.counts[binOf(x)]++
-	}
-	d.values = nil
 }
 
 func (d *distribution) merge(other *distribution) {
-	for _, x := range other.values {
-		d.add(x)
+	for i, x := range other.kept.values {
+		d.add(x, binOf(x), other.kept.weight(i))
 	}
 	if other.counts != nil {
 		d.toHistogram()
-		addCounts(d.counts, other.counts)
-		d.n += other.n
-	}
-}
-
-func addCounts(sum, more []int64) {
-	for i, n := range more {
-		sum[i] += n
+		floats.Add(d.counts[:], other.counts[:])
+		d.total += other.total
 	}
 }
 
@@ -81,7 +76,7 @@ func lowerEdge(bin int) float64 {
 // ranking answers questions of order about a set of values that is not empty.
 type ranking interface {
 	quantile(p float64) float64
-	// within counts the values no further than radius from centre.
+	// within is the weight of the values no further than radius from centre.
 	within(centre, radius float64) float64
 	// deviation is the median distance from centre.
 	deviation(centre float64) float64
@@ -89,41 +84,18 @@ type ranking interface {
 
 func (d *distribution) ranking() ranking {
 	if d.counts == nil {
-		slices.Sort(d.values)
-		return sortedValues(d.values)
+		return d.kept.ranking()
 	}
-	below := make(cumulative, len(d.counts)+1)
-	for i, n := range d.counts {
-		below[i+1] = below[i] + float64(n)
-	}
+	return d.counts.cumulative()
+}
+
+func (h *histogram) cumulative() cumulative {
+	below := make(cumulative, len(h)+1)
+	floats.CumSum(below[1:], h[:])
 	return below
 }
 
-type sortedValues []float64
-
-// quantile interpolates between order statistics as NumPy does by default,
-// which none of gonum's definitions matches.
-func (s sortedValues) quantile(p float64) float64 {
-	whole, part := math.Modf(p * float64(len(s)-1))
-	low := s[int(whole)]
-	return low + part*(s[min(int(whole)+1, len(s)-1)]-low)
-}
-
-func (s sortedValues) within(centre, radius float64) float64 {
-	end := sort.Search(len(s), func(i int) bool { return s[i] > centre+radius })
-	return float64(end - sort.SearchFloat64s(s, centre-radius))
-}
-
-func (s sortedValues) deviation(centre float64) float64 {
-	distances := make(sortedValues, len(s))
-	for i, x := range s {
-		distances[i] = math.Abs(x - centre)
-	}
-	slices.Sort(distances)
-	return distances.quantile(0.5)
-}
-
-// cumulative holds the number of values below each edge of the histogram.
+// cumulative holds the weight below each edge of the histogram.
 type cumulative []float64
 
 func (c cumulative) below(x float64) float64 {

@@ -3,13 +3,12 @@ package score
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/photoz/photoz/schema"
 )
 
 const (
@@ -30,10 +29,17 @@ const (
 type Options struct {
 	Truth     string // the true redshift
 	Magnitude string // the magnitude to bin by
+	Weight    string
+	Class     string // the true class
+	// Unweighted gives every row the weight 1, whatever columns there are.
+	Unweighted bool
 }
 
 // flagTally counts the rows that have one flag.
-type flagTally struct{ rows, scored, outliers int64 }
+type flagTally struct {
+	tally
+	scored, outliers float64 // weights
+}
 
 // Evaluator scores an enriched catalogue batch by batch. It is not safe for
 // concurrent use.
@@ -42,20 +48,30 @@ type Evaluator struct {
 	layout  *layout // of the latest batch
 	has     map[string]bool
 	random  *rand.Rand
+	chunk   chunk
+	pending [pendingRows]outcome // the first waiting are not yet in their groups
+	waiting int
+	// rubinBands is also set by Columns, since a batch may hold only the columns that are read.
+	rubinBands bool
 
-	rows                                int64
+	all                                 tally
+	answered, badWeights, noTruth       int64
+	squaredWeights                      float64 // of the scored rows
 	estimates, errors                   distribution
 	overall                             *group
 	byRedshift, byEstimate, byMagnitude axis
+	classes                             classes
+	rubin                               residuals
 	flags                               map[string]*flagTally
 	models, types                       labels
 	modelRows, typeRows                 perLabel
-	typePairs                           [maxLabels + 1]perLabel
+	typePairs                           pairs
 
-	curve                     Curve
-	curves, badCurves, paired int64
-	stacked, estimated, truth stack
-	figures                   Figures
+	curveWeight       float64
+	badCurves, paired int64
+	stacked           stack
+	estimated, truth  [stackBins]float64
+	figures           Figures
 }
 
 // NewEvaluator returns an Evaluator that has seen no rows.
@@ -70,6 +86,9 @@ func NewEvaluator(options Options) *Evaluator {
 		byRedshift:  newAxis(0, 16, 20),
 		byEstimate:  newAxis(0, 16, 20),
 		byMagnitude: newAxis(0, 40, 2),
+		classes:     classes{spellings: map[string]schema.Class{}},
+		chunk:       chunk{buffers: map[string][]float64{}},
+		rubin:       residuals{scaled: distribution{limit: partExactRows}},
 		flags:       map[string]*flagTally{},
 	}
 }
@@ -80,6 +99,7 @@ func (e *Evaluator) Columns(s *arrow.Schema) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.rubinBands = e.rubinBands || l.rubin.bands
 	return l.columns, nil
 }
 
@@ -90,18 +110,18 @@ func (e *Evaluator) Add(batch arrow.RecordBatch) error {
 		if err != nil {
 			return err
 		}
-		e.layout = l
-		for _, name := range l.columns {
-			e.has[name] = true
+		if err := e.use(l); err != nil {
+			return err
 		}
 	}
 	for start := int64(0); start < batch.NumRows(); start += chunkRows {
 		slice := batch.NewSlice(start, min(start+chunkRows, batch.NumRows()))
-		c, err := e.layout.read(slice)
+		err := e.chunk.read(e.layout, slice)
 		if err == nil {
 			for i := range int(slice.NumRows()) {
-				e.addRow(c, i)
+				e.addRow(&e.chunk, i)
 			}
+			e.flushRows()
 		}
 		slice.Release()
 		if err != nil {
@@ -111,74 +131,166 @@ func (e *Evaluator) Add(batch arrow.RecordBatch) error {
 	return nil
 }
 
-func (e *Evaluator) addRow(c *chunk, i int) {
-	row := outcome{truth: c.truth[i]}
-	for k := range row.estimates {
-		row.estimates[k] = c.estimates[k][i]
+// use takes the layout of the batches that follow.
+func (e *Evaluator) use(l *layout) error {
+	if old := e.layout; old != nil && e.all.rows > 0 && (old.weight == "") != (l.weight == "") {
+		return fmt.Errorf("only some of the files have the column %q: add it to the others, or score them all with --unweighted", old.weight+l.weight)
 	}
-	estimate, scored := row.estimates[0], finite(row.truth)
-	if finite(estimate) {
-		e.estimates.add(estimate)
-		e.estimated[stackBin(estimate)]++
+	e.flushCurves()
+	e.layout, e.rubinBands = l, e.rubinBands || l.rubin.bands
+	for _, name := range l.columns {
+		e.has[name] = true
 	}
-	if finite(c.errors[i]) {
-		e.errors.add(c.errors[i])
-	}
-	row.hasCurve = e.addCurve(c, i)
-	e.addLabels(c, i)
-	e.addFlags(c.flags[i], scored, isOutlier(estimate, row.truth))
-	e.rows++
-	if !scored {
-		return
-	}
+	return nil
+}
 
-	for k, bounds := range c.intervals {
-		row.covered[k] = bounds[0][i] <= row.truth && row.truth <= bounds[1][i]
-	}
-	if row.hasCurve {
-		row.pit, row.loss = e.curve.massBelow(row.truth), e.curve.loss(row.truth)
-	}
-	e.overall.add(&row)
-	e.byRedshift.add(row.truth, &row)
-	e.byEstimate.add(estimate, &row)
-	e.byMagnitude.add(c.magnitude[i], &row)
-	e.truth[stackBin(row.truth)]++
-	if finite(estimate) {
-		f := &e.figures
-		if slot, ok := e.sampleSlot(&e.paired, PlottedRows); ok {
-			f.Estimate, f.Truth = put(f.Estimate, slot, estimate), put(f.Truth, slot, row.truth)
-		}
+func (e *Evaluator) flushCurves() {
+	if e.layout != nil && e.layout.density != nil {
+		e.layout.density.flush(&e.stacked)
 	}
 }
 
-// addCurve leaves the row's p(z) in e.curve, if it has one.
-func (e *Evaluator) addCurve(c *chunk, i int) bool {
+func (e *Evaluator) addRow(c *chunk, i int) {
+	if e.waiting == pendingRows {
+		e.flushRows()
+	}
+	row, estimate := &e.pending[e.waiting], c.estimates[0][i]
+	row.truth, row.weight = c.truth[i], e.weightOf(c, i)
+	class := e.classes.add(e.layout, c, i, row.weight)
+	star := class == schema.ClassStar
+	if star && !finite(row.truth) {
+		row.truth = 0
+	}
+	for k := range row.residuals {
+		row.residuals[k].set(c.estimates[k][i], row.truth)
+	}
+
+	e.all.add(row.weight)
+	e.addLabels(c, i, class, row.weight)
+	e.addFlags(c.flags[i], row, finite(row.truth) && !star)
+	if finite(estimate) {
+		e.answered++
+	}
+	if !finite(row.truth) {
+		e.noTruth++
+	}
+	if row.weight == 0 {
+		return
+	}
+	if finite(estimate) {
+		e.estimates.add(estimate, binOf(estimate), row.weight)
+	}
+	if err := c.errors[i]; finite(err) {
+		e.errors.add(err, binOf(err), row.weight)
+	}
+	row.hasCurve = e.setCurve(c, i)
+	if !star {
+		e.addToNZ(c, i, row)
+	}
+	if !finite(row.truth) {
+		return
+	}
+
+	for k := range c.intervals {
+		row.covered[k] = 0
+		if c.intervals[k][0][i] <= row.truth && row.truth <= c.intervals[k][1][i] {
+			row.covered[k] = row.weight
+		}
+	}
+	if row.hasCurve {
+		row.pit, row.loss = e.layout.density.judge(row.truth)
+	}
+	row.class, row.estimate, row.magnitude = class, estimate, magnitudeOf(c.magnitude[i])
+	e.waiting++
+	if !star {
+		e.squaredWeights += row.weight * row.weight
+		e.addPair(row)
+	}
+	if !star && class != schema.ClassQuasar && e.layout.rubin.selects(c.iBand[i]) {
+		e.rubin.add(&row.residuals[0], row.truth, row.weight)
+	}
+}
+
+// weightOf is 0 for a row whose weight cannot be used.
+func (e *Evaluator) weightOf(c *chunk, i int) float64 {
+	if e.layout.weight == "" {
+		return 1
+	}
+	if weight := c.weight[i]; counts(weight) {
+		return weight
+	}
+	e.badWeights++
+	return 0
+}
+
+// flushRows adds the pending rows to their groups.
+func (e *Evaluator) flushRows() {
+	rows := e.pending[:e.waiting]
+	e.waiting = 0
+	addRows(rows, func(row *outcome) *group {
+		if row.class == schema.ClassStar {
+			return nil
+		}
+		return e.overall
+	})
+	addRows(rows, func(row *outcome) *group { return e.byRedshift.group(row, row.truth) })
+	addRows(rows, func(row *outcome) *group { return e.byEstimate.group(row, row.estimate) })
+	addRows(rows, func(row *outcome) *group { return e.byMagnitude.group(row, row.magnitude) })
+	if e.layout.class != "" {
+		addRows(rows, e.classes.group)
+	}
+}
+
+// addPair adds a scored row to the figures of the true redshift.
+func (e *Evaluator) addPair(row *outcome) {
+	estimate := row.estimate
+	e.truth[stackBin(row.truth)] += row.weight
+	if !finite(estimate) {
+		return
+	}
+	slot := e.paired
+	if e.paired++; slot >= PlottedRows {
+		slot = e.random.Int64N(e.paired)
+	}
+	if f, slot := &e.figures, int(slot); slot < PlottedRows {
+		f.Estimate, f.Truth, f.Weight = put(f.Estimate, slot, estimate), put(f.Truth, slot, row.truth), put(f.Weight, slot, row.weight)
+	}
+}
+
+// setCurve leaves the row's p(z) in the layout's density, if it has one.
+func (e *Evaluator) setCurve(c *chunk, i int) bool {
 	values := c.curves.row(i)
 	if values == nil {
 		return false
 	}
-	if !e.layout.setCurve(&e.curve, values) {
+	ok := e.layout.density.set(values)
+	if !ok {
 		e.badCurves++
-		return false
 	}
-	e.stacked.addCurve(&e.curve)
-	if slot, ok := e.sampleSlot(&e.curves, sampledCurves); ok {
-		e.figures.Samples = put(e.figures.Samples, slot, Sample{
-			Row: e.rows, ID: strings.Clone(shorten(text(c.id, i))), Estimate: c.estimates[0][i], Truth: c.truth[i],
-			Curve: Curve{slices.Clone(e.curve.Z), slices.Clone(e.curve.Density)},
-		})
-	}
-	return true
+	return ok
 }
 
-// sampleSlot counts one more candidate for a uniform sample of the given size, and
-// says which slot it takes, if any.
-func (e *Evaluator) sampleSlot(seen *int64, size int64) (slot int, ok bool) {
-	k := *seen
-	if *seen++; k >= size {
-		k = e.random.Int64N(*seen)
+// addToNZ adds a row to the estimates of n(z), and may draw its p(z) as a sample.
+func (e *Evaluator) addToNZ(c *chunk, i int, row *outcome) {
+	estimate := c.estimates[0][i]
+	if finite(estimate) {
+		e.estimated[stackBin(estimate)] += row.weight
 	}
-	return int(k), k < size
+	if !row.hasCurve {
+		return
+	}
+	e.layout.density.addTo(&e.stacked, row.weight)
+	e.curveWeight += row.weight
+	slot := len(e.figures.Samples)
+	if slot == sampledCurves {
+		if e.random.Float64()*e.curveWeight >= sampledCurves*row.weight {
+			return
+		}
+		slot = e.random.IntN(sampledCurves)
+	}
+	e.figures.Samples = put(e.figures.Samples, slot, Sample{
+		Row: e.all.rows - 1, ID: strings.Clone(shorten(c.id(i))), Estimate: estimate, Truth: row.truth, Curve: e.layout.density.curve(),
+	})
 }
 
 func put[T any](sample []T, slot int, value T) []T {
@@ -189,20 +301,22 @@ func put[T any](sample []T, slot int, value T) []T {
 	return sample
 }
 
-func (e *Evaluator) addLabels(c *chunk, i int) {
-	if model := text(c.model, i); model != "" {
-		e.modelRows[e.models.number(model)]++
+// addLabels compares the types of galaxies alone. One that is judged a star or
+// a quasar has the wrong type.
+func (e *Evaluator) addLabels(c *chunk, i int, class schema.Class, weight float64) {
+	if model := c.model(i); model != "" {
+		e.modelRows[e.models.number(model)].add(weight)
 	}
-	if name := text(c.foundType, i); name != "" {
+	if name := c.foundType(i); name != "" {
 		found := e.types.number(name)
-		e.typeRows[found]++
-		if name := text(c.trueType, i); name != "" {
-			e.typePairs[e.types.number(name)][found]++
+		e.typeRows[found].add(weight)
+		if name := c.trueType(i); isGalaxyType(name) && class != schema.ClassStar && class != schema.ClassQuasar {
+			e.typePairs[e.types.number(name)][found].add(weight)
 		}
 	}
 }
 
-func (e *Evaluator) addFlags(value float64, scored, outlier bool) {
+func (e *Evaluator) addFlags(value float64, row *outcome, scored bool) {
 	if !finite(value) {
 		return
 	}
@@ -216,74 +330,15 @@ func (e *Evaluator) addFlags(value float64, scored, outlier bool) {
 			flag.tally = cmp.Or(e.flags[flag.name], &flagTally{})
 			e.flags[flag.name] = flag.tally
 		}
-		flag.tally.rows++
+		flag.tally.add(row.weight)
 		if scored {
-			flag.tally.scored++
-			if outlier {
-				flag.tally.outliers++
+			flag.tally.scored += row.weight
+			if row.residuals[0].outlier {
+				flag.tally.outliers += row.weight
 			}
 		}
-	}
-}
-
-// Summary scores the rows added so far.
-func (e *Evaluator) Summary() *Summary {
-	s := &Summary{
-		Version: summaryVersion, Rows: e.rows, RowsAnswered: e.estimates.n, RowsScored: e.overall.rows,
-		MedianZ: median(&e.estimates), MedianError: median(&e.errors),
-		Models: e.models.counts(&e.modelRows), Types: e.types.counts(&e.typeRows), Confusion: e.types.confusion(&e.typePairs),
-		Figures: e.figures,
-	}
-	s.Figures.Stacked, s.Figures.Estimated, s.Figures.True = e.stacked[:], e.estimated[:], e.truth[:]
-	for _, name := range slices.Sorted(maps.Keys(e.flags)) {
-		t := e.flags[name]
-		s.Flags = append(s.Flags, FlagCount{name, t.rows, Number(t.outliers) / Number(t.scored)})
-	}
-	slices.SortStableFunc(s.Flags, func(a, b FlagCount) int { return cmp.Compare(b.Rows, a.Rows) })
-	if e.layout == nil {
-		return s
-	}
-	s.TruthColumn, s.PDFColumn, s.Notes = e.layout.truth, e.layout.curve, e.notes()
-	if s.RowsScored == 0 {
-		return s
-	}
-
-	s.MagnitudeColumn = e.layout.magnitude
-	s.Estimators = e.overall.scores(e.has)
-	s.Rubin = checkRubin(s.ZPhot)
-	s.ByRedshift, s.ByEstimate, s.ByMagnitude = e.byRedshift.bins(e.has), e.byEstimate.bins(e.has), e.byMagnitude.bins(e.has)
-	if e.overall.curves > 0 {
-		s.Figures.PIT = make([]float64, plottedPITBins)
-		for bin, n := range e.overall.pit {
-			s.Figures.PIT[bin*plottedPITBins/overallPITBins] += float64(n)
+		if bits == 0 { // the first entry, NoFlag, was the only one
+			return
 		}
 	}
-	return s
-}
-
-func median(d *distribution) Number {
-	if d.n == 0 {
-		return Number(math.NaN())
-	}
-	return Number(d.ranking().quantile(0.5))
-}
-
-// notes says what was left out or approximated, and what to do about it.
-func (e *Evaluator) notes() []string {
-	l, scored := e.layout, e.overall.rows
-	var notes []string
-	note := func(when bool, format string, args ...any) {
-		if when {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	note(l.truth == "" && scored == 0, "There is no z_spec column, so nothing is scored. If the true redshift has another name, give it with --z-column.")
-	note(l.truth != "" && scored < e.rows, "%d of %d rows are not scored: their %s is empty or not a redshift.", e.rows-scored, e.rows, l.truth)
-	note(l.magnitude == "" && scored > 0, "No magnitude column was recognised. To score by magnitude, name one with --magnitude.")
-	note(l.unreadable != "", "%s", l.unreadable)
-	note(l.curve == "" && l.unreadable == "" && e.has[intervals[0][0]], "There is no z_pdf or z_quantiles list, so p(z) is judged by its intervals alone. Evaluate a Parquet output for the rest.")
-	note(l.levels != nil && scored > 0, "The PIT and the CDE loss are approximated from z_quantiles. For exact values, run estimate with --pdf.")
-	note(e.badCurves > 0, "In %d rows %s is not a distribution of the length that the metadata gives; it is left out.", e.badCurves, l.curve)
-	note(len(e.models.names) > 1, "The rows come from more than one model, and are scored together.")
-	return notes
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/photoz/photoz/fitter"
 )
 
 const (
@@ -37,61 +39,89 @@ func (l *labels) name(i int) string {
 	return l.names[i]
 }
 
-// perLabel holds a count for each number that labels gives.
-type perLabel [maxLabels + 1]int64
+// tally counts rows and adds up their weights.
+type tally struct {
+	rows   int64
+	weight float64
+}
+
+func (t *tally) add(weight float64) {
+	t.rows++
+	t.weight += weight
+}
+
+// perLabel holds a tally for each number that labels gives.
+type perLabel [maxLabels + 1]tally
+
+// notGalaxies are the values of sed_type for a row judged a quasar or a star.
+var notGalaxies = []string{"QSO", "star"}
 
 // typeOrder runs from red to blue, so that near misses lie beside the diagonal.
-var typeOrder = []string{"E", "Sbc", "Scd", "Im", "starburst"}
+var typeOrder = slices.Concat(fitter.Types(), notGalaxies)
 
-// sorted lists the numbers that have a count: known types first, then by name.
-func (l *labels) sorted(counts *perLabel) []int {
-	var used []int
-	for i, n := range counts {
-		if n > 0 {
-			used = append(used, i)
+func isGalaxyType(name string) bool {
+	return name != "" && !slices.ContainsFunc(notGalaxies, func(other string) bool { return len(name) == len(other) && strings.EqualFold(name, other) })
+}
+
+// sorted lists the numbers that are in use: known types first, then by name.
+func (l *labels) sorted(used func(int) bool) []int {
+	var order []int
+	for i := range maxLabels + 1 {
+		if used(i) {
+			order = append(order, i)
 		}
 	}
 	rank := func(i int) uint { return uint(slices.Index(typeOrder, l.name(i))) } // −1 wraps to last
-	slices.SortFunc(used, func(a, b int) int {
+	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a/maxLabels, b/maxLabels), strings.Compare(l.name(a), l.name(b)))
 	})
-	return used
+	return order
 }
 
-func (l *labels) counts(rows *perLabel) []LabelCount {
+// counts lists the tallies, with their shares of the weight total.
+func (l *labels) counts(rows *perLabel, total float64) []LabelCount {
 	var counts []LabelCount
-	for _, i := range l.sorted(rows) {
-		counts = append(counts, LabelCount{l.name(i), rows[i]})
+	for _, i := range l.sorted(func(i int) bool { return rows[i].rows > 0 }) {
+		counts = append(counts, LabelCount{l.name(i), rows[i].rows, Number(rows[i].weight / total)})
 	}
 	return counts
 }
 
-// confusion lays out pairs, which is by true and then by estimated label.
-func (l *labels) confusion(pairs *[maxLabels + 1]perLabel) *Confusion {
-	var seen perLabel
-	var rows, right int64
-	for i := range pairs {
-		for j, n := range pairs[i] {
-			seen[i] += n
-			seen[j] += n
-			rows += n
-			if i == j && i != maxLabels {
-				right += n
-			}
+// pairs is by true and then by estimated label.
+type pairs [maxLabels + 1]perLabel
+
+// has reports whether any row has label i, as its true or its estimated one.
+func (p *pairs) has(i int) bool {
+	for j := range p {
+		if p[i][j].rows+p[j][i].rows > 0 {
+			return true
 		}
 	}
-	if rows == 0 {
+	return false
+}
+
+// confusion lays out the labels of order, or is nil if there are none.
+func (p *pairs) confusion(order []int, name func(int) string, weighted bool) *Confusion {
+	if len(order) == 0 {
 		return nil
 	}
-	c := &Confusion{Accuracy: Number(right) / Number(rows)}
-	order := l.sorted(&seen)
+	c := &Confusion{}
+	var total, right float64
 	for _, i := range order {
-		row := make([]int64, len(order))
+		counts, weights := make([]int64, len(order)), make([]float64, len(order))
 		for k, j := range order {
-			row[k] = pairs[i][j]
+			counts[k], weights[k] = p[i][j].rows, p[i][j].weight
+			total += weights[k]
 		}
-		c.Labels, c.Counts = append(c.Labels, l.name(i)), append(c.Counts, row)
+		if i != maxLabels {
+			right += p[i][i].weight
+		}
+		c.Labels, c.Counts = append(c.Labels, name(i)), append(c.Counts, counts)
+		if weighted {
+			c.Weights = append(c.Weights, weights)
+		}
 	}
+	c.Accuracy = Number(right / total)
 	return c
 }
 

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,12 +29,15 @@ type namedFlag struct {
 
 // layout is what an Arrow schema offers for scoring. A name is "" if absent.
 type layout struct {
-	schema                  *arrow.Schema
-	columns                 []string
-	truth, magnitude, curve string
-	grid, levels            []float64 // one of them goes with curve
-	unreadable              string    // why a column of p(z) is not used
-	flags                   []namedFlag
+	schema                   *arrow.Schema
+	columns                  []string
+	truth, magnitude, curve  string
+	weight, class            string
+	density                  density // reads curve
+	rubin                    rubinColumns
+	unreadable               string // why a column of p(z) is not used
+	flags                    []namedFlag
+	likelyStar, likelyQuasar uint32 // masks
 }
 
 func newLayout(s *arrow.Schema, options Options) (*layout, error) {
@@ -48,6 +52,15 @@ func newLayout(s *arrow.Schema, options Options) (*layout, error) {
 	if l.magnitude, err = findMagnitude(s, options.Magnitude); err != nil {
 		return nil, err
 	}
+	if !options.Unweighted {
+		if l.weight, err = findColumn(s, "--weight-column", options.Weight, schema.ColumnWeight); err != nil {
+			return nil, err
+		}
+	}
+	if l.class, err = findColumn(s, "--class-column", options.Class, schema.ColumnClass); err != nil {
+		return nil, err
+	}
+	l.rubin = findRubinColumns(s)
 	l.findCurve()
 	if err := l.findFlags(); err != nil {
 		return nil, err
@@ -56,7 +69,7 @@ func newLayout(s *arrow.Schema, options Options) (*layout, error) {
 	vector, _, _ := strings.Cut(l.truth, "[") // the truth may be an element, as in Z[0]
 	wanted := slices.Concat(estimators[:], intervals[0][:], intervals[1][:], []string{
 		schema.ColumnZPhotErr, schema.ColumnFlags, schema.ColumnModel, schema.ColumnSEDType, schema.ColumnSEDTrue,
-		schema.ColumnID, l.magnitude, l.curve,
+		schema.ColumnID, l.magnitude, l.curve, l.weight, l.class, l.rubin.i,
 	})
 	for _, field := range s.Fields() {
 		// Whether z is the redshift can depend on there being a Z, so both are kept.
@@ -67,23 +80,39 @@ func newLayout(s *arrow.Schema, options Options) (*layout, error) {
 	return l, nil
 }
 
-func findMagnitude(s *arrow.Schema, named string) (string, error) {
-	var names, numeric []string
+// findColumn finds the column that a flag names, or else the usual one if there
+// is one. Letter case is ignored, as for the truth, where that leaves one column.
+func findColumn(s *arrow.Schema, flag, named, usual string) (string, error) {
+	wanted := cmp.Or(named, usual)
+	if s.HasField(wanted) {
+		return wanted, nil
+	}
+	var names, alike []string
 	for _, field := range s.Fields() {
-		names = append(names, field.Name)
+		if names = append(names, field.Name); strings.EqualFold(field.Name, wanted) {
+			alike = append(alike, field.Name)
+		}
+	}
+	switch {
+	case len(alike) == 1:
+		return alike[0], nil
+	case len(alike) > 1:
+		return "", fmt.Errorf("the columns %q differ only in letter case: choose one with %s", alike, flag)
+	case named != "":
+		return "", fmt.Errorf("%s: there is no column %q%s", flag, named, suggest.Hint(named, names))
+	}
+	return "", nil
+}
+
+func findMagnitude(s *arrow.Schema, named string) (string, error) {
+	if named != "" {
+		return findColumn(s, "--magnitude", named, "")
+	}
+	var numeric []string
+	for _, field := range s.Fields() {
 		if arrow.IsFloating(field.Type.ID()) {
 			numeric = append(numeric, field.Name)
 		}
-	}
-	if named != "" {
-		if s.HasField(named) {
-			return named, nil
-		}
-		// Letter case is ignored, as for the truth, where that leaves one column.
-		if alike := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.EqualFold(name, named) }); len(alike) == 1 {
-			return alike[0], nil
-		}
-		return "", fmt.Errorf("--magnitude: there is no column %q%s", named, suggest.Hint(named, names))
 	}
 	for _, usual := range usualMagnitudes {
 		if i := slices.IndexFunc(numeric, func(name string) bool { return strings.EqualFold(name, usual) }); i >= 0 {
@@ -102,8 +131,7 @@ func findMagnitude(s *arrow.Schema, named string) (string, error) {
 func (l *layout) findCurve() {
 	for _, column := range []struct {
 		name, key string
-		points    *[]float64
-	}{{schema.ColumnZPDF, schema.MetaZGrid, &l.grid}, {schema.ColumnZQuantiles, schema.MetaQuantileLevels, &l.levels}} {
+	}{{schema.ColumnZPDF, schema.MetaZGrid}, {schema.ColumnZQuantiles, schema.MetaQuantileLevels}} {
 		fields, ok := l.schema.FieldsByName(column.name)
 		if !ok {
 			continue
@@ -115,7 +143,11 @@ func (l *layout) findCurve() {
 			valid = points[0] >= 0 && points[len(points)-1] <= 1
 		}
 		if _, isList := fields[0].Type.(arrow.ListLikeType); valid && isList {
-			l.curve, *column.points = column.name, points
+			if l.curve = column.name; l.curve == schema.ColumnZPDF {
+				l.density = newSampled(points)
+			} else {
+				l.density = newSteps(points)
+			}
 			return
 		}
 		l.unreadable = fmt.Sprintf("%s is not used: it must be a list, with the metadata %s, which CSV and some tools drop. "+
@@ -132,13 +164,6 @@ func rising(points []float64) bool {
 	return true
 }
 
-func (l *layout) setCurve(c *Curve, values []float64) bool {
-	if l.grid != nil {
-		return len(values) == len(l.grid) && c.setSamples(l.grid, values)
-	}
-	return len(values) == len(l.levels) && c.setQuantiles(l.levels, values)
-}
-
 // findFlags prefers the file's own names, which a later version may have added to.
 func (l *layout) findFlags() error {
 	masks := schema.FlagNames()
@@ -148,6 +173,7 @@ func (l *layout) findFlags() error {
 			return fmt.Errorf("the metadata %s is not an object of at most 32 names and masks; write the file again with photoz estimate", schema.MetaFlags)
 		}
 	}
+	l.likelyStar, l.likelyQuasar = uint32(masks[schema.FlagLikelyStar.String()]), uint32(masks[schema.FlagLikelyQuasar.String()])
 	l.flags = []namedFlag{{name: NoFlag}}
 	for _, name := range slices.Sorted(maps.Keys(masks)) {
 		if masks[name] != 0 {

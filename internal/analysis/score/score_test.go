@@ -49,8 +49,11 @@ func TestHistogramAgreesWithExactOrder(t *testing.T) {
 		parts := [2]residuals{{scaled: distribution{limit: 10}}, {scaled: distribution{limit: rows}}}
 		for i := range rows {
 			estimate := sigma * (0.3 + random.NormFloat64()*(1+9*float64(i%20/19)))
-			exact.add(estimate, 0)
-			parts[i%2].add(estimate, 0)
+			var one residual
+			one.set(estimate, 0)
+			weight := 0.5 + float64(i%3)
+			exact.add(&one, 0, weight)
+			parts[i%2].add(&one, 0, weight)
 		}
 		joined.merge(&parts[1])
 		joined.merge(&parts[0])
@@ -140,7 +143,7 @@ func TestMemoryStopsGrowing(t *testing.T) {
 	}
 	batch, e := gaussianBatch(t, 20_000, schema.ColumnZQuantiles), NewEvaluator(Options{})
 	heapAfter := func(rows int64) float64 {
-		for e.rows <= rows {
+		for e.all.rows <= rows {
 			if err := e.Add(batch); err != nil {
 				t.Fatal(err)
 			}
@@ -164,7 +167,7 @@ func summarise(t *testing.T, options Options, columns, rows string) (*Summary, e
 	for name := range strings.FieldsSeq(columns) {
 		field := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true}
 		switch name {
-		case "sed_true", "sed_type":
+		case "sed_true", "sed_type", "class":
 			field.Type = arrow.BinaryTypes.String
 		case "photoz_flags", "z_quantiles":
 			field = schema.OutputField(name)
@@ -192,8 +195,8 @@ func TestFlagsTypesAndSentinels(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintf("%d %d %d %.3v %.3v %v", s.Rows, s.RowsAnswered, s.RowsScored, s.Flags, *s.Confusion, s.Rubin.Pass)
-	want := fmt.Sprintf("5 4 4 %.3v {[E Im] [[001 000] [001 001]] 0.667} false", []FlagCount{
-		{schema.FlagBandMissing.String(), 4, 2.0 / 3}, {NoFlag, 1, 0}, {schema.FlagNotDetected.String(), 1, 1},
+	want := fmt.Sprintf("5 4 4 %.3v {[E Im] [[001 000] [001 001]] [] 0.667} false", []FlagCount{
+		{schema.FlagBandMissing.String(), 4, 0.8, 2.0 / 3}, {NoFlag, 1, 0.2, 0}, {schema.FlagNotDetected.String(), 1, 0.2, 1},
 	})
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -227,6 +230,8 @@ func TestUnusableColumns(t *testing.T) {
 		{Options{}, "z_spec mag_r", "no z_phot column"},
 		{Options{Truth: "z_spek"}, "z_spec z_phot", "ZColumn"},
 		{Options{Magnitude: "mag_rr"}, "z_phot mag_r", `did you mean "mag_r"?`},
+		{Options{Weight: "wieght"}, "z_phot weight", `--weight-column: there is no column "wieght"`},
+		{Options{Class: "kind"}, "z_phot", "--class-column"},
 		{Options{}, "z_phot redshift zspec", "2 columns could be the redshift"},
 	} {
 		if _, err := summarise(t, c.options, c.columns, "[{}]"); err == nil || !strings.Contains(err.Error(), c.want) {

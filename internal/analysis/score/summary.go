@@ -1,9 +1,6 @@
 package score
 
-import (
-	"encoding/json"
-	"math"
-)
+import "encoding/json"
 
 // Number is a score. NaN means that no row defines it, and is null in JSON.
 type Number float64
@@ -23,6 +20,7 @@ type Scores struct {
 	NMAD           Number  `json:"nmad"`
 	RMS            Number  `json:"rms"`
 	Bias           Number  `json:"bias"`
+	MeanBias       Number  `json:"mean_bias"`
 	Sigma68        Number  `json:"sigma68"`
 	Outliers       Number  `json:"outliers"`
 	Outliers3Sigma Number  `json:"outliers_3sigma"`
@@ -35,7 +33,7 @@ type Scores struct {
 
 func newScores(name string, p PointScores) *Scores {
 	return &Scores{
-		Name: name, NMAD: Number(p.NMAD), RMS: Number(p.RMS), Bias: Number(p.Bias), Sigma68: Number(p.Sigma68),
+		Name: name, NMAD: Number(p.NMAD), RMS: Number(p.RMS), Bias: Number(p.Bias), MeanBias: Number(p.MeanBias), Sigma68: Number(p.Sigma68),
 		Outliers: Number(p.Outliers), Outliers3Sigma: Number(p.Outliers3Sigma), Unanswered: Number(p.Unanswered),
 	}
 }
@@ -65,40 +63,16 @@ type Bin struct {
 	High   float64 `json:"high"`
 	Centre float64 `json:"-"` // of the bin without the tail that it may have taken
 	Rows   int64   `json:"rows"`
+	// MeanTruth is the mean true redshift of the rows that have a z_phot.
+	MeanTruth Number `json:"mean_true_redshift"`
 	Estimators
-}
-
-// Requirement is one of Rubin's limits on z_phot.
-type Requirement struct {
-	Name  string `json:"name"`
-	Value Number `json:"value"`
-	Limit Number `json:"limit"`
-	Pass  bool   `json:"pass"`
-}
-
-// Rubin is the verdict against the Rubin Observatory's science requirement.
-type Rubin struct {
-	Pass         bool          `json:"pass"`
-	Requirements []Requirement `json:"requirements"`
-}
-
-func checkRubin(s *Scores) *Rubin {
-	verdict := &Rubin{Pass: true, Requirements: []Requirement{
-		{Name: "scatter", Value: s.NMAD, Limit: 0.02},
-		{Name: "bias", Value: s.Bias, Limit: 0.003},
-		{Name: "3σ outliers", Value: s.Outliers3Sigma, Limit: 0.1},
-	}}
-	for i, r := range verdict.Requirements {
-		pass := math.Abs(float64(r.Value)) < float64(r.Limit)
-		verdict.Requirements[i].Pass, verdict.Pass = pass, verdict.Pass && pass
-	}
-	return verdict
 }
 
 // FlagCount describes the rows that have one flag, or with NoFlag those with none.
 type FlagCount struct {
 	Name     string `json:"name"`
 	Rows     int64  `json:"rows"`
+	Share    Number `json:"share"`
 	Outliers Number `json:"outliers"` // of z_phot, among those with a true redshift
 }
 
@@ -107,18 +81,20 @@ const NoFlag = "no flag"
 
 // LabelCount is the number of rows with one label.
 type LabelCount struct {
-	Name string `json:"name"`
-	Rows int64  `json:"rows"`
+	Name  string `json:"name"`
+	Rows  int64  `json:"rows"`
+	Share Number `json:"share"`
 }
 
-// Confusion counts rows by true and by estimated type.
+// Confusion counts rows by true and by estimated label.
 type Confusion struct {
-	Labels   []string  `json:"labels"`
-	Counts   [][]int64 `json:"counts"` // [true][estimated]
-	Accuracy Number    `json:"accuracy"`
+	Labels   []string    `json:"labels"`
+	Counts   [][]int64   `json:"counts"`            // [true][estimated]
+	Weights  [][]float64 `json:"weights,omitempty"` // their sums, if the rows have weights
+	Accuracy Number      `json:"accuracy"`
 }
 
-// Sample is one row drawn at random. A value that it lacks is NaN.
+// Sample is one row drawn at random, with a chance that follows its weight. A value that it lacks is NaN.
 type Sample struct {
 	Row             int64
 	ID              string
@@ -128,34 +104,39 @@ type Sample struct {
 
 // Figures holds what only the plots need.
 type Figures struct {
-	Estimate, Truth []float64 // z_phot and the truth of up to PlottedRows random rows
-	PIT             []float64 // even bins from 0 to 1; nil without p(z) or truth
+	Estimate, Truth, Weight []float64 // z_phot, the truth and the weight of up to PlottedRows random rows
+	PIT                     []float64 // even bins from 0 to 1; nil without p(z) or truth
 	// Histograms of redshift from 0, StackBinsPerUnit bins to a unit.
 	Stacked, Estimated, True []float64
 	Samples                  []Sample
 }
 
 // Summary is all that is known about an enriched catalogue. What needs a true
-// redshift is absent if no row has one.
+// redshift is absent if no row has one. Known stars are scored in Classes alone.
 type Summary struct {
 	Version         int          `json:"version"`
 	Rows            int64        `json:"rows"`
 	RowsAnswered    int64        `json:"rows_answered"`
 	RowsScored      int64        `json:"rows_scored"`
+	EffectiveRows   *Number      `json:"effective_rows,omitempty"` // (Σw)²/Σw² of the scored rows
 	Models          []LabelCount `json:"models,omitempty"`
 	TruthColumn     string       `json:"truth_column,omitempty"`
 	MagnitudeColumn string       `json:"magnitude_column,omitempty"`
+	WeightColumn    string       `json:"weight_column,omitempty"`
+	ClassColumn     string       `json:"class_column,omitempty"`
 	PDFColumn       string       `json:"pdf_column,omitempty"`
 	MedianZ         Number       `json:"median_z_phot"`
 	MedianError     Number       `json:"median_z_phot_err"`
 	Estimators
-	Rubin       *Rubin       `json:"rubin,omitempty"`
-	ByRedshift  []Bin        `json:"by_redshift,omitempty"`
-	ByEstimate  []Bin        `json:"by_z_phot,omitempty"`
-	ByMagnitude []Bin        `json:"by_magnitude,omitempty"`
-	Types       []LabelCount `json:"types,omitempty"`
-	Confusion   *Confusion   `json:"type_confusion,omitempty"`
-	Flags       []FlagCount  `json:"flags,omitempty"`
-	Notes       []string     `json:"notes,omitempty"`
-	Figures     Figures      `json:"-"`
+	Rubin          *Rubin        `json:"rubin,omitempty"`
+	ByRedshift     []Bin         `json:"by_redshift,omitempty"`
+	ByEstimate     []Bin         `json:"by_z_phot,omitempty"`
+	ByMagnitude    []Bin         `json:"by_magnitude,omitempty"`
+	Classes        []ClassScores `json:"classes,omitempty"`
+	ClassConfusion *Confusion    `json:"class_confusion,omitempty"`
+	Types          []LabelCount  `json:"types,omitempty"`
+	Confusion      *Confusion    `json:"type_confusion,omitempty"`
+	Flags          []FlagCount   `json:"flags,omitempty"`
+	Notes          []string      `json:"notes,omitempty"`
+	Figures        Figures       `json:"-"`
 }
