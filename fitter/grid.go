@@ -18,6 +18,8 @@ type Template struct {
 	Name string
 	Type string // one of [Types], for the SED with its dust, or [TypeQuasar]
 	Av   float64
+	// Sketch is its spectrum, as [SED.Sketch] gives it. It is for drawing, and may be nil.
+	Sketch []float32
 }
 
 // A Grid holds the flux of each template at each redshift in each band.
@@ -56,7 +58,7 @@ func NewGrid(filters []Filter, seds []SED, o GridOptions) (*Grid, error) {
 		for _, av := range o.Av {
 			dusty := s.Reddened(av)
 			spectra = append(spectra, dusty)
-			g.Templates = append(g.Templates, Template{Name: s.Name, Type: dusty.Type(), Av: av})
+			g.Templates = append(g.Templates, Template{Name: s.Name, Type: dusty.Type(), Av: av, Sketch: dusty.Sketch()})
 		}
 	}
 	g.Flux = make([]float32, len(spectra)*o.Redshifts.N*g.Bands)

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,10 +12,7 @@ import (
 
 	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
-	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/atomicfile"
-	"github.com/photoz/photoz/internal/curvefile"
-	"github.com/photoz/photoz/internal/suggest"
 	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/nn"
 	"github.com/photoz/photoz/schema"
@@ -29,7 +24,7 @@ type trainFlags struct {
 	model.TrainOptions
 	files                catalog.Options
 	output, architecture string
-	filters, seds        []string
+	curves               curveFlags
 	floor                float64
 	zeroPoints           config.ZeroPoints
 }
@@ -53,9 +48,8 @@ func newTrainCommand() *cobra.Command {
 	flags.Uint64Var(&t.Seed, "seed", 1, "the seed of every random choice")
 	flags.StringSliceVar(&t.Extras, "extra", nil, "numeric `COLUMNS` that the networks see beside the bands")
 	flags.StringVar(&t.Note, "note", "", "a line for the model's card")
-	flags.StringSliceVar(&t.filters, "filter", nil, "a band's curve, as `BAND=NAME|FILE`; repeatable")
+	t.curves.bind(flags)
 	flags.StringVar(&t.Templates, "templates", "", "a built-in `SET` of SEDs: cww (4), cwwsb (8) or cosmos (31); by default the recipe chooses")
-	flags.StringSliceVar(&t.seds, "sed", nil, "your own SED `FILES`, from red to blue: Å and f_λ")
 	flags.IntVar(&t.Interpolate, "interpolate", 0, "the number of mixtures between neighbouring SEDs")
 	flags.Float64SliceVar(&t.Av, "av", nil, "`VALUES` of A_V for Calzetti dust, such as 0,0.4,0.8,1.2")
 	flags.BoolVar(&t.NoIGM, "no-igm", false, "leave out absorption by the intergalactic medium")
@@ -83,7 +77,7 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 && !reflect.ValueOf(t.files).IsZero() {
 		return errors.New("--hdu, --names, --delimiter and --decimal say how to read a training file, and none is named")
 	}
-	if err := t.readCurves(); err != nil {
+	if err := t.curves.read(&t.TrainOptions); err != nil {
 		return err
 	}
 	var err error
@@ -148,32 +142,5 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	fmt.Fprint(cmd.ErrOrStderr(), m.Card())
-	return nil
-}
-
-func (t *trainFlags) readCurves() error {
-	t.Filters = map[string]fitter.Filter{}
-	for _, setting := range t.filters {
-		band, curve, ok := strings.Cut(setting, "=")
-		if _, twice := t.Filters[band]; !ok || twice {
-			return fmt.Errorf("--filter %q: give each band once, as BAND=NAME or BAND=FILE", setting)
-		}
-		var err error
-		if names := fitter.BuiltinFilterNames(); slices.Contains(names, curve) {
-			t.Filters[band], err = fitter.BuiltinFilter(curve)
-		} else if t.Filters[band], err = curvefile.ReadFilter(curve); errors.Is(err, os.ErrNotExist) {
-			err = fmt.Errorf("%q is neither a file nor a built-in curve%s", curve, suggest.Hint(curve, names))
-		}
-		if err != nil {
-			return fmt.Errorf("--filter %s: %w", band, err)
-		}
-	}
-	for _, path := range t.seds {
-		sed, err := curvefile.ReadSED(path)
-		if err != nil {
-			return fmt.Errorf("--sed: %w", err)
-		}
-		t.SEDs = append(t.SEDs, sed)
-	}
 	return nil
 }

@@ -18,7 +18,9 @@ func (m *Model) Setup() fitter.Setup {
 	t := m.Templates
 	setup := fitter.Setup{Floor: t.Floor, Grid: &fitter.Grid{
 		Redshifts: m.Grid(), Bands: len(m.Input.Bands), Flux: t.Flux,
-		Templates: each(t.List, func(x Template) fitter.Template { return fitter.Template{Name: x.Name, Type: x.Type, Av: x.Av} }),
+		Templates: each(t.List, func(x Template) fitter.Template {
+			return fitter.Template{Name: x.Name, Type: x.Type, Av: x.Av, Sketch: x.Sketch}
+		}),
 	}}
 	if p := t.Prior; p != nil {
 		setup.Prior = &fitter.Prior{Brightest: p.Brightest, Step: p.Step, Log2: p.Log2}
@@ -30,7 +32,7 @@ func (m *Model) Setup() fitter.Setup {
 func FromSetup(s fitter.Setup) *Templates {
 	t := &Templates{
 		List: each(s.Grid.Templates, func(x fitter.Template) Template {
-			return Template{Name: x.Name, Type: x.Type, Av: x.Av, Class: map[fitter.Class]string{fitter.QuasarClass: ClassQuasar}[x.Class()]}
+			return Template{Name: x.Name, Type: x.Type, Av: x.Av, Sketch: x.Sketch, Class: map[fitter.Class]string{fitter.QuasarClass: ClassQuasar}[x.Class()]}
 		}),
 		Flux: s.Grid.Flux, Floor: s.Floor, Residual: make([]float32, s.Grid.Bands),
 	}

@@ -25,6 +25,8 @@ type Template struct {
 	Av   float64 `cbor:"av,omitempty"`
 	// Class is empty for a galaxy.
 	Class string `cbor:"class,omitempty"`
+	// Sketch is its rest-frame f_ν at the wavelengths of [Drawing].
+	Sketch Floats `cbor:"sketch,omitempty"`
 }
 
 // Prior tabulates log₂ of each cell's probability at eight magnitudes.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/setting"
 )
 
@@ -44,6 +45,7 @@ func (t *trainer) findCurves() error {
 		}
 		t.curves = append(t.curves, curve)
 	}
+	t.model.Drawing = stored.NewDrawing(t.curves, t.NoIGM)
 	return nil
 }
 
