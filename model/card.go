@@ -35,6 +35,8 @@ type Card struct {
 	Rows    int            `json:"rows"`
 	Digest  string         `json:"data_digest,omitempty"`
 	LeftOut map[string]int `json:"left_out,omitempty"`
+	// TargetRows is the number of usable rows in the catalogue that the model was fitted to.
+	TargetRows int `json:"target_rows,omitempty"`
 	// BandsLeftOut are those that the training rows hardly ever had.
 	BandsLeftOut []string `json:"bands_left_out,omitempty"`
 
@@ -75,7 +77,7 @@ func (m *Model) Card() Card {
 	p, grid := s.Provenance, s.Grid()
 	c := Card{
 		ID: m.ID(), FormatVersion: m.file.Version, Recipe: Recipe(p.Recipe), Compact: p.Compact, Seed: p.Seed, Note: p.Note,
-		Rows: p.Rows, Digest: p.Digest, LeftOut: maps.Clone(p.LeftOut), BandsLeftOut: slices.Clone(p.BandsLeftOut),
+		Rows: p.Rows, Digest: p.Digest, TargetRows: p.TargetRows, LeftOut: maps.Clone(p.LeftOut), BandsLeftOut: slices.Clone(p.BandsLeftOut),
 		Filters: slices.Clone(p.Filters), Library: p.Library, CalibratedZeroPoints: slices.Clone(p.CalibratedZeroPoints), TypeSource: p.TypeSource,
 		Survey: layout.Survey, Bands: layout.Bands, Extras: layout.Extras, ZeroPoints: slices.Clone(s.ZeroPoints),
 		ZMax: grid.At(grid.N - 1), ZStep: grid.Step, Redshifts: grid.N,

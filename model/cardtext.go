@@ -36,6 +36,9 @@ func (c Card) String() string {
 	} else {
 		line("networks", "none: a template-only model, with no training set")
 	}
+	if c.TargetRows > 0 {
+		line("target rows", "%d", c.TargetRows)
+	}
 	if c.Templates > 0 {
 		line("templates", "%d, from %s", c.Templates, c.Library)
 	} else {

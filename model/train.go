@@ -39,6 +39,9 @@ type TrainOptions struct {
 	Extras []string
 	// Note is shown on the model's card.
 	Note string
+	// Target is the catalogue that the model will be applied to, of any size. Train reads it once,
+	// releases each batch, keeps a random sample of its photometry and never reads its labels.
+	Target iter.Seq2[arrow.RecordBatch, error]
 
 	// Filters give curves by band, in place of the preset's.
 	Filters map[string]fitter.Filter
@@ -80,7 +83,7 @@ func Train(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], o T
 		return nil, setting.Errorf("%s is %q: it must be %s or %s", setting.Name("Recipe"), recipe, RecipeDefault, RecipePaper)
 	}
 	built, err := train.Run(ctx, batches, train.Config{
-		Survey: o.Survey, Paper: recipe == RecipePaper, Seed: o.Seed, Input: o.Input, Extras: o.Extras, ZeroPoints: o.ZeroPoints,
+		Survey: o.Survey, Paper: recipe == RecipePaper, Seed: o.Seed, Input: o.Input, Extras: o.Extras, ZeroPoints: o.ZeroPoints, Target: o.Target,
 		Filters: o.Filters, Library: o.Templates, SEDs: o.SEDs, Interpolate: o.Interpolate, Av: o.Av, NoIGM: o.NoIGM, ErrorFloor: o.ErrorFloor,
 		ZMax: o.ZMax, ZStep: o.ZStep,
 		Architecture: o.Architecture, Iterations: o.Iterations, Members: o.Members, Epochs: o.Epochs, Compact: o.Compact,

@@ -27,6 +27,10 @@ type trainFlags struct {
 	curves               curveFlags
 	floor                float64
 	zeroPoints           config.ZeroPoints
+	targets              []string
+
+	sources []*catalog.Source
+	reading *catalog.Source // the file to blame for an error
 }
 
 func newTrainCommand() *cobra.Command {
@@ -49,6 +53,7 @@ func newTrainCommand() *cobra.Command {
 	flags.StringSliceVar(&t.Extras, "extra", nil, "numeric `COLUMNS` that the networks see beside the bands")
 	flags.StringVar(&t.Note, "note", "", "a line for the model's card")
 	t.curves.bind(flags)
+	flags.StringArrayVar(&t.targets, "target", nil, "fit the model to the catalogue `FILE` that it will be applied to, whose labels are not read; repeatable")
 	flags.StringVar(&t.Templates, "templates", "", "a built-in `SET` of SEDs: cww (4), cwwsb (8) or cosmos (31); by default the recipe chooses")
 	flags.IntVar(&t.Interpolate, "interpolate", 0, "the number of mixtures between neighbouring SEDs")
 	flags.Float64SliceVar(&t.Av, "av", nil, "`VALUES` of A_V for Calzetti dust, such as 0,0.4,0.8,1.2")
@@ -74,8 +79,8 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if cmd.Flags().Changed("error-floor") {
 		t.ErrorFloor = &t.floor
 	}
-	if len(paths) == 0 && !reflect.ValueOf(t.files).IsZero() {
-		return errors.New("--hdu, --names, --delimiter and --decimal say how to read a training file, and none is named")
+	if len(paths)+len(t.targets) == 0 && !reflect.ValueOf(t.files).IsZero() {
+		return errors.New("--hdu, --names, --delimiter and --decimal say how to read a training or target file, and none is named")
 	}
 	if err := t.curves.read(&t.TrainOptions); err != nil {
 		return err
@@ -95,32 +100,14 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	defer out.Discard()
 
-	var (
-		batches iter.Seq2[arrow.RecordBatch, error]
-		reading *catalog.Source // the file to blame for an error
-	)
-	if len(paths) > 0 {
-		t.files.Stdin = cmd.InOrStdin()
-		source, err := catalog.Open(paths, t.files)
-		if err != nil {
-			return err
-		}
-		defer source.Close()
-		if err := source.CheckNotInput(t.output); err != nil {
-			return err
-		}
-		batches = func(yield func(arrow.RecordBatch, error) bool) {
-			for _, file := range source.Files() {
-				for batch, err := range file.Batches(nil) {
-					if !yield(batch, err) {
-						if err == nil {
-							reading = file
-						}
-						return
-					}
-				}
-			}
-		}
+	t.files.Stdin = cmd.InOrStdin()
+	defer t.closeSources()
+	batches, err := t.open(paths)
+	if err != nil {
+		return err
+	}
+	if t.Target, err = t.open(t.targets); err != nil {
+		return err
 	}
 	bar, shown := newProgress(cmd, 100, "training"), 0
 	t.Progress = func(done, total int) {
@@ -129,8 +116,8 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	m, err := model.Train(cmd.Context(), batches, t.TrainOptions)
 	bar.Finish()
-	if err != nil && reading != nil {
-		return reading.Explain(err)
+	if err != nil && t.reading != nil {
+		return t.reading.Explain(err)
 	}
 	if err != nil {
 		return err
@@ -143,4 +130,34 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	fmt.Fprint(cmd.ErrOrStderr(), m.Card())
 	return nil
+}
+
+// open gives the batches of some files, one file after another, or nil for no files.
+func (t *trainFlags) open(paths []string) (iter.Seq2[arrow.RecordBatch, error], error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	source, err := catalog.Open(paths, t.files)
+	if err != nil {
+		return nil, err
+	}
+	t.sources = append(t.sources, source)
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		for _, file := range source.Files() {
+			for batch, err := range file.Batches(nil) {
+				if !yield(batch, err) {
+					if err == nil {
+						t.reading = file
+					}
+					return
+				}
+			}
+		}
+	}, source.CheckNotInput(t.output)
+}
+
+func (t *trainFlags) closeSources() {
+	for _, source := range t.sources {
+		_ = source.Close() // they were only read
+	}
 }

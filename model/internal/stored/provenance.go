@@ -12,6 +12,8 @@ type Provenance struct {
 	Rows    int            `cbor:"rows"`
 	Digest  string         `cbor:"data_digest,omitempty"`
 	LeftOut map[string]int `cbor:"left_out,omitempty"`
+	// TargetRows is the number of usable rows in the catalogue that the model was fitted to.
+	TargetRows int `cbor:"target_rows,omitempty"`
 	// BandsLeftOut are those that the training rows hardly ever had.
 	BandsLeftOut []string `cbor:"bands_left_out,omitempty"`
 

@@ -1,6 +1,10 @@
 package train
 
 import (
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/nn"
 	"github.com/photoz/photoz/schema"
@@ -15,6 +19,7 @@ type Config struct {
 	Input      schema.Options
 	Extras     []string
 	ZeroPoints map[string]float64
+	Target     iter.Seq2[arrow.RecordBatch, error]
 
 	Filters     map[string]fitter.Filter
 	Library     string

@@ -25,8 +25,10 @@ const (
 	mostTrainingRows  = 50_000_000
 )
 
-// ingest reads the training set. Its first batch settles the layout.
-func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
+// eachBatch calls settle for each new schema and then visit for each batch, which it releases.
+func (t *trainer) eachBatch(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error],
+	settle func(*arrow.Schema) error, visit func(arrow.RecordBatch, *schema.Reading) error,
+) error {
 	var (
 		current *arrow.Schema
 		reading *schema.Reading
@@ -34,7 +36,7 @@ func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatc
 	take := func(batch arrow.RecordBatch) (err error) {
 		defer batch.Release()
 		if batch.Schema() != current {
-			if err := t.checkBands(batch.Schema()); err != nil {
+			if err := settle(batch.Schema()); err != nil {
 				return err
 			}
 			if reading, err = schema.Resolve(batch.Schema(), t.layout, t.Input); err != nil {
@@ -45,7 +47,7 @@ func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatc
 			}
 			current = batch.Schema()
 		}
-		return cmp.Or(t.take(batch, reading), ctx.Err())
+		return cmp.Or(visit(batch, reading), ctx.Err())
 	}
 	for batch, err := range batches {
 		if err == nil {
@@ -54,6 +56,14 @@ func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatc
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// ingest reads the training set. Its first batch settles the layout.
+func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
+	if err := t.eachBatch(ctx, batches, t.checkBands, t.take); err != nil {
+		return err
 	}
 	if t.rows == nil {
 		return errors.New("the training set has no batches")
@@ -132,14 +142,18 @@ func labelAt[T any](column []T, row int, absent T) T {
 	return column[row]
 }
 
-// unusable gives the reason to leave a row out, if there is one.
-func (t *trainer) unusable(tile *schema.Tile, lane int, z, weight float64) string {
-	observed, complete := 0, true
+func observedBands(tile *schema.Tile, lane int) (n int) {
 	for b := range tile.Err {
 		if tile.Err[b][lane] < infinity {
-			observed++
+			n++
 		}
 	}
+	return n
+}
+
+// unusable gives the reason to leave a row out, if there is one.
+func (t *trainer) unusable(tile *schema.Tile, lane int, z, weight float64) string {
+	observed, complete := observedBands(tile, lane), true
 	for e := range tile.Extras {
 		complete = complete && tile.Extras[e][lane] < infinity
 	}

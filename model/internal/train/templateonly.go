@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -15,28 +16,18 @@ import (
 const untrainedFloor = 0.05
 
 // fromCurves builds a model with no training set.
-func (t *trainer) fromCurves() error {
+func (t *trainer) fromCurves(ctx context.Context) error {
 	if t.Survey == "" && len(t.Filters) == 0 {
 		return setting.Errorf("there is nothing to build a model from: give a training set, or %s or %s for a template-only model", settingSurvey, settingFilters)
 	}
-	var bands []string
-	if t.Survey == "" {
-		bands = slices.SortedFunc(maps.Keys(t.Filters), func(a, b string) int {
-			return cmp.Or(cmp.Compare(t.Filters[a].Pivot(), t.Filters[b].Pivot()), cmp.Compare(a, b))
-		})
-	}
-	layout, err := schema.LayoutOfBands(t.Survey, bands, t.Input)
-	if err != nil {
-		return err
-	}
-	if err := t.setLayout(layout); err != nil {
+	if err := t.settleBands(ctx); err != nil {
 		return err
 	}
 	if err := t.chooseRedshifts(); err != nil {
 		return err
 	}
 	m := t.model
-	m.Input, m.Photometry = stored.FromLayout(t.layout), learnPhotometry(t.rows, t.curves)
+	m.Input, m.Photometry = stored.FromLayout(t.layout), learnPhotometry(cmp.Or(t.target, t.rows), t.curves)
 	grid, err := t.newGrid()
 	if err != nil {
 		return err
@@ -51,4 +42,29 @@ func (t *trainer) fromCurves() error {
 		return !slices.ContainsFunc(grid.Templates, func(x fitter.Template) bool { return x.Type == kind })
 	})
 	return nil
+}
+
+// settleBands takes the bands from the curves, and how to read them from the target if there is one.
+func (t *trainer) settleBands(ctx context.Context) (err error) {
+	var bands []string
+	if t.Survey == "" {
+		bands = slices.SortedFunc(maps.Keys(t.Filters), func(a, b string) int {
+			return cmp.Or(cmp.Compare(t.Filters[a].Pivot(), t.Filters[b].Pivot()), cmp.Compare(a, b))
+		})
+	}
+	if t.Target == nil {
+		layout, err := schema.LayoutOfBands(t.Survey, bands, t.Input)
+		if err != nil {
+			return err
+		}
+		return t.setLayout(layout)
+	}
+	if t.Paper {
+		return setting.Errorf("%s is for the default recipe: drop it, or %s", settingTarget, settingRecipe.To("paper"))
+	}
+	if len(t.Input.Bands) == 0 {
+		t.Input.Bands = bands // the catalogue may have further bands, with no curves
+	}
+	t.target, err = t.readTarget(ctx, t.Target, t.checkBands)
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/schema"
+	"github.com/photoz/photoz/setting"
 )
 
 type vec = kernel.Vec
@@ -27,6 +28,7 @@ type trainer struct {
 	preset        schema.Survey
 	curves        []fitter.Filter // by band, or nil
 	rows          *sample
+	target        *sample // drawn from Config.Target, or nil
 	foldTemplates [folds]*stored.Templates
 	progress      progress
 }
@@ -45,13 +47,16 @@ func Run(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], c Con
 			return nil, err
 		}
 	}
+	if batches != nil && c.Target != nil {
+		return nil, setting.Errorf("%s calibrates a template-only model: drop it, or the training set", settingTarget)
+	}
 	if batches != nil {
 		return t.model, t.fromSample(ctx, batches)
 	}
 	if err := refuse(c.networkSettings(), errors.New("is for the networks, which need a training set: give one, or drop that setting")); err != nil {
 		return nil, err
 	}
-	return t.model, t.fromCurves()
+	return t.model, t.fromCurves(ctx)
 }
 
 func (t *trainer) fromSample(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
