@@ -22,28 +22,28 @@ type distribution struct {
 	limit  int
 	total  float64 // of the weights
 	kept   weighted
-	counts *histogram
+	counts counter // without bins while values are kept
 }
 
 // histogram holds the weight in each bin that binOf gives.
-type histogram [2 * binsPerSign]float64
+type histogram []float64
 
 // add takes a value, its binOf, and a weight above zero.
 func (d *distribution) add(x float64, bin int, weight float64) {
 	d.total += weight
-	if d.counts == nil {
+	if d.counts.bins == nil {
 		if len(d.kept.values) < d.limit {
 			d.kept.add(x, weight)
 			return
 		}
 		d.toHistogram()
 	}
-	d.counts[bin] += weight
+	d.counts.add(bin, weight)
 }
 
 func (d *distribution) toHistogram() {
-	if d.counts == nil {
-		d.counts, d.kept = d.kept.histogram(), weighted{}
+	if d.counts.bins == nil {
+		d.counts, d.kept = counter{bins: d.kept.histogram()}, weighted{}
 	}
 }
 
@@ -51,9 +51,9 @@ func (d *distribution) merge(other *distribution) {
 	for i, x := range other.kept.values {
 		d.add(x, binOf(x), other.kept.weight(i))
 	}
-	if other.counts != nil {
+	if other.counts.bins != nil {
 		d.toHistogram()
-		floats.Add(d.counts[:], other.counts[:])
+		floats.Add(d.counts.sums(), other.counts.sums())
 		d.total += other.total
 	}
 }
@@ -83,15 +83,15 @@ type ranking interface {
 }
 
 func (d *distribution) ranking() ranking {
-	if d.counts == nil {
+	if d.counts.bins == nil {
 		return d.kept.ranking()
 	}
-	return d.counts.cumulative()
+	return histogram(d.counts.sums()).cumulative()
 }
 
-func (h *histogram) cumulative() cumulative {
+func (h histogram) cumulative() cumulative {
 	below := make(cumulative, len(h)+1)
-	floats.CumSum(below[1:], h[:])
+	floats.CumSum(below[1:], h)
 	return below
 }
 

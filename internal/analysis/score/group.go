@@ -33,7 +33,7 @@ type group struct {
 	residuals    [len(estimators)]residuals
 	covered      [len(intervals)]float64
 	curves, loss float64
-	pit          []float64 // even bins from 0 to 1
+	pit          counter // even bins from 0 to 1
 }
 
 func (g *group) rows() int64     { return g.residuals[0].rows }
@@ -42,7 +42,7 @@ func (g *group) weight() float64 { return g.residuals[0].weight }
 // newGroup returns a group whose medians are exact up to exactRows rows, and
 // whose PIT distance is within 1/(2·pitBins).
 func newGroup(exactRows, pitBins int) *group {
-	g := &group{pit: make([]float64, pitBins)}
+	g := &group{pit: newCounter(pitBins)}
 	for i := range g.residuals {
 		g.residuals[i].scaled.limit = exactRows
 	}
@@ -70,7 +70,7 @@ func addRows(rows []outcome, in func(*outcome) *group) {
 			if row.hasCurve {
 				g.curves += row.weight
 				g.loss += row.weight * row.loss
-				g.pit[clampBin(row.pit*float64(len(g.pit)), len(g.pit))] += row.weight
+				g.pit.add(clampBin(row.pit*float64(len(g.pit.bins)), len(g.pit.bins)), row.weight)
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (g *group) merge(other *group) {
 	g.curves += other.curves
 	g.loss += other.loss
 	floats.Add(g.covered[:], other.covered[:])
-	floats.Add(g.pit, other.pit)
+	floats.Add(g.pit.sums(), other.pit.sums())
 	for i := range g.residuals {
 		g.residuals[i].merge(&other.residuals[i])
 	}
@@ -112,9 +112,9 @@ func (g *group) scores(has map[string]bool) Estimators {
 // each value taken at the middle of its bin.
 func (g *group) pitDistance() float64 {
 	var distance, below float64
-	for bin, n := range g.pit {
+	for bin, n := range g.pit.sums() {
 		if n > 0 {
-			middle := (float64(bin) + 0.5) / float64(len(g.pit))
+			middle := (float64(bin) + 0.5) / float64(len(g.pit.bins))
 			upTo := below + n/g.curves
 			distance = max(distance, math.Abs(below-middle), math.Abs(upTo-middle))
 			below = upTo

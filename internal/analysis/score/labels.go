@@ -54,7 +54,7 @@ func (t *tally) add(weight float64) {
 type perLabel [maxLabels + 1]tally
 
 // notGalaxies are the values of sed_type for a row judged a quasar or a star.
-var notGalaxies = []string{"QSO", "star"}
+var notGalaxies = []string{fitter.TypeQuasar, "star"}
 
 // typeOrder runs from red to blue, so that near misses lie beside the diagonal.
 var typeOrder = slices.Concat(fitter.Types(), notGalaxies)

@@ -46,7 +46,7 @@ func (e *Evaluator) Summary() *Summary {
 	s.ByRedshift, s.ByEstimate, s.ByMagnitude = e.byRedshift.bins(e.has), e.byEstimate.bins(e.has), e.byMagnitude.bins(e.has)
 	if e.overall.curves > 0 {
 		s.Figures.PIT = make([]float64, plottedPITBins)
-		for bin, weight := range e.overall.pit {
+		for bin, weight := range e.overall.pit.sums() {
 			s.Figures.PIT[bin*plottedPITBins/overallPITBins] += weight
 		}
 	}

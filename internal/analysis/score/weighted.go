@@ -35,8 +35,8 @@ func appendDoubling(values []float64, x float64) []float64 {
 	return append(values, x)
 }
 
-func (w *weighted) histogram() *histogram {
-	h := new(histogram)
+func (w *weighted) histogram() histogram {
+	h := make(histogram, 2*binsPerSign)
 	for i, x := range w.values {
 		h[binOf(x)] += w.weight(i)
 	}
