@@ -15,7 +15,7 @@ const (
 	ColumnPointSource = "point_source"
 )
 
-func newSchema(bands []string, system schema.MagSystem, stars bool) *arrow.Schema {
+func newSchema(bands []string, system schema.MagSystem, classes bool) *arrow.Schema {
 	float := func(name, unit string) arrow.Field {
 		f := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float32, Nullable: true}
 		if unit != "" {
@@ -31,11 +31,15 @@ func newSchema(bands []string, system schema.MagSystem, stars bool) *arrow.Schem
 		fields = append(fields, float(schema.MagColumn(b), "mag"), float(schema.MagErrColumn(b), "mag"))
 	}
 	fields = append(fields, float(schema.ColumnZSpec, ""), text(schema.ColumnSEDTrue), float(ColumnR50, "arcsec"), float(ColumnR90, "arcsec"))
-	if stars {
+	if classes {
 		fields = append(fields, float(ColumnPointSource, ""), text(schema.ColumnClass))
 	}
 	metadata := arrow.NewMetadata([]string{schema.MetaMagSystem}, []string{string(system)})
 	return arrow.NewSchema(fields, &metadata)
+}
+
+var classNames = [...]string{
+	schema.ClassGalaxy: schema.ClassGalaxy.String(), schema.ClassQuasar: schema.ClassQuasar.String(), schema.ClassStar: schema.ClassStar.String(),
 }
 
 // columns gathers the rows of one batch.
@@ -65,10 +69,7 @@ func (c *columns) set(row, id int, o *object, r50, r90 float64, point bool) {
 	if point {
 		c.point[row] = 1
 	}
-	c.galaxy[row], c.class[row] = !o.star, "GALAXY"
-	if o.star {
-		c.class[row] = "STAR"
-	}
+	c.galaxy[row], c.class[row] = o.class == schema.ClassGalaxy, classNames[o.class]
 }
 
 // batch copies the first n rows, in the order of newSchema.

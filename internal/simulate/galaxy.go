@@ -61,10 +61,16 @@ func builtinFilters(names ...string) (filters []fitter.Filter, err error) {
 	return filters, nil
 }
 
-// fluxes gives a template's bands at a shell's near side, followed by those at its far side.
-func (lib *library) fluxes(template, shell int) []float32 {
-	g := lib.grid
+// shellFluxes gives a template's bands at a shell's near side, followed by those at its far side.
+func shellFluxes(g *fitter.Grid, template, shell int) []float32 {
 	return g.Flux[(template*g.Redshifts.N+shell)*g.Bands:][:2*g.Bands]
+}
+
+// addLight adds a multiple of what shellFluxes gave, from along the way through the shell.
+func (o *object) addLight(f []float32, along, scale float64) {
+	for b := range o.flux {
+		o.flux[b] += scale * ((1-along)*float64(f[b]) + along*float64(f[len(o.flux)+b]))
+	}
 }
 
 // brightest bounds the flux in one band of any of a population's SEDs in a shell.
@@ -74,7 +80,7 @@ func (lib *library) brightest(p *population, shell, band int) (most float64) {
 		first, end = 0, len(lib.grid.Templates)
 	}
 	for t := first; t < end; t++ {
-		f := lib.fluxes(t, shell)
+		f := shellFluxes(lib.grid, t, shell)
 		most = max(most, float64(f[band]), float64(f[lib.grid.Bands+band]))
 	}
 	return most
@@ -124,10 +130,7 @@ func (c *Catalogue) drawGalaxy(rng *rand.Rand, o *object) bool {
 	clear(o.flux)
 	scale := bandFlux(at.absolute, o.z, at.distance)
 	for _, part := range parts {
-		f := lib.fluxes(part.template, at.shell)
-		for b := range o.flux {
-			o.flux[b] += scale * part.share * ((1-at.along)*float64(f[b]) + at.along*float64(f[len(o.flux)+b]))
-		}
+		o.addLight(shellFluxes(lib.grid, part.template, at.shell), at.along, scale*part.share)
 	}
 	if o.flux[c.telescope.cutBand] < c.telescope.faintestFlux {
 		return false

@@ -5,6 +5,7 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -16,7 +17,10 @@ import (
 	"github.com/photoz/photoz/schema"
 )
 
-const batchRows = 1 << 14
+const (
+	batchRows                           = 1 << 14
+	leastNoiseScale, greatestNoiseScale = 0.001, 100.0
+)
 
 // Options says what to simulate.
 type Options struct {
@@ -25,8 +29,10 @@ type Options struct {
 	Seed   uint64
 	// CWWOnly replaces each galaxy's SED by the CWW template of its type.
 	CWWOnly bool
-	// Stars is the share of the objects that are stars, from 0 to 1.
-	Stars float64
+	// Stars and Quasars are their shares of the objects, together from 0 to 1.
+	Stars, Quasars float64
+	// NoiseScale multiplies the noise and the quoted errors, and keeps the objects. 0 stands for 1.
+	NoiseScale float64
 	// Noiseless writes the true photometry, beside the errors that the survey would quote.
 	Noiseless bool
 	// Copies above 1 writes each object that many times in a row, each with new noise. The
@@ -39,30 +45,37 @@ type Options struct {
 // A Catalogue makes its rows as they are read. The same options give the same rows on one
 // machine, and a longer catalogue starts with the rows of a shorter one.
 type Catalogue struct {
-	options   Options
-	schema    *arrow.Schema
-	telescope *telescope
-	library   *library
-	cone      *lightCone
-	stars     *fitter.Grid
+	options        Options
+	schema         *arrow.Schema
+	telescope      *telescope
+	library        *library
+	cone           *lightCone
+	stars, quasars *fitter.Grid
 }
 
-// An object is a galaxy or a star as it truly is.
+// An object is a galaxy, a quasar or a star as it truly is.
 type object struct {
-	star     bool
+	class    schema.Class
 	z        float64
-	sedType  string    // "" for a star
+	sedType  string    // "" unless it is a galaxy
 	flux     []float64 // µJy
 	r50, r90 float64   // arcseconds
 }
 
 // New prepares a catalogue.
 func New(o Options) (*Catalogue, error) {
+	o.NoiseScale = cmp.Or(o.NoiseScale, 1)
 	switch {
 	case o.Rows < 1:
 		return nil, fmt.Errorf("--rows is %d: it must be at least 1", o.Rows)
 	case !(o.Stars >= 0 && o.Stars <= 1):
 		return nil, fmt.Errorf("--stars is %g: it is a share of the rows, from 0 to 1", o.Stars)
+	case !(o.Quasars >= 0 && o.Quasars <= 1):
+		return nil, fmt.Errorf("--quasars is %g: it is a share of the rows, from 0 to 1", o.Quasars)
+	case float32(o.Stars+o.Quasars) > 1:
+		return nil, fmt.Errorf("--stars is %g and --quasars is %g: they are shares of the rows, and can add up to 1 at most", o.Stars, o.Quasars)
+	case !(o.NoiseScale >= leastNoiseScale && o.NoiseScale <= greatestNoiseScale):
+		return nil, fmt.Errorf("--noise-scale is %g: it must be from %g to %g", o.NoiseScale, leastNoiseScale, greatestNoiseScale)
 	case o.Copies < 0:
 		return nil, fmt.Errorf("--copies is %d: it cannot be negative", o.Copies)
 	}
@@ -83,7 +96,7 @@ func New(o Options) (*Catalogue, error) {
 		return nil, err
 	}
 	c := &Catalogue{options: o}
-	if c.telescope, err = newTelescope(survey, o.Noiseless); err != nil {
+	if c.telescope, err = newTelescope(survey, o.Noiseless, o.NoiseScale); err != nil {
 		return nil, err
 	}
 	if c.library, err = newLibrary(filters, o.CWWOnly); err != nil {
@@ -92,8 +105,13 @@ func New(o Options) (*Catalogue, error) {
 	if c.stars, err = newStars(filters); err != nil {
 		return nil, err
 	}
+	if o.Quasars > 0 {
+		if c.quasars, err = newQuasars(filters); err != nil {
+			return nil, err
+		}
+	}
 	c.cone = newLightCone(c.library, c.telescope)
-	c.schema = newSchema(survey.BandNames(), c.telescope.system, o.Stars > 0)
+	c.schema = newSchema(survey.BandNames(), c.telescope.system, o.Stars+o.Quasars > 0)
 	return c, nil
 }
 
@@ -109,18 +127,17 @@ func (c *Catalogue) Batches() iter.Seq2[arrow.RecordBatch, error] {
 		o := &object{flux: make([]float64, len(t.bands))}
 		rows := newColumns(len(t.bands), min(batchRows, c.options.Rows))
 		for id := range c.options.Rows {
-			var selected float64
+			var selected deviates
 			if id%c.options.Copies == 0 {
 				selected = c.draw(truth, noise, o)
 			}
 			row := id % batchRows
 			for b, flux := range o.flux {
-				if b == t.cutBand && c.options.Copies == 1 {
-					flux = selected
-				} else {
-					flux = t.measure(noise, b, flux)
+				drawn := selected
+				if b != t.cutBand || c.options.Copies > 1 {
+					drawn = t.drawNoise(noise)
 				}
-				rows.mag[b][row], rows.magErr[b][row] = t.magnitude(b, flux)
+				rows.mag[b][row], rows.magErr[b][row] = t.magnitude(b, t.withNoise(b, flux, drawn, t.noiseScale))
 			}
 			r50, r90, point := t.radii(noise, o)
 			rows.set(row, id, o, r50, r90, point)
@@ -131,22 +148,33 @@ func (c *Catalogue) Batches() iter.Seq2[arrow.RecordBatch, error] {
 	}
 }
 
-// draw fills o with the next object that passes the survey's cut, and returns the flux that did.
-func (c *Catalogue) draw(truth, noise *rand.Rand, o *object) float64 {
+// draw fills o with the next object that passes the survey's cut, and returns the noise with which it did.
+func (c *Catalogue) draw(truth, noise *rand.Rand, o *object) deviates {
 	t := c.telescope
-	o.star = truth.Float64() < c.options.Stars
+	switch u := truth.Float64(); {
+	case u < c.options.Stars:
+		o.class = schema.ClassStar
+	case u < c.options.Stars+c.options.Quasars:
+		o.class = schema.ClassQuasar
+	default:
+		o.class = schema.ClassGalaxy
+	}
 	for {
-		if o.star {
+		switch {
+		case o.class == schema.ClassStar:
 			c.drawStar(truth, o)
-		} else if !c.drawGalaxy(truth, o) {
+		case o.class == schema.ClassQuasar:
+			c.drawQuasar(truth, o)
+		case !c.drawGalaxy(truth, o):
 			continue
 		}
-		flux := o.flux[t.cutBand]
+		var drawn deviates
 		if c.options.Copies == 1 {
-			flux = t.measure(noise, t.cutBand, flux)
+			drawn = t.drawNoise(noise)
 		}
-		if flux > t.cutFlux && flux < saturated {
-			return flux
+		// The cut sees the survey's own depth, so that every depth has the same objects.
+		if flux := t.withNoise(t.cutBand, o.flux[t.cutBand], drawn, 1); flux > t.cutFlux && flux < saturated {
+			return drawn
 		}
 	}
 }

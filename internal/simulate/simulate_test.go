@@ -126,7 +126,7 @@ func TestPresetsReadBackWithHonestErrors(t *testing.T) {
 func TestMagnitudesAreReadAsTheFluxesWritten(t *testing.T) {
 	for _, name := range schema.PresetNames() {
 		survey, _ := schema.Preset(name)
-		scope, err := newTelescope(survey, true)
+		scope, err := newTelescope(survey, true, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

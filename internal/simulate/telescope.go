@@ -50,6 +50,7 @@ type telescope struct {
 	cutFlux      float64
 	faintestFlux float64 // the faintest true flux that noise can lift over the cut
 	noiseless    bool
+	noiseScale   float64
 }
 
 type band struct {
@@ -58,12 +59,12 @@ type band struct {
 	softening float64 // of asinh magnitudes, or 0
 }
 
-func newTelescope(survey schema.Survey, noiseless bool) (*telescope, error) {
+func newTelescope(survey schema.Survey, noiseless bool, noiseScale float64) (*telescope, error) {
 	p := surveyDesigns[survey.Name]
 	if len(p.limits) != len(survey.Bands) {
 		return nil, fmt.Errorf("the simulator knows no depths for the bands of survey %q", survey.Name)
 	}
-	t := &telescope{surveyDesign: p, cutBand: slices.Index(survey.BandNames(), p.cutBand), noiseless: noiseless}
+	t := &telescope{surveyDesign: p, cutBand: slices.Index(survey.BandNames(), p.cutBand), noiseless: noiseless, noiseScale: noiseScale}
 	relative := func(mag float64) float64 { return math.Exp(-mag / magPerLn) }
 	for i, b := range survey.Bands {
 		offset := b.ABOffset
@@ -83,19 +84,26 @@ func scatter(rng *rand.Rand, rms float64) float64 {
 	return math.Exp(rms / magPerLn * rng.NormFloat64())
 }
 
-// measure gives what band b records of a true flux.
-func (t *telescope) measure(rng *rand.Rand, b int, flux float64) float64 {
+// deviates are the noise of one measurement, in units of its two parts' rms.
+type deviates struct{ floor, sky float64 }
+
+func (t *telescope) drawNoise(rng *rand.Rand) deviates {
 	if t.noiseless {
-		return flux
+		return deviates{}
 	}
-	return flux*scatter(rng, t.floor) + t.bands[b].sigma*rng.NormFloat64()
+	return deviates{rng.NormFloat64(), rng.NormFloat64()}
+}
+
+// withNoise gives what band b records of a true flux, at scale times the survey's noise.
+func (t *telescope) withNoise(b int, flux float64, d deviates, scale float64) float64 {
+	return flux*math.Exp(scale*t.floor/magPerLn*d.floor) + scale*t.bands[b].sigma*d.sky
 }
 
 // magnitude writes a measured flux. One below its error is 99 with the 1σ limit, but for asinh
 // magnitudes, which hold any flux, and noiseless ones, which go 5 magnitudes deeper.
 func (t *telescope) magnitude(b int, flux float64) (mag, magErr float32) {
 	band := t.bands[b]
-	f, sigma := flux/band.unit, band.sigma/band.unit
+	f, sigma := flux/band.unit, t.noiseScale*band.sigma/band.unit
 	var m float64
 	switch {
 	case band.softening > 0:
@@ -105,7 +113,7 @@ func (t *telescope) magnitude(b int, flux float64) (mag, magErr float32) {
 	default:
 		m = -magPerLn * math.Log(f)
 	}
-	floor := f * t.floor / magPerLn
+	floor := f * t.noiseScale * t.floor / magPerLn
 	return float32(m), float32(magPerLn * math.Sqrt((sigma*sigma+floor*floor)/(f*f+4*band.softening*band.softening)))
 }
 
@@ -115,7 +123,7 @@ func (t *telescope) radii(rng *rand.Rand, o *object) (r50, r90 float64, point bo
 	psf := t.seeing / 2
 	r50, r90 = math.Hypot(o.r50, psf), math.Hypot(o.r90, psfConcentration*psf)
 	if !t.noiseless {
-		rms := math.Hypot(radiusScatter, t.bands[t.cutBand].sigma/o.flux[t.cutBand])
+		rms := t.noiseScale * math.Hypot(radiusScatter, t.bands[t.cutBand].sigma/o.flux[t.cutBand])
 		both := scatter(rng, rms)
 		r50, r90 = r50*both, r90*both*scatter(rng, rms/2)
 	}
