@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/photoz/photoz/internal/printable"
 	"github.com/photoz/photoz/setting"
 	"github.com/photoz/photoz/stream/internal/kafka"
 )
@@ -128,6 +129,6 @@ func (b *badRuns) holdBack(next kafka.Offsets) {
 
 func (b *badRuns) refuse(extent string) error {
 	return setting.Errorf("topic %s: %w (%s), so they are left to be read again. Check the producer and the settings, "+
-		"or run once with %s to send them to topic %s. The last is offset %d of partition %d: %q",
-		b.dead.reader.Topic.Name, ErrBadRun, extent, settingSkipBad, b.dead.DeadLetter, b.last.Offset, b.last.Partition, b.dead.reasonOf(b.last))
+		"or run once with %s to send them to topic %s. The last is offset %d of partition %d: %s",
+		b.dead.reader.Topic.Name, ErrBadRun, extent, settingSkipBad, b.dead.DeadLetter, b.last.Offset, b.last.Partition, printable.Text(b.dead.reasonOf(b.last)))
 }

@@ -30,15 +30,15 @@ func workingRoom(value []byte, limit int64) int64 {
 	return int64(len(value)) + copies*min(limit, math.MaxInt64/(2*copies))
 }
 
-// dialect is what is remembered of one schema message.
-type dialect struct {
+// knownSchema is what is remembered of one schema message.
+type knownSchema struct {
 	schema *arrow.Schema
 	// A stream with dictionaries has state, so its decoder serves no other message.
 	reusable bool
 	idle     sync.Pool // of *decoder
 }
 
-var dialects cache[string, *dialect]
+var knownSchemas cache[string, *knownSchema]
 
 type decoder struct {
 	budget ipcguard.Budget
@@ -89,12 +89,12 @@ func decode(value []byte, limit int64, mem memory.Allocator) (batches []arrow.Re
 }
 
 // open returns a decoder that has read the schema of value.
-func open(value []byte, room int64, mem memory.Allocator) (d *decoder, kind *dialect, err error) {
+func open(value []byte, room int64, mem memory.Allocator) (d *decoder, kind *knownSchema, err error) {
 	var head []byte
 	if len(value) >= 8 {
 		head = value[:min(int64(len(value)), 8+int64(binary.LittleEndian.Uint32(value[4:])))]
 	}
-	kind, known := dialects.get(string(head))
+	kind, known := knownSchemas.get(string(head))
 	if known {
 		if d, ok := kind.idle.Get().(*decoder); ok && d.budget.Allocator == mem {
 			d.budget.Left = room
@@ -109,8 +109,8 @@ func open(value []byte, room int64, mem memory.Allocator) (d *decoder, kind *dia
 	}
 	if !known {
 		schema := plain.Schema(d.stream.Schema())
-		kind = &dialect{schema: schema, reusable: !hasDictionary(d.stream.Schema().Fields()) && d.source.Len() == len(value)-len(head)}
-		kind = dialects.put(string(head), kind, len(head))
+		kind = &knownSchema{schema: schema, reusable: !hasDictionary(d.stream.Schema().Fields()) && d.source.Len() == len(value)-len(head)}
+		kind = knownSchemas.put(string(head), kind, len(head))
 	}
 	return d, kind, nil
 }
