@@ -180,7 +180,7 @@ func classTable(s *score.Summary) table {
 		cells := slices.Repeat([]string{absent}, points+2)
 		if z := class.ZPhot; z != nil {
 			pdf := pdfCells(z)
-			cells = append(pointCells(z)[:points], pdf[0], pdf[3])
+			cells = slices.Concat(pointCells(z)[:points], []string{pdf[0], pdf[3]})
 		}
 		t.Rows = append(t.Rows, append(row, cells...)[:len(t.Header)])
 	}
