@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path"
-	"strings"
 	"sync"
 )
 
@@ -55,15 +54,15 @@ func BuiltinFilterNames() (names []string) {
 	return names
 }
 
-// BuiltinFilter returns a filter by its name in speclite, such as "sdss2010-u".
-// Bessell's curves, which speclite has per unit energy, are converted to per photon.
+// BuiltinFilter returns a filter by its name, such as "sdss2010-u" or "jwst-nircam-F444W",
+// or else an [*UnknownFilterError].
 func BuiltinFilter(name string) (Filter, error) {
 	for _, f := range curvesUnder("filters") {
 		if path.Base(f.Name) == name {
 			return NewFilter(readCurve(f))
 		}
 	}
-	return Filter{}, fmt.Errorf("no built-in filter is named %q: choose from %s", name, strings.Join(BuiltinFilterNames(), ", "))
+	return Filter{}, &UnknownFilterError{name, NearestFilterNames(name)}
 }
 
 // BuiltinSEDs returns a set of SEDs, from early types to late: "cww" is E, Sbc, Scd and Im of

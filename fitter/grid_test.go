@@ -72,7 +72,10 @@ func TestColoursMatchSpeclite(t *testing.T) {
 
 func TestFlatSpectrumHasNoColour(t *testing.T) {
 	flat := flatSED(900, 30000)
-	filters := filtersNamed(BuiltinFilterNames()...)
+	filters := slices.DeleteFunc(filtersNamed(BuiltinFilterNames()...), func(f Filter) bool {
+		blue, red := f.span()
+		return blue < 2900 || red > 29000 // past the spectrum's ends
+	})
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}

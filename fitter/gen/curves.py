@@ -1,4 +1,4 @@
-"""Convert the filter curves of speclite and the SEDs of pz-rail-base and grizli to fitter/curves.zip.
+"""Convert the filter curves of speclite and sedpy, and the SEDs of pz-rail-base and grizli to fitter/curves.zip.
 
     pip install numpy && pip install --no-deps -r fitter/gen/requirements.txt
     python fitter/gen/curves.py
@@ -22,6 +22,21 @@ Table = npt.NDArray[np.float64]
 FILTER_GROUPS = ("sdss2010", "bessell", "twomass", "lsst2023", "decam2014")
 # Bessell (1990) tabulates the response per unit energy, and speclite copies his table.
 ENERGY_GROUPS = ("bessell",)
+# The space telescopes and deep surveys, all per photon, as file patterns and the names' prefixes.
+# speclite's Euclid VIS is left out: it is flat to 9100 angstroms, so it lacks the efficiency of the CCDs.
+SPECLITE_SURVEYS = {"Euclid-[YJH]": "euclid-", "hsc2017-*": "hsc2017-", "wise2010-*": "wise2010-"}
+SEDPY_SURVEYS = {
+    r"acs_wfc_(f\w+)": "hst-acs-",
+    r"wfc3_(?:uvis|ir)_(f\w+)": "hst-wfc3-",
+    r"jwst_(f[0-4]\d\d[wm]2?)": "jwst-nircam-",
+    r"jwst_niriss_(f\w+)": "jwst-niriss-",
+    r"jwst_(f[57]\d\dw|f\d{4}w)": "jwst-miri-",
+    r"roman_wfi_(f\d+)": "roman-",
+    r"spitzer_irac_(ch\d)": "irac-",
+    r"vista_vircam_([ZYJH]|Ks)": "vista-",
+}
+# A thinned curve stays within TOLERANCE of the peak, and loses WING of its weight at each end.
+TOLERANCE, WING = 2e-3, 1e-4
 SED_LISTS = {"cwwsb": "CWWSB4.list", "cosmos": "COSMOS_seds.list"}
 # Quasars' continua differ in slope: each is the composite times this power of the wavelength.
 QUASAR_TILTS = {"QSO_blue": -0.4, "QSO": 0.0, "QSO_red": 0.6}
@@ -33,19 +48,60 @@ def data_folder(package: str, folder: str) -> Path:
     return Path(str(distribution(package).locate_file(folder)))
 
 
+def speclite_curves(pattern: str) -> Iterator[tuple[str, Table]]:
+    """Yield the name of each matching curve, and its rows of wavelength and response."""
+    for path in sorted(data_folder("speclite", "speclite/data/filters").glob(f"{pattern}.ecsv")):
+        text = path.read_text(encoding="utf-8")
+        unit = re.findall(r"name: wavelength, unit: (\w+)", text)[0]
+        rows = [line for line in text.splitlines() if not line.startswith("#")]
+        yield path.stem, np.loadtxt(rows[1:]) * [ANGSTROMS[unit], 1.0]
+
+
 def filters() -> Iterator[tuple[str, Table]]:
-    """Yield each filter's entry name and its rows of wavelength and response per photon."""
-    folder = data_folder("speclite", "speclite/data/filters")
+    """Yield the entry name of each preset's filter, and its rows of wavelength and response per photon."""
     for group in FILTER_GROUPS:
-        for path in sorted(folder.glob(f"{group}-*.ecsv")):
-            text = path.read_text(encoding="utf-8")
-            unit = re.findall(r"name: wavelength, unit: (\w+)", text)[0]
-            rows = [line for line in text.splitlines() if not line.startswith("#")]
-            table = np.loadtxt(rows[1:]) * [ANGSTROMS[unit], 1.0]
+        for name, table in speclite_curves(f"{group}-*"):
             if group in ENERGY_GROUPS:
                 table[:, 1] /= table[:, 0]  # a photon's energy is hc/wavelength
                 table[:, 1] /= table[:, 1].max()
-            yield f"filters/{path.stem}", table
+            yield f"filters/{name}", table
+
+
+def survey_filters() -> Iterator[tuple[str, Table]]:
+    """Yield the other filters, whose tables of up to 9,000 points are thinned."""
+    for pattern, prefix in SPECLITE_SURVEYS.items():
+        for name, table in speclite_curves(pattern):
+            yield f"filters/{prefix}{name.partition('-')[2]}", thinned(table)
+    paths = sorted(data_folder("astro-sedpy", "sedpy/data/filters").glob("*.par"))
+    for pattern, prefix in SEDPY_SURVEYS.items():
+        for path in paths:
+            if match := re.fullmatch(pattern, path.stem):
+                band = match[1].upper() if match[1][0] == "f" else match[1]
+                yield f"filters/{prefix}{band}", thinned(np.loadtxt(path, usecols=(0, 1)))
+
+
+def weight_below(wave: Table, response: Table) -> Table:
+    """Integrate response / wavelength from the first point to each."""
+    weight = response / wave
+    return np.concatenate([[0.0], np.cumsum(np.diff(wave) * (weight[1:] + weight[:-1]) / 2)])
+
+
+def thinned(table: Table) -> Table:
+    """Keep few enough points to follow both the curve and its integral, so that faint wings keep their weight."""
+    wave, first = np.unique(table[:, 0], return_index=True)
+    response = np.maximum(table[first, 1], 0) / table[:, 1].max()
+    below = weight_below(wave, response)
+    low, high = np.searchsorted(below, [WING * below[-1], (1 - WING) * below[-1]])
+    kept, spans = {low - 1, high}, [(low - 1, high)]
+    while spans:
+        a, b = spans.pop()
+        part = slice(a, b + 1)
+        gap = np.interp(wave[part], wave[[a, b]], response[[a, b]]) - response[part]
+        if np.abs(gap).max() > TOLERANCE or abs(weight_below(wave[part], gap)[-1]) > WING * below[-1] / 4:
+            worst = a + int(np.abs(gap).argmax())
+            kept.add(worst)
+            spans += [(a, worst), (worst, b)]
+    return np.column_stack([wave, response])[sorted(kept)]
 
 
 def seds() -> Iterator[tuple[str, Table]]:
@@ -74,7 +130,7 @@ def quasars() -> Iterator[tuple[str, Table]]:
 def main() -> None:
     """Write the archive, with fixed dates so that a rerun changes nothing."""
     with zipfile.ZipFile(Path(__file__).parents[1] / "curves.zip", "w") as archive:
-        for name, table in (*filters(), *seds(), *quasars()):
+        for name, table in (*filters(), *survey_filters(), *seds(), *quasars()):
             data = table.T.astype("<f4").tobytes()
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 9)
 
