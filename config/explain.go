@@ -23,6 +23,7 @@ var irregularFlags = map[setting.Name]string{
 	"Kafka.User":           "sasl-user",
 	"MissingBands":         "missing-band",
 	"SEDs":                 "sed",
+	"Translation":          "translate",
 	"VegaOffsets":          "vega-offset",
 	"ZeroPoints":           "zero-point",
 }

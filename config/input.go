@@ -1,10 +1,13 @@
 package config
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/photoz/photoz/internal/curvefile"
 	"github.com/photoz/photoz/schema"
 )
 
@@ -14,10 +17,12 @@ func BindInput(flags *pflag.FlagSet, o *schema.Options) {
 	flags.StringVar(&o.ErrorColumns, "error-columns", "", "`pattern` of the error columns, if their names are not customary")
 	flags.StringVar(&o.IvarColumns, "ivar-columns", "", "`pattern` of the inverse variances, in place of errors")
 	bindList(flags, &o.BandColumns, schema.ParseBandColumns, "band-column", "one band's columns, as `BAND=COLUMN[:ERROR]`; repeatable")
+	bindFile(flags, &o.Translation, curvefile.ReadTranslation, "translate", "EAZY's translate `FILE`, which gives each column's filter number")
 	flags.StringSliceVar(&o.Bands, "bands", nil, "the `bands` of a new model (default: the preset's, or all that the columns name)")
 	flags.StringSliceVar(&o.MissingBands, "missing-band", nil, "a `band` that the catalogue lacks; repeatable")
 
 	flags.StringVar((*string)(&o.Unit), "unit", "", "`unit` of the photometry: "+strings.Join(schema.UnitNames(), ", "))
+	flags.Var(optionalNumber{&o.FluxZeroPoint}, "flux-zero-point", "the AB magnitude `MAG` of a flux of 1, in place of --unit")
 	flags.StringVar((*string)(&o.MagSystem), "mag-system", "", "magnitude `system`: ab, vega or sdss (asinh)")
 	bindList(flags, &o.VegaOffsets, schema.ParseBandNumbers, "vega-offset", "a band's AB minus Vega, as `BAND=MAG`; repeatable")
 	flags.BoolVar(&o.SkipUnitCheck, "skip-unit-check", false, "read a file even if its values do not look like its unit")
@@ -69,3 +74,47 @@ func (l parsedList[T]) update(err error) error {
 	}
 	return err
 }
+
+// fileFlag is a flag that names a file. [Apply] reads it, once all settings are known.
+type fileFlag struct {
+	pflag.Value
+	read func(path string) error
+}
+
+func bindFile[T any](flags *pflag.FlagSet, value *T, read func(path string) (T, error), name, usage string) {
+	flags.String(name, "", usage)
+	flag := flags.Lookup(name)
+	flag.Value = fileFlag{flag.Value, func(path string) (err error) {
+		*value, err = read(path)
+		return err
+	}}
+}
+
+func readFiles(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if file, ok := flag.Value.(fileFlag); ok && err == nil && file.String() != "" {
+			if err = file.read(file.String()); err != nil {
+				err = fmt.Errorf("--%s: %w", flag.Name, err)
+			}
+		}
+	})
+	return err
+}
+
+// optionalNumber is a flag whose number is nil until it is given.
+type optionalNumber struct{ number **float64 }
+
+func (o optionalNumber) Set(text string) error {
+	number, err := strconv.ParseFloat(text, 64)
+	*o.number = &number
+	return err
+}
+
+func (o optionalNumber) String() string {
+	if *o.number == nil {
+		return ""
+	}
+	return fmt.Sprint(**o.number)
+}
+
+func (optionalNumber) Type() string { return "float64" }

@@ -69,7 +69,7 @@ func Apply(command string, from Sources) error {
 			}
 		}
 	}
-	return nil
+	return readFiles(flags)
 }
 
 // names lists the settings of all commands.

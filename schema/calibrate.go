@@ -11,12 +11,11 @@ import (
 // findUnit takes a band's unit from the options, the file or the spelling, in that order.
 func (r *resolver) findUnit(m match, band *bandReading) (unit, error) {
 	name := band.value.name
-	if r.options.Unit != "" {
-		u, err := parseUnit(string(r.options.Unit))
-		if err == nil && !u.isMagnitude() && m.unit.isMagnitude() && m.pattern != placeholder && !r.options.namesColumns() {
-			err = setting.Errorf("%s is a flux, but column %q is named as a magnitude: name the flux columns with %s", settingUnit.To(string(u.name)), name, settingColumns)
+	if u, ok := r.options.declaredUnit(); ok {
+		if !u.isMagnitude() && m.unit.isMagnitude() && m.pattern != placeholder && !r.options.namesColumns() {
+			return u, setting.Errorf("%s is a flux, but column %q is named as a magnitude: name the flux columns with %s", u.choice(), name, settingColumns)
 		}
-		return u, err
+		return u, nil
 	}
 	if text := r.unitText(band.value); text != "" {
 		u, err := parseUnit(text)
@@ -29,12 +28,13 @@ func (r *resolver) findUnit(m match, band *bandReading) (unit, error) {
 	if band.ivar && implied.isMagnitude() && !strings.Contains(fold(name), "mag") {
 		implied = unit{}
 	}
-	if trained, err := parseUnit(r.layout.Training.Unit); err == nil && r.asTrained(m) && trained != implied {
+	if trained, ok := declaredUnit(r.layout.Training.Unit, r.layout.Training.FluxZeroPoint); ok && r.asTrained(m) && trained != implied {
 		return unit{}, setting.Errorf("column %q states no unit, and the model's training file was declared to be in %s: pass %s if this one is too, or else its own unit",
-			name, trained.name, settingUnit.To(string(trained.name)))
+			name, trained.name, trained.choice())
 	}
 	if implied == (unit{}) {
-		return implied, setting.Errorf("column %q is a flux with no unit: pass %s with one of %s", name, settingUnit, strings.Join(UnitNames()[1:], ", "))
+		return implied, setting.Errorf("column %q is a flux with no unit: pass %s with one of %s, or %s with the AB magnitude of a flux of 1",
+			name, settingUnit, strings.Join(UnitNames()[1:], ", "), settingFluxZeroPoint)
 	}
 	return implied, nil
 }
@@ -43,7 +43,8 @@ func (r *resolver) findUnit(m match, band *bandReading) (unit, error) {
 // states, or else the one that its name shows, or else that of the values.
 func (r *resolver) findErrorUnit(m match, band *bandReading) error {
 	band.errUnit = band.unit
-	text, declared := r.unitText(band.err), r.options.Unit != ""
+	text := r.unitText(band.err)
+	_, declared := r.options.declaredUnit()
 	stated, inverseSquare, known := parseAnyUnit(text)
 	valueUnit, _ := parseUnit(r.unitText(band.value))
 	fluxErrors, fluxValues := namedAsFlux(band.err.name), namedAsFlux(band.value.name)

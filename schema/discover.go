@@ -29,6 +29,11 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 	if len(bands) == 0 && !o.namesColumns() {
 		bands = c.bandsMatching(nativeFlux.pattern, o)
 	}
+	if o.Translation != nil || len(bands) == 0 && !o.namesColumns() {
+		if numbered, err := numberedBands(s, o); err != nil || numbered != nil {
+			return numbered, err
+		}
+	}
 	// MAG_AUTO_U fits mag_{band} only by accident, so it does not win over other sets.
 	plain := slices.ContainsFunc(bands, func(band string) bool { return !strings.Contains(band, "_") })
 	if len(bands) > 0 && !plain && !o.namesColumns() && (len(c.likelyPatterns()) > 1 || slices.ContainsFunc(bands, correctionWord.MatchString)) {
@@ -44,6 +49,22 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 	})
 	bands = slices.Compact(bands)
 	return bands, Layout{Bands: bands}.Validate()
+}
+
+// numberedBands names the bands of an EAZY catalogue, and those that the options add.
+func numberedBands(s *arrow.Schema, o Options) (bands []string, err error) {
+	numbered, err := o.Translation.Bands(s)
+	if err != nil {
+		return nil, setting.Errorf("%s: %w", settingTranslation, err)
+	} else if numbered == nil && o.Translation != nil {
+		return nil, setting.Errorf("%w: no flux and error of %s are among the columns %s", ErrNoPhotometry, settingTranslation, indexColumns(s).listing())
+	}
+	for _, band := range numbered {
+		if _, named := o.BandColumns[band.Name]; !named {
+			bands = append(bands, band.Name)
+		}
+	}
+	return append(bands, sortedBands(o.BandColumns)...), nil
 }
 
 // bandsMatching returns what stands for {band} in the columns that fit pattern,

@@ -138,7 +138,7 @@ func (c *columns) namedRedshift(l Layout, o Options) string {
 	if trained := l.Training.ZColumn; o.ZColumn == "" && len(c.like(trained)) > 0 && len(c.like(ColumnZSpec)) == 0 {
 		return trained
 	}
-	return o.ZColumn
+	return cmp.Or(o.ZColumn, translationFor(l, o).column(c, ColumnZSpec))
 }
 
 // findLabel finds the column that a setting names, or else the usual one if the file has it.

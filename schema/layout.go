@@ -28,6 +28,8 @@ type Layout struct {
 	Extras []string `json:"extras,omitempty"`
 	// Depth is each band's 1σ flux in µJy. It is nil while training.
 	Depth []float32 `json:"depth,omitempty"`
+	// Translation is the one that the model was built with. It ties each band to a filter's number.
+	Translation Translation `json:"translation,omitempty"`
 	// Training is how the training file was read. [NewLayout] sets it.
 	Training Training `json:"training,omitzero"`
 }
@@ -86,6 +88,7 @@ func chooseBands(survey string, bands []string, o Options) (Layout, error) {
 		return slices.Contains(missing, band) || chosen != nil && !slices.Contains(chosen, band)
 	})
 	l.Training.rememberBands(o)
+	l.Translation = o.Translation
 	return l, l.Validate()
 }
 

@@ -19,6 +19,8 @@ type resolver struct {
 	skipped []bool
 	// mapped holds each band's entry in BandColumns, if it has one.
 	mapped []BandColumn
+	// eazy is nil unless the bands were found by their filters' numbers.
+	eazy *eazyColumns
 
 	vegaOffsets, ebvCoefficients *filterConstant
 	// evidence are the columns that decided the reading without being read.
@@ -107,6 +109,9 @@ func (r *resolver) dropOtherFilters(m *match) {
 
 // candidates lists the spellings that the options leave open.
 func (r *resolver) candidates() []spelling {
+	if r.eazy != nil {
+		return []spelling{{}} // fluxes, of no known unit
+	}
 	if r.options.Columns != "" {
 		named := spellingsFor(r.options.Columns, r.survey)
 		if meant := r.inContext(named[0]); len(named) == 1 {
@@ -172,7 +177,7 @@ func (r *resolver) hasIvar(m match) bool {
 
 // rivals keeps the fitting spellings that are different measurements.
 func (r *resolver) rivals(fits []match) []match {
-	if declared, err := parseUnit(string(r.options.Unit)); err == nil {
+	if declared, ok := r.options.declaredUnit(); ok {
 		otherKind := func(m match) bool { return m.unit.isMagnitude() != declared.isMagnitude() }
 		if kept := slices.DeleteFunc(slices.Clone(fits), otherKind); len(kept) > 0 {
 			fits = kept

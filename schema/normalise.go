@@ -68,6 +68,9 @@ func (r *Reading) Normalise(batch arrow.RecordBatch, start int, t *Tile) {
 			continue
 		}
 		band.convert(batch, start, t, flux, err)
+		if band.errorFactor != 0 {
+			band.followEAZY(t, flux, err)
+		}
 		band.screen(batch, start, t, b)
 		blank(flux, err, t.N)
 		if band.extinction.found() {
@@ -76,6 +79,9 @@ func (r *Reading) Normalise(batch arrow.RecordBatch, start int, t *Tile) {
 	}
 	if r.ordered {
 		r.maskHoles(t)
+	}
+	if r.total.total.found() {
+		r.total.apply(batch, start, t)
 	}
 	for i, extra := range r.extras {
 		readNumbers(batch, extra, start, t.N, 1, &t.Extras[i])

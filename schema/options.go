@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -29,10 +30,14 @@ type Options struct {
 	IvarColumns  string `json:"ivar_columns,omitempty"`
 	// BandColumns are the exceptions to the patterns, by band.
 	BandColumns map[string]BandColumn `json:"band_columns,omitempty"`
+	// Translation names the columns as EAZY does, in place of the patterns.
+	Translation Translation `json:"translation,omitempty"`
 
 	// Unit and MagSystem take the place of what the file states.
 	Unit      Unit      `json:"unit,omitempty"`
 	MagSystem MagSystem `json:"mag_system,omitempty"`
+	// FluxZeroPoint is the AB magnitude of a flux of 1, in place of Unit.
+	FluxZeroPoint *float64 `json:"flux_zero_point,omitempty"`
 	// VegaOffsets holds m_AB − m_Vega, by band.
 	VegaOffsets map[string]float64 `json:"vega_offsets,omitempty"`
 	// SkipUnitCheck turns off [Reading.Check].
@@ -70,6 +75,14 @@ func (o Options) Validate() error {
 	if _, err := ParseMagSystem(string(o.MagSystem)); o.MagSystem != "" && err != nil {
 		return setting.Errorf("%s: %w", settingMagSystem, err)
 	}
+	if zp := o.FluxZeroPoint; zp != nil && o.Unit != "" {
+		return setting.Errorf("%s and %s both give the unit: drop one", settingUnit, settingFluxZeroPoint)
+	} else if zp != nil && !(math.Abs(*zp) <= greatestZeroPoint) {
+		return setting.Errorf("%s is %g: give the AB magnitude of a flux of 1, such as 25, or 23.9 for µJy", settingFluxZeroPoint, *zp)
+	}
+	if o.Translation != nil && (o.Columns != "" || o.namesErrors()) {
+		return setting.Errorf("%s names the fluxes and their errors: drop it, or else %s, %s and %s", settingTranslation, settingColumns, settingErrorColumns, settingIvarColumns)
+	}
 	if o.ErrorColumns != "" && o.IvarColumns != "" {
 		return setting.Errorf("%s and %s both name the errors: give one", settingErrorColumns, settingIvarColumns)
 	}
@@ -94,6 +107,9 @@ func checkRange(name setting.Name, numbers map[string]float64, low, high float64
 }
 
 func sortedBands[V any](byBand map[string]V) []string { return slices.Sorted(maps.Keys(byBand)) }
+
+// declaredUnit is the unit that valid options give, if they give one.
+func (o Options) declaredUnit() (unit, bool) { return declaredUnit(string(o.Unit), o.FluxZeroPoint) }
 
 func (o Options) corrects() bool { return o.EBV != "" || o.ExtinctionColumns != "" }
 

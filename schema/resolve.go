@@ -22,6 +22,7 @@ type Reading struct {
 	pattern string
 	// unusualSystem is the magnitude system, if it is not the survey's.
 	unusualSystem MagSystem
+	total         totalFlux
 	// flags are set on every row.
 	flags Flags
 	// ordered is whether neighbouring bands are neighbours in wavelength.
@@ -39,6 +40,8 @@ type bandReading struct {
 	// scale and errScale turn a stored number into µJy or magnitudes; offset
 	// turns a magnitude into AB.
 	scale, errScale, offset float64
+	// errorFactor is 0, unless the band is read by EAZY's rules.
+	errorFactor float32
 	// softening is the asinh magnitude's b in µJy, or 0.
 	softening float32
 	// depth is the model's 1σ flux, and noise the larger of that and the
@@ -75,6 +78,9 @@ func Resolve(s *arrow.Schema, l Layout, o Options) (*Reading, error) {
 			return nil, err
 		}
 	}
+	if r.eazy != nil {
+		r.eazy.applyTo(reading)
+	}
 	for _, name := range l.Extras {
 		extra, err := r.find(name)
 		if err == nil && !extra.found() {
@@ -102,6 +108,11 @@ func Resolve(s *arrow.Schema, l Layout, o Options) (*Reading, error) {
 // chooseWith chooses a spelling by the options or, where they name no columns, by
 // the names that training was given, if the file has those.
 func (r *resolver) chooseWith(o Options) (match, error) {
+	if err := r.translate(o); err != nil {
+		return match{}, err
+	} else if r.eazy != nil {
+		return r.choose()
+	}
 	attempts := []Options{o}
 	t := r.layout.Training
 	if !o.namesColumns() && (t.Columns != "" || len(t.BandColumns) > 0 || t.ErrorColumns != "" || t.IvarColumns != "") {
@@ -119,8 +130,7 @@ func (r *resolver) chooseWith(o Options) (match, error) {
 	}
 	var failure error
 	for i, attempt := range attempts {
-		r.options, r.mapped = attempt, make([]BandColumn, len(r.layout.Bands))
-		if err := eachBand(r, settingBandColumns, attempt.BandColumns, func(b int, c BandColumn) { r.mapped[b] = c }); err != nil {
+		if err := r.mapBands(attempt, attempt.BandColumns); err != nil {
 			return match{}, err
 		}
 		m, err := r.choose()
@@ -134,7 +144,16 @@ func (r *resolver) chooseWith(o Options) (match, error) {
 			failure = err
 		}
 	}
+	if r.layout.Translation != nil && errors.Is(failure, ErrNoPhotometry) {
+		failure = setting.Errorf("%w; an EAZY catalogue with names of its own needs its %s", failure, settingTranslation)
+	}
 	return match{}, failure
+}
+
+// mapBands starts an attempt to read the file by some options.
+func (r *resolver) mapBands(o Options, byBand map[string]BandColumn) error {
+	r.options, r.mapped = o, make([]BandColumn, len(r.layout.Bands))
+	return eachBand(r, settingBandColumns, byBand, func(b int, c BandColumn) { r.mapped[b] = c })
 }
 
 // asTrained reports whether m is the spelling that the model was trained on.

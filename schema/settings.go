@@ -11,6 +11,8 @@ const (
 	settingIvarColumns       setting.Name = "IvarColumns"
 	settingBandColumns       setting.Name = "BandColumns"
 	settingUnit              setting.Name = "Unit"
+	settingFluxZeroPoint     setting.Name = "FluxZeroPoint"
+	settingTranslation       setting.Name = "Translation"
 	settingMagSystem         setting.Name = "MagSystem"
 	settingVegaOffsets       setting.Name = "VegaOffsets"
 	settingSkipUnitCheck     setting.Name = "SkipUnitCheck"

@@ -20,8 +20,9 @@ type Training struct {
 	ErrorColumns string   `json:"error_columns,omitempty"`
 	IvarColumns  string   `json:"ivar_columns,omitempty"`
 	// BandColumns are as [ParseBandColumns] reads them.
-	BandColumns []string `json:"band_columns,omitempty"`
-	Unit        string   `json:"unit,omitempty"`
+	BandColumns   []string `json:"band_columns,omitempty"`
+	Unit          string   `json:"unit,omitempty"`
+	FluxZeroPoint *float64 `json:"flux_zero_point,omitempty"`
 	// MagSystem is "" where it was the survey's own.
 	MagSystem string `json:"mag_system,omitempty"`
 	// VegaOffsets and EBVCoefficients are BAND=NUMBER. The last for a band counts.
@@ -34,9 +35,10 @@ type Training struct {
 	ZColumn           string   `json:"z_column,omitempty"`
 }
 
-// rememberBands keeps the settings that describe the bands, and not a file.
+// rememberBands keeps the settings that need no file.
 func (t *Training) rememberBands(o Options) {
 	t.Bands, t.MissingBands = o.Bands, o.MissingBands
+	t.Unit, t.FluxZeroPoint = string(o.Unit), o.FluxZeroPoint
 	t.VegaOffsets = appendBandNumbers(t.VegaOffsets, o.VegaOffsets)
 	t.EBVCoefficients = appendBandNumbers(t.EBVCoefficients, o.EBVCoefficients)
 }
@@ -48,7 +50,7 @@ func (t *Training) rememberFile(o Options, r *Reading) {
 		c := o.BandColumns[band]
 		t.BandColumns = append(t.BandColumns, strings.TrimSuffix(band+"="+c.Value+":"+c.Error, ":"))
 	}
-	t.Unit, t.MagSystem = string(o.Unit), string(r.unusualSystem)
+	t.MagSystem = string(r.unusualSystem)
 	t.EBV, t.ExtinctionColumns, t.Dereddened, t.ZColumn = o.EBV, o.ExtinctionColumns, o.Dereddened, o.ZColumn
 }
 

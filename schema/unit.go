@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/photoz/photoz/internal/suggest"
+	"github.com/photoz/photoz/setting"
 )
 
 // ZeroPoint is the AB magnitude of 1 µJy, the unit of normalised fluxes.
@@ -68,6 +69,28 @@ var (
 )
 
 func (u unit) isMagnitude() bool { return u.kind == kindMagnitude }
+
+// greatestZeroPoint leaves room for erg/s/cm²/Hz, which is −48.6, and for W/m²/Hz.
+const greatestZeroPoint = 60
+
+const zeroPointUnit = "flux of zero point "
+
+// declaredUnit reads a unit that is given by its name or by its zero point.
+func declaredUnit(name string, zeroPoint *float64) (unit, bool) {
+	if zeroPoint != nil {
+		return unit{Unit(fmt.Sprint(zeroPointUnit, *zeroPoint)), kindJanskys, FluxOf(*zeroPoint)}, true
+	}
+	u, err := parseUnit(name)
+	return u, err == nil
+}
+
+// choice is the setting that declares the unit.
+func (u unit) choice() setting.Choice {
+	if zeroPoint, ok := strings.CutPrefix(string(u.name), zeroPointUnit); ok {
+		return settingFluxZeroPoint.To(zeroPoint)
+	}
+	return settingUnit.To(string(u.name))
+}
 
 // parseUnit reads the unit of a band's values.
 func parseUnit(text string) (unit, error) {

@@ -41,7 +41,9 @@ func (o Options) checkNoFile() error {
 	given := o.namedLabels()
 	for name, isSet := range map[setting.Name]bool{
 		settingColumns: o.Columns != "", settingErrorColumns: o.ErrorColumns != "", settingIvarColumns: o.IvarColumns != "",
-		settingBandColumns: len(o.BandColumns) > 0, settingUnit: o.Unit != "", settingMagSystem: o.MagSystem != "", settingSkipUnitCheck: o.SkipUnitCheck,
+		settingBandColumns: len(o.BandColumns) > 0, settingMagSystem: o.MagSystem != "", settingSkipUnitCheck: o.SkipUnitCheck,
+		// A translation describes a catalogue, and so the unit has something to go with.
+		settingUnit: o.Unit != "" && o.Translation == nil, settingFluxZeroPoint: o.FluxZeroPoint != nil && o.Translation == nil,
 		settingEBV: o.EBV != "", settingExtinctionColumns: o.ExtinctionColumns != "", settingDereddened: o.Dereddened,
 	} {
 		if isSet {

@@ -109,6 +109,9 @@ func (t *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if t.Target, err = t.open(t.targets); err != nil {
 		return err
 	}
+	if err := t.curves.readFilterFile(&t.TrainOptions, t.sources); err != nil {
+		return err
+	}
 	bar, shown := newProgress(cmd, 100, "training"), 0
 	t.Progress = func(done, total int) {
 		bar.Add(100*done/total - shown)

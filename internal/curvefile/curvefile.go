@@ -1,5 +1,5 @@
 // Package curvefile reads filter curves and SEDs from text files of two columns: the wavelength
-// in Å, and the response or f_λ.
+// in Å, and the response or f_λ. It also reads EAZY's FILTER.RES and translate file.
 //
 // Titles and headers above the table and comments are skipped. A header that says nm or µm is
 // believed only where the numbers cannot be Å, since published curves say nm over values in Å.
@@ -36,27 +36,34 @@ func ReadFilter(path string) (fitter.Filter, error) { return read(path, filterOf
 // ReadSED reads a rest-frame spectrum, which takes its name from the file.
 func ReadSED(path string) (fitter.SED, error) { return read(path, sedOf) }
 
-func read[Curve any](path string, build func(name string, t table) (Curve, error)) (curve Curve, err error) {
+func read[Curve any](path string, build func(name string, t table) (Curve, error)) (Curve, error) {
+	return parseFile(path, func(text string) (curve Curve, err error) {
+		t, err := parse(text)
+		if err != nil {
+			return curve, err
+		}
+		return build(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), t)
+	})
+}
+
+// parseFile gives parse a file's text, in UTF-8, and names the file in its error.
+func parseFile[T any](path string, parse func(text string) (T, error)) (content T, err error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return curve, err
+		return content, err
 	}
 	defer f.Close()
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxBytes+1), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
-		return curve, err
+		return content, err
 	}
 	if len(text) > maxBytes {
-		return curve, fmt.Errorf("%s: a curve may take at most %d MiB: sample it more coarsely", path, maxBytes>>20)
+		return content, fmt.Errorf("%s: such a file may take at most %d MiB: check its name, or sample a curve more coarsely", path, maxBytes>>20)
 	}
-	t, err := parse(string(text))
-	if err == nil {
-		curve, err = build(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), t)
+	if content, err = parse(string(text)); err != nil {
+		return content, fmt.Errorf("%s: %w", path, err)
 	}
-	if err != nil {
-		return curve, fmt.Errorf("%s: %w", path, err)
-	}
-	return curve, nil
+	return content, nil
 }
 
 func filterOf(name string, t table) (fitter.Filter, error) {

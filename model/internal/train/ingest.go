@@ -16,6 +16,7 @@ import (
 	"github.com/photoz/photoz/fitter"
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
+	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/schema"
 	"github.com/photoz/photoz/setting"
 )
@@ -97,6 +98,7 @@ func (t *trainer) settleInputs() error {
 		t.layout.Bands, t.model.ZeroPoints = slices.Delete(slices.Clone(t.layout.Bands), b, b+1), slices.Delete(t.model.ZeroPoints, b, b+1)
 		if t.curves != nil {
 			t.curves = slices.Delete(t.curves, b, b+1)
+			t.model.Drawing = stored.NewDrawing(t.curves, t.NoIGM)
 		}
 	}
 	return nil

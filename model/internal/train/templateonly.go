@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/photoz/photoz/fitter"
@@ -48,9 +47,7 @@ func (t *trainer) fromCurves(ctx context.Context) error {
 func (t *trainer) settleBands(ctx context.Context) (err error) {
 	var bands []string
 	if t.Survey == "" {
-		bands = slices.SortedFunc(maps.Keys(t.Filters), func(a, b string) int {
-			return cmp.Or(cmp.Compare(t.Filters[a].Pivot(), t.Filters[b].Pivot()), cmp.Compare(a, b))
-		})
+		bands = fitter.ByPivot(t.Filters)
 	}
 	if t.Target == nil {
 		layout, err := schema.LayoutOfBands(t.Survey, bands, t.Input)
