@@ -27,7 +27,8 @@ const (
 // each band against that, the colours of neighbouring bands, the errors and the
 // extra inputs. The first kind of colour bridges a missing band, and the second
 // is the better conditioned. At each visit valid is 1 where the row has the value.
-func (v *View) EachMeasure(value, valid *vec, visit func(Measure)) {
+// The errors are in magnitudes or, if relative, against the survey's usual ones.
+func (v *View) EachMeasure(value, valid *vec, relative bool, visit func(Measure)) {
 	*value = *v.Magnitude
 	kernel.Fill(valid, 1)
 	visit(MeasureMagnitude)
@@ -43,7 +44,10 @@ func (v *View) EachMeasure(value, valid *vec, visit func(Measure)) {
 		visit(MeasureColour)
 	}
 	for b := range v.Mag {
-		kernel.Log2(value, &v.Noise[b])
+		if *value = v.Noise[b]; relative {
+			kernel.Div(value, &v.Err[b], &v.usual[b])
+		}
+		kernel.Log2(value, value)
 		*valid = v.Known[b]
 		visit(MeasureError)
 	}
@@ -72,9 +76,12 @@ func NewFeatures(d *stored.Density) *Features { return &Features{d, new(vec), ne
 
 // Fill sets a missing measure to zero, its usual value, and marks it as missing.
 func (f *Features) Fill(dst []vec, v *View) {
-	next, mark := 0, f.density.MissingMark
-	v.EachMeasure(f.value, f.valid, func(Measure) {
+	next, mark, deepest := 0, f.density.MissingMark, f.density.Deepest
+	v.EachMeasure(f.value, f.valid, deepest > 0, func(measure Measure) {
 		standardise(&dst[next], f.value, &f.density.Scaling, next)
+		if measure == MeasureError && deepest > 0 {
+			kernel.Clamp(&dst[next], &dst[next], -deepest, f.density.Scaling.Limit)
+		}
 		kernel.Mul(&dst[next], &dst[next], f.valid)
 		next++
 	})

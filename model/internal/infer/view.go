@@ -23,6 +23,7 @@ type View struct {
 	N            int   // rows
 	Flux, Extras []vec // the tile's own
 	Err          []vec // with the missing errors supplied
+	usual        []vec // the survey's error at that flux
 
 	// Mag is an asinh magnitude, which bends at the survey's depth and so exists
 	// for any flux. Noise is its error.
@@ -37,26 +38,26 @@ type View struct {
 // NewView makes one goroutine's view. It keeps p.
 func NewView(p *stored.Photometry) *View {
 	vecs := func() []vec { return make([]vec, len(p.Bands)) }
-	return &View{photometry: p, Err: vecs(), Mag: vecs(), Noise: vecs(), Seen: vecs(), Known: vecs(), Magnitude: new(vec), Observed: new(vec)}
+	return &View{photometry: p, Err: vecs(), usual: vecs(), Mag: vecs(), Noise: vecs(), Seen: vecs(), Known: vecs(), Magnitude: new(vec), Observed: new(vec)}
 }
 
 // Load makes v the view of t.
 func (v *View) Load(t *schema.Tile) {
 	p := v.photometry
 	v.N, v.Flux, v.Extras, *v.Observed = t.N, t.Flux, t.Extras, vec{}
-	var usual, soft, x vec
+	var soft, x vec
 	for b, band := range p.Bands {
-		flux, err, mag, noise := &t.Flux[b], &v.Err[b], &v.Mag[b], &v.Noise[b]
+		flux, err, usual, mag, noise := &t.Flux[b], &v.Err[b], &v.usual[b], &v.Mag[b], &v.Noise[b]
 
 		// σ = the given error, or else Depth·max(f/Knee, 1)^Slope
-		kernel.Affine(&usual, flux, 1/band.Knee, 0)
-		kernel.Clamp(&usual, &usual, 1, math.MaxFloat32)
-		kernel.Log2(&usual, &usual)
-		kernel.Affine(&usual, &usual, band.Slope, 0)
-		kernel.Exp2(&usual, &usual)
-		kernel.Affine(&usual, &usual, band.Depth, 0)
+		kernel.Affine(usual, flux, 1/band.Knee, 0)
+		kernel.Clamp(usual, usual, 1, math.MaxFloat32)
+		kernel.Log2(usual, usual)
+		kernel.Affine(usual, usual, band.Slope, 0)
+		kernel.Exp2(usual, usual)
+		kernel.Affine(usual, usual, band.Depth, 0)
 		kernel.Below(&x, &t.Err[b], math.SmallestNonzeroFloat32)
-		kernel.MulAdd(err, &x, &usual, &t.Err[b])
+		kernel.MulAdd(err, &x, usual, &t.Err[b])
 		kernel.Affine(&v.Known[b], &x, -1, 1)
 		kernel.Below(&x, err, infinity)
 		kernel.Add(v.Observed, v.Observed, &x)

@@ -73,6 +73,9 @@ type Density struct {
 	Gaussians int       `cbor:"gaussians"`
 	Heads     []string  `cbor:"heads,omitempty"`
 	Scaling   Scaling   `cbor:"scaling"`
+	// Deepest, unless 0, says that the networks see each error against the survey's usual one, and
+	// that such an input is at least −Deepest, so that all much deeper imaging looks alike to them.
+	Deepest float32 `cbor:"deepest,omitempty"`
 	// MissingMark is the input that stands for a missing band, error or extra input.
 	MissingMark float32 `cbor:"missing_mark"`
 	// Target is the scale of ln(1+z), and MinSigma is added to every width.

@@ -14,22 +14,22 @@ import (
 )
 
 // How an augmenter varies its rows. docs/methods.md explains each.
-var (
-	classWeight  float32 = 1
-	deepShare            = 0.4
-	mostDeep             = 10.0
-	deepUneven           = 0.4
-	dimShare             = 1.0
-	moveShare            = 1.0
-	moveSpread           = 0.05 // in ln(1+z)
-	dimSpread            = 0.2  // in ln(flux)
-	jitter               = 0.0  // of a band's error, added to every row
-	mostShallow          = 5.0  // times the errors
-	shallowShare         = 0.3
-	hiddenShare          = 0.25
-	bareShare            = 0.08 // of rows shown without errors
+const (
+	moveSpread = 0.05 // in ln(1+z)
+	dimSpread  = 0.2  // in ln(flux)
+
+	// Every row gets noise. It starts at firstJitter of its errors, and by jitterEnd of the training has fallen
+	// to lastJitter of them, or of jitterCap of its flux if that is less: more would bias the answers for noisy rows.
+	firstJitter, lastJitter, jitterEnd, jitterCap = 0.7, 0.6, 0.8, 0.012
+
+	shallowShare, mostShallow = 0.3, 5 // times the errors
+	// Errors are divided by at least leastDeep, so that those of ordinary rows still tell their size.
+	deepShare, leastDeep, mostDeep = 0.3, 1.7, 12.0
+	hiddenShare                    = 0.25
+	bareShare                      = 0.08 // of rows shown without errors
+
 	// typeWeight is small, so that types do not compete with redshift for the hidden nodes.
-	typeWeight float32 = 0.05
+	typeWeight, classWeight = 0.05, 3
 )
 
 // An augmenter gives a network its examples: rows of the sample, varied to fill the
@@ -40,6 +40,7 @@ type augmenter struct {
 	grid       *fitter.Grid // nil without templates
 	classes    []classSet
 	order      []int
+	done       float64
 	used       int
 	random     *rand.Rand
 	tile       *schema.Tile
@@ -63,6 +64,7 @@ func (t *trainer) newAugmenter(ids []int, density *stored.Density, seed uint64) 
 
 // draw fills a batch. done is the share of the training that is over.
 func (a *augmenter) draw(b *nn.Batch, done float64) {
+	a.done = done
 	for _, set := range b.Classes {
 		clear(set)
 	}
@@ -76,11 +78,11 @@ func (a *augmenter) draw(b *nn.Batch, done float64) {
 		a.rows.place(a.tile, lane, id)
 		b.Target[lane], b.Weight[lane] = 1+a.rows.z[id], a.rows.weight[id]
 		// The templates lead at first, and the real galaxies have the last word.
-		if a.grid != nil && a.chance(moveShare*(1-done)) {
+		if a.grid != nil && !a.chance(done) {
 			b.Target[lane] *= a.move(lane, id)
 		}
 		// An extra input may depend on brightness, in a way that is not known.
-		if a.rows.extras == 0 && a.chance(dimShare) {
+		if a.rows.extras == 0 {
 			a.dim(lane)
 		}
 		a.degrade(lane)
@@ -144,9 +146,7 @@ func (a *augmenter) degrade(lane int) {
 	if a.chance(shallowShare) {
 		a.addNoise(lane, math.Pow(mostShallow, a.random.Float64()))
 	} else {
-		if jitter > 0 {
-			a.addNoise(lane, 1)
-		}
+		a.addNoise(lane, 1)
 		if a.chance(deepShare) {
 			a.shrinkErrors(lane)
 		}
@@ -180,7 +180,8 @@ func (a *augmenter) addNoise(lane int, times float64) {
 			factor = math.Pow(times, 1.3*a.random.Float64())
 		}
 		if *flux != 0 {
-			*flux += *err * float32(math.Sqrt(factor*factor-1+jitter*jitter)*a.random.NormFloat64())
+			j := max(lastJitter*min(1, jitterCap*math.Abs(float64(*flux / *err))), firstJitter*(1-a.done/jitterEnd))
+			*flux += *err * float32(math.Sqrt(factor*factor-1+j*j)*a.random.NormFloat64())
 		}
 		*err *= float32(factor)
 		if dropouts && *flux < *err {
@@ -192,9 +193,19 @@ func (a *augmenter) addNoise(lane int, times float64) {
 // shrinkErrors states smaller errors, as deeper imaging would, in all bands alike or in some.
 // Errors grow with an object's size, and the networks would otherwise read depth as size.
 func (a *augmenter) shrinkErrors(lane int) {
-	uneven, factor := a.chance(deepUneven), float32(math.Pow(mostDeep, -a.random.Float64()))
-	for b := range a.rows.bands {
-		if !uneven || a.chance(0.5) {
+	factor := float32(math.Pow(mostDeep/leastDeep, -a.random.Float64()) / leastDeep)
+	bands, scattered := a.photometry.Order, false
+	if a.chance(0.5) {
+		if cut := 1 + a.random.IntN(len(bands)-1); a.chance(0.5) {
+			scattered = true
+		} else if a.chance(0.5) {
+			bands = bands[:cut]
+		} else {
+			bands = bands[cut:]
+		}
+	}
+	for _, b := range bands {
+		if !scattered || a.chance(0.5) {
 			a.tile.Err[b][lane] *= factor
 		}
 	}

@@ -23,6 +23,7 @@ const (
 	hopelessError  = 8
 	noiseAllowance = 2
 	inputLimit     = 8
+	deepest        = 2.5
 	missingMark    = 2
 	fitTolerance   = 2
 	leastPoorFit   = 5

@@ -21,7 +21,7 @@ func (t *trainer) learnScaling() stored.Scaling {
 	var value, valid vec
 	t.rows.eachView(&t.model.Photometry, t.rows.some(statisticRows), func(v *infer.View, ids []int) {
 		next := 0
-		v.EachMeasure(&value, &valid, func(measure infer.Measure) {
+		v.EachMeasure(&value, &valid, true, func(measure infer.Measure) {
 			columns[next].add(value[:len(ids)], &valid)
 			floors[next] = leastSpread[measure]
 			next++
@@ -40,6 +40,9 @@ type design struct {
 	gaussians, members int
 }
 
+// quasarGaussians are added for the several peaks that a quasar's p(z) has.
+const quasarGaussians = 2
+
 var (
 	fullDesign    = design{hidden: []int{64, 64, 64, 32}, gaussians: 4, members: 5}
 	compactDesign = design{hidden: []int{32, 24, 24}, gaussians: 3, members: 3}
@@ -55,7 +58,7 @@ func (t *trainer) newDensity(gaussians int) *stored.Density {
 		x = append(x, math.Log1p(float64(t.rows.z[id])))
 	}
 	d := &stored.Density{
-		Gaussians: gaussians, Scaling: t.learnScaling(), MissingMark: missingMark,
+		Gaussians: gaussians, Scaling: t.learnScaling(), MissingMark: missingMark, Deepest: deepest,
 		Target: x.scale(0.01), MinSigma: float32(narrowestSteps * max(t.model.Redshifts.Step, t.usualStep())),
 		Inside: stored.Blend{Widen: 1}, Outside: outsideBlend, OutsideAt: outsideAt, MissingNarrowing: missingNarrowing,
 	}
@@ -95,6 +98,9 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	design := fullDesign
 	if t.Compact {
 		design = compactDesign
+	}
+	if slices.Contains(t.model.Classes, stored.ClassQuasar) {
+		design.gaussians += quasarGaussians
 	}
 	m, d := t.model, t.newDensity(design.gaussians)
 	m.Kind, m.Density = stored.KindDensity, d

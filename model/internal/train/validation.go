@@ -50,7 +50,7 @@ func (t *trainer) scoreRedshifts(class string, ids []int, columns map[string][]f
 				estimates, truth, weights = append(estimates, estimate), append(truth, float64(t.rows.z[id])), append(weights, float64(t.rows.weight[id]))
 			}
 		}
-		if s := score.Point(estimates, truth); len(weights) > 0 && !math.IsNaN(s.NMAD) {
+		if s := score.WeightedPoint(estimates, truth, weights); len(weights) > 0 && !math.IsNaN(s.NMAD) {
 			t.model.Provenance.Scores = append(t.model.Provenance.Scores,
 				stored.Score{Column: name, Class: class, Rows: s.Rows, NMAD: s.NMAD, RMS: s.RMS, Bias: s.Bias, Outliers: s.Outliers})
 		}
