@@ -2,7 +2,6 @@ package train
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/photoz/photoz/fitter"
@@ -23,35 +22,44 @@ const (
 	firstJitter, lastJitter, jitterEnd, jitterCap = 0.7, 0.6, 0.8, 0.012
 
 	shallowShare, mostShallow = 0.3, 5 // times the errors
+	// Of shallower rows, these shares are so unevenly among the bands, and have limits in place of faint fluxes.
+	unevenShare, dropoutShare = 0.4, 0.5
+	// Moving a galaxy changes a band by at most this factor.
+	mostMoved = 5.0
 	// Errors are divided by at least leastDeep, so that those of ordinary rows still tell their size.
 	deepShare, leastDeep, mostDeep = 0.3, 1.7, 12.0
 	hiddenShare                    = 0.25
 	bareShare                      = 0.08 // of rows shown without errors
+
+	hiddenExtraShare, partlyBareShare = 0.05, 0.015
 
 	// typeWeight is small, so that types do not compete with redshift for the hidden nodes.
 	typeWeight, classWeight = 0.05, 3
 )
 
 // An augmenter gives a network its examples: rows of the sample, varied to fill the
-// gaps between them and made worse in the ways that real catalogues are. It is for one goroutine.
+// gaps between them and to be like other imaging. It is for one goroutine.
 type augmenter struct {
 	rows       *sample
 	photometry *stored.Photometry
 	grid       *fitter.Grid // nil without templates
 	classes    []classSet
-	order      []int
-	done       float64
+	order      []int // of the rows, shuffled at each epoch
 	used       int
-	random     *rand.Rand
-	tile       *schema.Tile
-	view       *infer.View
-	features   *infer.Features
+	random     *randomSource
+
+	ids      [kernel.Lanes]int
+	tile     *schema.Tile
+	gain     []vec // the factor on each band's flux
+	shallow  vec   // 1 for the rows that are made shallower
+	view     *infer.View
+	features *infer.Features
 }
 
 func (t *trainer) newAugmenter(ids []int, density *stored.Density, seed uint64) *augmenter {
 	a := &augmenter{
-		rows: t.rows, photometry: &t.model.Photometry, order: slices.Clone(ids), used: len(ids), random: rand.New(rand.NewPCG(seed, 1)),
-		tile: t.rows.newTile(), view: infer.NewView(&t.model.Photometry), features: infer.NewFeatures(density),
+		rows: t.rows, photometry: &t.model.Photometry, order: slices.Clone(ids), used: len(ids), random: newRandomSource(seed),
+		tile: t.rows.newTile(), gain: make([]vec, t.rows.bands), view: infer.NewView(&t.model.Photometry), features: infer.NewFeatures(density),
 	}
 	for _, name := range t.model.Classes {
 		a.classes = append(a.classes, classOfName[name])
@@ -64,7 +72,24 @@ func (t *trainer) newAugmenter(ids []int, density *stored.Density, seed uint64) 
 
 // draw fills a batch. done is the share of the training that is over.
 func (a *augmenter) draw(b *nn.Batch, done float64) {
-	a.done = done
+	a.pick(b)
+	for band := range a.gain {
+		kernel.Fill(&a.gain[band], 1)
+	}
+	if a.grid != nil {
+		// The templates lead at first, and the real galaxies have the last word.
+		a.move(b.Target, 1-done)
+	}
+	a.brighten()
+	a.addNoise(float32(firstJitter * max(1-done/jitterEnd, 0)))
+	a.changeErrors()
+	a.hide()
+	a.view.Load(a.tile)
+	a.features.Fill(b.Inputs, a.view)
+}
+
+// pick puts the next rows in the tile, and their labels in the batch.
+func (a *augmenter) pick(b *nn.Batch) {
 	for _, set := range b.Classes {
 		clear(set)
 	}
@@ -74,18 +99,9 @@ func (a *augmenter) draw(b *nn.Batch, done float64) {
 			a.used = 0
 		}
 		id := a.order[a.used]
-		a.used++
+		a.ids[lane], a.used = id, a.used+1
 		a.rows.place(a.tile, lane, id)
 		b.Target[lane], b.Weight[lane] = 1+a.rows.z[id], a.rows.weight[id]
-		// The templates lead at first, and the real galaxies have the last word.
-		if a.grid != nil && !a.chance(done) {
-			b.Target[lane] *= a.move(lane, id)
-		}
-		// An extra input may depend on brightness, in a way that is not known.
-		if a.rows.extras == 0 {
-			a.dim(lane)
-		}
-		a.degrade(lane)
 		if kind := a.rows.kind[id]; kind != unlabelled {
 			b.Classes[0][kind][lane] = typeWeight
 		}
@@ -99,127 +115,160 @@ func (a *augmenter) draw(b *nn.Batch, done float64) {
 			}
 		}
 	}
+	// target = ln(1+z)
 	kernel.Log2(b.Target, b.Target)
 	kernel.Affine(b.Target, b.Target, math.Ln2, 0)
-	a.view.Load(a.tile)
-	a.features.Fill(b.Inputs, a.view)
 }
 
-func (a *augmenter) chance(p float64) bool { return a.random.Float64() < p }
-
-// brighten multiplies a band's flux, and changes its error as the survey's would.
-func (a *augmenter) brighten(lane, b int, factor float32) {
-	a.tile.Flux[b][lane] *= factor
-	a.tile.Err[b][lane] *= 1 + (factor-1)*a.photometry.Bands[b].Slope
-}
-
-func (a *augmenter) dim(lane int) {
-	factor := float32(math.Exp(dimSpread * a.random.NormFloat64()))
-	for b := range a.rows.bands {
-		a.brighten(lane, b, factor)
-	}
-}
-
-// move takes a galaxy to a nearby redshift, changing its colours as its best
-// template's change, and gives the factor by which 1+z grew.
-func (a *augmenter) move(lane, id int) float32 {
-	g, template := a.grid, int(a.rows.template[id])
-	from := int(math.Log1p(float64(a.rows.z[id]))/g.Redshifts.Step + 0.5)
-	to := from + int(math.Round(a.random.NormFloat64()*moveSpread/g.Redshifts.Step))
-	if template == unlabelled || min(from, to) < 2 || max(from, to) >= g.Redshifts.N {
-		return 1
-	}
-	cells := g.Flux[template*g.Redshifts.N*g.Bands:]
-	before, after, reference := cells[from*g.Bands:], cells[to*g.Bands:], a.photometry.Reference[0]
-	// Fading as 1/z, not 1/z², keeps near the magnitudes of a flux-limited sample.
-	fade := before[reference] / after[reference] * float32(from) / float32(to)
-	for b := range g.Bands {
-		if factor := fade * after[b] / before[b]; factor >= 0 { // not 0/0, in a band that has dropped out
-			a.brighten(lane, b, min(max(factor, 0.2), 5))
-		}
-	}
-	return float32(math.Exp(float64(to-from) * g.Redshifts.Step))
-}
-
-func (a *augmenter) degrade(lane int) {
-	tile, bands := a.tile, a.rows.bands
-	if a.chance(shallowShare) {
-		a.addNoise(lane, math.Pow(mostShallow, a.random.Float64()))
-	} else {
-		a.addNoise(lane, 1)
-		if a.chance(deepShare) {
-			a.shrinkErrors(lane)
-		}
-		a.hideErrors(lane)
-	}
-	// The more bands a survey has, the more are lost together.
-	for hidden, p := 0, hiddenShare; hidden < bands-leastBands && a.chance(p); hidden, p = hidden+1, 1-3/float64(max(bands, 4)) {
-		b := a.random.IntN(bands)
-		tile.Flux[b][lane], tile.Err[b][lane] = 0, infinity
-	}
-	for e := range tile.Extras {
-		if a.chance(0.05) {
-			tile.Extras[e][lane] = float32(math.NaN())
-		}
-	}
-}
-
-// addNoise makes the errors about `times` as large, alike in all bands or not.
-func (a *augmenter) addNoise(lane int, times float64) {
-	uneven, dropouts := times > 1 && a.chance(0.4), times > 1 && a.chance(0.5)
-	for b := range a.rows.bands {
-		flux, err := &a.tile.Flux[b][lane], &a.tile.Err[b][lane]
-		if *err == infinity || *err == 0 && times == 1 {
+// move takes a share of the rows to a nearby redshift, changing their colours as their best templates' change.
+func (a *augmenter) move(target *vec, share float64) {
+	g, reference := a.grid, a.photometry.Reference[0]
+	step, chosen, shift := float32(g.Redshifts.Step), a.random.uniform(), a.random.normal()
+	for lane, id := range &a.ids {
+		template := int(a.rows.template[id])
+		if chosen[lane] >= float32(share) || template == unlabelled {
 			continue
 		}
-		if *err == 0 {
-			*err = a.photometry.Bands[b].Depth
+		from := int(target[lane]/step + 0.5)
+		to := int(float32(from) + shift[lane]*moveSpread/step + 0.5)
+		if min(from, to) < 2 || max(from, to) >= g.Redshifts.N {
+			continue
 		}
-		factor := times
-		if uneven {
-			factor = math.Pow(times, 1.3*a.random.Float64())
+		cells := g.Flux[template*g.Redshifts.N*g.Bands:]
+		before, after := cells[from*g.Bands:], cells[to*g.Bands:]
+		// Fading as 1/z, not 1/z², keeps near the magnitudes of a flux-limited sample.
+		fade := before[reference] * float32(from) / (after[reference] * float32(to))
+		for b := range a.gain {
+			if gain := fade * after[b] / before[b]; gain >= 0 { // not 0/0, in a band that has dropped out
+				a.gain[b][lane] = gain
+			}
 		}
-		if *flux != 0 {
-			j := max(lastJitter*min(1, jitterCap*math.Abs(float64(*flux / *err))), firstJitter*(1-a.done/jitterEnd))
-			*flux += *err * float32(math.Sqrt(factor*factor-1+j*j)*a.random.NormFloat64())
-		}
-		*err *= float32(factor)
-		if dropouts && *flux < *err {
-			*flux = 0
+		target[lane] += float32(to-from) * step
+	}
+}
+
+// brighten applies the gains, and one more for all of a row's bands. Errors change as the survey's would:
+//
+//	f ← gain·f,    σ ← σ·(1 + (gain − 1)·Slope)
+func (a *augmenter) brighten() {
+	var common vec
+	if a.rows.extras == 0 { // an extra input may depend on brightness, in a way that is not known
+		kernel.Affine(&common, a.random.normal(), dimSpread*math.Log2E, 0)
+	}
+	kernel.Exp2(&common, &common)
+	for b, band := range a.photometry.Bands {
+		gain := &a.gain[b]
+		kernel.Clamp(gain, gain, 1/mostMoved, mostMoved)
+		kernel.Mul(gain, gain, &common)
+		kernel.Mul(&a.tile.Flux[b], &a.tile.Flux[b], gain)
+		kernel.Affine(gain, gain, band.Slope, 1-band.Slope)
+		kernel.Mul(&a.tile.Err[b], &a.tile.Err[b], gain)
+	}
+}
+
+// addNoise makes some rows shallower by a factor k, and jitters every row by j:
+//
+//	j = max(jitter·σ, lastJitter·min(σ, jitterCap·|f|)),    f ← f + N(0, (k² − 1)·σ² + j²),    σ ← k·σ
+func (a *augmenter) addNoise(jitter float32) {
+	var logTimes, uneven, dropouts, k, sigma, size, j, t, zero vec
+	kernel.Below(&a.shallow, a.random.uniform(), shallowShare)
+	kernel.Mul(&logTimes, a.random.uniform(), &a.shallow)
+	kernel.Affine(&logTimes, &logTimes, float32(math.Log2(mostShallow)), 0)
+	kernel.Below(&uneven, a.random.uniform(), unevenShare)
+	kernel.Below(&dropouts, a.random.uniform(), dropoutShare)
+	kernel.Mul(&dropouts, &dropouts, &a.shallow)
+	for b, band := range a.photometry.Bands {
+		flux, err := &a.tile.Flux[b], &a.tile.Err[b]
+		// log k = logTimes, times a random 0 to 1.3 if the row is uneven
+		kernel.Affine(&k, a.random.uniform(), 1.3, -1)
+		kernel.Mul(&k, &k, &uneven)
+		kernel.MulAdd(&k, &k, &logTimes, &logTimes)
+		kernel.Exp2(&k, &k)
+		// A row with no error is made shallower than the survey's depth.
+		kernel.Below(&t, err, math.SmallestNonzeroFloat32)
+		kernel.Mul(&t, &t, &a.shallow)
+		kernel.Combine(err, err, &t, 1, band.Depth)
+
+		// A flux of 0 is not detected or not observed, and stays so.
+		kernel.Affine(&size, flux, -1, 0)
+		kernel.Max(&size, &size, flux)
+		kernel.IfLess(&sigma, &zero, &size, err, &zero)
+		kernel.Affine(&j, &size, jitterCap, 0)
+		kernel.Min(&j, &j, &sigma)
+		kernel.Affine(&j, &j, lastJitter, 0)
+		kernel.Affine(&t, &sigma, jitter, 0)
+		kernel.Max(&j, &j, &t)
+		kernel.Mul(&j, &j, &j)
+		kernel.Mul(&sigma, &sigma, &sigma)
+		kernel.Mul(&t, &k, &k)
+		kernel.Affine(&t, &t, 1, -1)
+		kernel.MulAdd(&t, &t, &sigma, &j)
+		kernel.Sqrt(&t, &t)
+		kernel.MulAdd(flux, &t, a.random.normal(), flux)
+		kernel.Mul(err, err, &k)
+
+		kernel.IfLess(&t, flux, err, &zero, flux)
+		kernel.IfLess(flux, &zero, &dropouts, &t, flux)
+	}
+}
+
+// changeErrors shrinks or takes away the errors of some of the rows that are not shallower.
+func (a *augmenter) changeErrors() {
+	var factor vec
+	kernel.Affine(&factor, a.random.uniform(), float32(-math.Log2(mostDeep/leastDeep)), float32(-math.Log2(leastDeep)))
+	kernel.Exp2(&factor, &factor)
+	for lane, shallow := range &a.shallow {
+		switch {
+		case shallow > 0:
+		case a.random.chance(bareShare):
+			a.scaleErrors(lane, a.photometry.Order, 1, 0)
+		case a.random.chance(partlyBareShare):
+			a.scaleErrors(lane, a.photometry.Order, 0.3, 0)
+		case a.random.chance(deepShare):
+			a.deepen(lane, factor[lane])
 		}
 	}
 }
 
-// shrinkErrors states smaller errors, as deeper imaging would, in all bands alike or in some.
+// deepen states smaller errors: in all bands, in scattered ones, or in the bluer or redder ones.
 // Errors grow with an object's size, and the networks would otherwise read depth as size.
-func (a *augmenter) shrinkErrors(lane int) {
-	factor := float32(math.Pow(mostDeep/leastDeep, -a.random.Float64()) / leastDeep)
-	bands, scattered := a.photometry.Order, false
-	if a.chance(0.5) {
-		if cut := 1 + a.random.IntN(len(bands)-1); a.chance(0.5) {
-			scattered = true
-		} else if a.chance(0.5) {
-			bands = bands[:cut]
-		} else {
-			bands = bands[cut:]
-		}
+func (a *augmenter) deepen(lane int, factor float32) {
+	bands := a.photometry.Order
+	cut := 1 + a.random.below(len(bands)-1)
+	switch {
+	case a.random.chance(0.5):
+		a.scaleErrors(lane, bands, 1, factor)
+	case a.random.chance(0.5):
+		a.scaleErrors(lane, bands, 0.5, factor)
+	case a.random.chance(0.5):
+		a.scaleErrors(lane, bands[:cut], 1, factor)
+	default:
+		a.scaleErrors(lane, bands[cut:], 1, factor)
 	}
+}
+
+// scaleErrors multiplies a random share of some bands' errors. An error of 0 is one that was not given.
+func (a *augmenter) scaleErrors(lane int, bands []int, share float64, factor float32) {
 	for _, b := range bands {
-		if !scattered || a.chance(0.5) {
-			a.tile.Err[b][lane] *= factor
+		if err := &a.tile.Err[b][lane]; *err < infinity && (share == 1 || a.random.chance(share)) {
+			*err *= factor
 		}
 	}
 }
 
-// hideErrors sometimes takes away all of a row's errors, and rarely a few.
-func (a *augmenter) hideErrors(lane int) {
-	all := a.chance(bareShare)
-	if !all && !a.chance(0.015) {
-		return
-	}
-	for b := range a.rows.bands {
-		if err := &a.tile.Err[b][lane]; *err < infinity && (all || a.chance(0.3)) {
-			*err = 0
+// hide takes away some bands and extra inputs. The more bands a survey has, the more are lost together.
+func (a *augmenter) hide() {
+	tile, bands := a.tile, a.rows.bands
+	another := 1 - 3/float64(max(bands, 4))
+	for lane := range kernel.Lanes {
+		for hidden, p := 0, hiddenShare; hidden < bands-leastBands && a.random.chance(p); hidden, p = hidden+1, another {
+			b := a.random.below(bands)
+			tile.Flux[b][lane], tile.Err[b][lane] = 0, infinity
+		}
+		for e := range tile.Extras {
+			if a.random.chance(hiddenExtraShare) {
+				tile.Extras[e][lane] = float32(math.NaN())
+			}
 		}
 	}
 }
