@@ -13,6 +13,7 @@ import (
 var irregularFlags = map[setting.Name]string{
 	"BandColumns":          "band-column",
 	"EBVCoefficients":      "ebv-coefficient",
+	"ExplainOptions.IDs":   "ids",
 	"ExportOptions.Dir":    "output",
 	"ExportOptions.Format": "file-format",
 	"Extras":               "extra",

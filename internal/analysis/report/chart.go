@@ -30,7 +30,7 @@ var (
 // extent is the range of a chart's axes.
 type extent struct{ left, right, bottom, top float64 }
 
-// chart is a plot in the page's style. No text from a catalogue goes into one.
+// chart is a plot in the page's style. gonum escapes its text.
 type chart struct {
 	*plot.Plot
 	extent

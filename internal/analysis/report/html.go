@@ -37,16 +37,6 @@ type page struct {
 // WriteHTML writes the summary as a page that needs no other file, no network
 // and no script. Source names the catalogue.
 func WriteHTML(w io.Writer, s *score.Summary, source string) error {
-	layout, err := template.New("page").Funcs(template.FuncMap{
-		"count": count, "verdict": verdict, "weighting": weighting,
-		"estimatorTable": estimatorTable, "pdfTable": pdfTable, "rubinTable": rubinTable,
-		"typeTable": typeTable, "flagTable": flagTable, "meanTable": meanTable, "classTable": classTable,
-		"classMatrix": classMatrix, "typeMatrix": typeMatrix,
-		"svg": func(f figure) (template.HTML, error) { return f.chart.svg(f.width, f.height) },
-	}).Parse(pageSource)
-	if err != nil {
-		return err
-	}
 	p := page{
 		Summary: s, Source: source, Style: template.CSS(pageStyle), Cards: cards(s),
 		Accuracy: accuracyFigures(s), Scatter: scatterFigures(s), Distributions: distributionFigures(s), Samples: sampleFigures(s),
@@ -54,8 +44,26 @@ func WriteHTML(w io.Writer, s *score.Summary, source string) error {
 	for k, scores := range s.Present() {
 		p.Breakdowns = append(p.Breakdowns, breakdown{scores.Name, binTables(s, k)})
 	}
+	return writePage(w, pageSource, p)
+}
+
+// writePage fills a page's template, which may use the parts that page.html defines.
+func writePage(w io.Writer, source string, content any) error {
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"count": count, "verdict": verdict, "weighting": weighting,
+		"estimatorTable": estimatorTable, "pdfTable": pdfTable, "rubinTable": rubinTable,
+		"typeTable": typeTable, "flagTable": flagTable, "meanTable": meanTable, "classTable": classTable,
+		"classMatrix": classMatrix, "typeMatrix": typeMatrix,
+		"svg": func(f figure) (template.HTML, error) { return f.chart.svg(f.width, f.height) },
+	}).Parse(pageSource)
+	if err == nil {
+		layout, err = layout.New("this").Parse(source)
+	}
+	if err != nil {
+		return err
+	}
 	var text strings.Builder
-	if err := layout.Execute(&text, p); err != nil {
+	if err := layout.Execute(&text, content); err != nil {
 		return err
 	}
 	_, err = io.WriteString(w, strings.ToValidUTF8(text.String(), "\uFFFD"))

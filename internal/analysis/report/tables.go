@@ -1,5 +1,5 @@
 // Package report presents the scores of a catalogue, as text for a terminal or
-// as one self-contained HTML page.
+// as one self-contained HTML page, and single objects as such a page.
 package report
 
 import (

@@ -68,6 +68,8 @@ func (m *Model) validate() error {
 		d != nil && d.Mixture != nil && !validMixture(d.Mixture, bands),
 		m.Templates != nil && len(m.Templates.Residual) != bands:
 		return fmt.Errorf("its normalisation is not for %d bands", bands)
+	case !validDrawing(m.Model):
+		return errors.New("its wavelengths are not those of its bands and templates")
 	case m.Flags.EdgePercent < 0 || m.Flags.EdgePercent > 100:
 		return errors.New("the edge of its grid is no percentage")
 	case !validClasses(m.Classes):
