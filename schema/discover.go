@@ -107,5 +107,8 @@ func (c *columns) columnsAdvice() error {
 	if patterns := c.likelyPatterns(); len(patterns) > 0 {
 		return oneOf(settingColumns, patterns)
 	}
+	if len(c.bandsMatching("f_{band}", Options{})) >= 3 {
+		return setting.Errorf("%s, or EAZY's %s", settingColumns.To("f_{band}"), settingTranslation)
+	}
 	return setting.Errorf("%s and a pattern such as 'MAG_APER_{band}'", settingColumns)
 }

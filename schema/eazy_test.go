@@ -86,6 +86,16 @@ func TestEAZYCatalogue(t *testing.T) {
 	wantError(t, err, "both stand for F78")
 }
 
+func TestEAZYsCustomaryNames(t *testing.T) {
+	s := schemaOf(t, "f_B,e_B,f_V,e_V,f_Ks,e_Ks")
+	_, err := NewLayout(s, "", nil, Options{})
+	wantError(t, err, "f_{band}", "Translation")
+	r, err := Resolve(s, Layout{Bands: []string{"B", "V", "Ks"}}, Options{Columns: "f_{band}", Unit: UnitMicrojanskys})
+	if err != nil || len(r.Columns()) != 6 {
+		t.Errorf("e_B is not read as the error of f_B: %v", err)
+	}
+}
+
 func TestTotalFluxScalesEveryBand(t *testing.T) {
 	batch := newBatch(t, nil, floats("F1", 2, 2), floats("E1", 0.5, 0.5), floats("F2", 4, 4), floats("E2", 1, 1), floats("TOT2", 6, -99))
 	o := Options{FluxZeroPoint: new(25.0)}

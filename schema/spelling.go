@@ -163,7 +163,7 @@ func namedAsFlux(name string) bool {
 func errorPatterns(pattern string) []string {
 	names := qualified(pattern, "err", "error")
 	if rest, ok := strings.CutPrefix(fold(pattern), "f_"); ok {
-		names = append(names, "ferr_"+rest)
+		names = append(names, "ferr_"+rest, "e_"+rest)
 	}
 	return append(names, "e_"+pattern)
 }
