@@ -14,6 +14,7 @@ var irregularFlags = map[setting.Name]string{
 	"BandColumns":          "band-column",
 	"EBVCoefficients":      "ebv-coefficient",
 	"ExplainOptions.IDs":   "ids",
+	"ExplainOptions.Rows":  "row",
 	"ExportOptions.Dir":    "output",
 	"ExportOptions.Format": "file-format",
 	"Extras":               "extra",

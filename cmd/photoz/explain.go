@@ -35,7 +35,7 @@ func newExplainCommand() *cobra.Command {
 photometry over the best template, the residuals, the p(z) of the networks, the
 fitter and their blend, and the flags in words. The answers are estimate's.`,
 		Example: `  photoz explain galaxies.csv --model sdss --ids 17,42 -o objects.html
-  photoz explain galaxies.fits --model deep.model --rows 0,1,2 --json`,
+  photoz explain galaxies.fits --model deep.model --row 0,1,2 --json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.run,
 	}
@@ -44,7 +44,7 @@ fitter and their blend, and the flags in words. The answers are estimate's.`,
 	flags.BoolVar(&f.json, "json", false, "print the page's data as JSON")
 	flags.StringSliceVar(&f.IDs, "ids", nil, "the objects' `IDS`")
 	flags.StringVar(&f.IDColumn, "id-column", "", "`column` of the ids (default: id or a customary name)")
-	flags.Int64SliceVar(&f.Rows, "rows", nil, "choose the objects by these row `NUMBERS`, from 0, in place of ids")
+	flags.Int64SliceVar(&f.Rows, "row", nil, "choose the objects by these row `NUMBERS`, from 0, in place of ids")
 	engine := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.engine.bind(engine)
 	engine.VisitAll(func(flag *pflag.Flag) {

@@ -34,13 +34,13 @@ func TestExplainFindsItsObjects(t *testing.T) {
 		{[]string{"results.parquet", "--ids", "1237648720693755918"}, "1237648720693755918@0 "},
 		{[]string{"long.csv", "results.parquet", "--ids", "7"}, "7@2 7@5 "},
 		{[]string{"text.csv", "--id-column", "NAME", "--ids", "NGC 1, 007"}, "NGC 1@1 NGC 1@3 007@0 "},
-		{[]string{"text.csv", "--rows", "3,0"}, "@3 @0 "},
+		{[]string{"text.csv", "--row", "3,0"}, "@3 @0 "},
 		{[]string{"float.csv", "--ids", "2000000,1"}, "2000000@1 1@0 "},
 		{[]string{"float.csv", "--ids", "1237648720693755918"}, "rounds long ids"},
 		{[]string{"long.csv", "--ids", "7,1237648720693755920"}, `["1237648720693755920"] in column "objID"`},
-		{[]string{"text.csv", "--ids", "7"}, "--id-column, or choose by --rows"},
-		{[]string{"text.csv", "--rows", "4"}, "rows count from 0, and 4 were read"},
-		{[]string{"text.csv"}, "either --ids or --rows"},
+		{[]string{"text.csv", "--ids", "7"}, "--id-column, or choose by --row"},
+		{[]string{"text.csv", "--row", "4"}, "rows count from 0, and 4 were read"},
+		{[]string{"text.csv"}, "either --ids or --row"},
 	} {
 		_ = os.Remove("page.html")
 		status, stdout, got := invoke(t.Context(), append([]string{"explain", "--model", "sdss", "--json", "-o", "page.html"}, c.args...)...)

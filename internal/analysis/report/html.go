@@ -27,7 +27,7 @@ type breakdown struct {
 
 type page struct {
 	*score.Summary
-	Source                                    string
+	Kind, Source                              string
 	Style                                     template.CSS
 	Cards                                     []card
 	Accuracy, Scatter, Distributions, Samples []figure
@@ -38,7 +38,7 @@ type page struct {
 // and no script. Source names the catalogue.
 func WriteHTML(w io.Writer, s *score.Summary, source string) error {
 	p := page{
-		Summary: s, Source: source, Style: template.CSS(pageStyle), Cards: cards(s),
+		Summary: s, Kind: "report", Source: source, Style: template.CSS(pageStyle), Cards: cards(s),
 		Accuracy: accuracyFigures(s), Scatter: scatterFigures(s), Distributions: distributionFigures(s), Samples: sampleFigures(s),
 	}
 	for k, scores := range s.Present() {

@@ -54,7 +54,7 @@ func WriteObjects(w io.Writer, objects []job.Object) error {
 		source = fmt.Sprint(len(files), " files")
 	}
 	return writePage(w, objectsSource, map[string]any{
-		"Source": source, "SeveralFiles": len(files) > 1, "Model": objects[0].Values[schema.ColumnModel], "Objects": sections, "Style": template.CSS(pageStyle + objectsStyle),
+		"Kind": "explain", "Source": source, "SeveralFiles": len(files) > 1, "Model": objects[0].Values[schema.ColumnModel], "Objects": sections, "Style": template.CSS(pageStyle + objectsStyle),
 	})
 }
 
