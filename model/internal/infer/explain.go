@@ -40,9 +40,12 @@ func (e *Engine) Explain() (d Densities, fit *Fit) {
 	if e.fit == nil {
 		return d, nil
 	}
-	if e.Kind.HasPosterior() {
+	switch e.Kind {
+	case stored.KindTemplates:
+		d.Fitter = slices.Clone(d.Final)
+	case stored.KindDensity:
 		d.Fitter = e.perRedshift(b.fitterDensity(e.Evidence))
-	} else { // the plain likelihood, which such a model has no other use for
+	default: // the plain likelihood, which such a model has no other use for
 		kernel.Fill(&b.trust, 1)
 		e.fitter.FitPDF(e.fit, e.View.Flux, e.View.Err, e.View.Magnitude)
 		kernel.Weigh(b.fitted, &b.fitTotal, e.fit.Sum, e.fit.Level, &e.fit.Peak, &b.trust)
@@ -52,13 +55,9 @@ func (e *Engine) Explain() (d Densities, fit *Fit) {
 }
 
 func (e *Engine) firstFit() *Fit {
-	fit := &Fit{Template: int(e.fit.Template[0]), Z: float64(e.fit.Z[0])}
-	for b := range e.View.Flux {
-		err := float64(e.View.Err[b][0])
-		if floor := e.Templates.Floor; floor != nil {
-			err = math.Hypot(err, float64(floor[b]*e.View.Flux[b][0]))
-		}
-		fit.Flux, fit.Err = append(fit.Flux, float64(e.fit.Model[b][0])), append(fit.Err, err)
+	fit := &Fit{Template: int(e.fit.Template[0]), Z: float64(e.fit.Z[0]), Err: e.fitter.Errors(e.fit, 0)}
+	for b := range e.fit.Model {
+		fit.Flux = append(fit.Flux, float64(e.fit.Model[b][0]))
 	}
 	return fit
 }
