@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/fitter/properties"
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/schema"
@@ -25,6 +26,12 @@ type Options struct {
 	// PDF adds z_pdf, and NoiseDraws z_ann_noise from that many draws.
 	PDF        bool
 	NoiseDraws int
+	// Properties adds rest-frame magnitudes and stellar masses: at z_phot, or at
+	// the redshift in the column AtRedshift where that has a value.
+	Properties bool
+	AtRedshift string
+	// H0, in km/s/Mpc, and OmegaM replace 70 and 0.3 in the flat cosmology of the properties.
+	H0, OmegaM *float64
 	// ZeroPoints are magnitudes to add, by band, in place of those given in training.
 	ZeroPoints map[string]float64
 	// Allocator gives the memory of the added columns, which need not be zeroed.
@@ -36,6 +43,7 @@ type Enricher struct {
 	model      *Model
 	options    Options
 	zeroPoints []float32
+	properties *properties.Table // nil unless they are wanted
 	added      []arrow.Field
 	metadata   arrow.Metadata
 	plan       atomic.Pointer[plan] // for the schema last seen
@@ -71,11 +79,12 @@ func (m *Model) NewEnricher(o Options) (*Enricher, error) {
 		return nil, err
 	}
 	e := &Enricher{model: m, options: o, zeroPoints: zeroPoints}
+	if e.properties, err = m.propertyTable(o); err != nil {
+		return nil, err
+	}
 	first := e.newWorker()
 	e.putWorker(first)
-	for _, name := range first.names {
-		e.added = append(e.added, schema.OutputField(name))
-	}
+	e.added = first.fields
 	e.metadata, err = e.describe()
 	return e, err
 }
@@ -97,7 +106,9 @@ func (e *Enricher) Enrich(batch arrow.RecordBatch) (arrow.RecordBatch, schema.Co
 	for _, c := range w.columns {
 		c.begin(e.options.Allocator, rows)
 	}
+	known := p.knownRedshifts(batch)
 	for start := 0; start < rows; start += kernel.Lanes {
+		w.known = known[min(start, len(known)):]
 		p.reading.Normalise(batch, start, w.tile)
 		infer.ShiftZeroPoints(w.tile, e.zeroPoints)
 		w.engine.Answer(w.tile)

@@ -15,11 +15,13 @@ type settings struct {
 	// ZeroPoints holds those that differ from the model's own.
 	ZeroPoints map[string]float32 `json:"zero_points,omitempty"`
 	NoiseDraws int                `json:"noise_draws,omitempty"`
+	propertySettings
 }
 
 func (e *Enricher) settings() settings {
 	m := e.model.ready
 	s := settings{Options: e.options.Input, ZeroPoints: map[string]float32{}, NoiseDraws: e.options.NoiseDraws}
+	s.propertySettings = e.options.propertySettings()
 	s.ZColumn = "" // it only names a column that passes through
 	for b, shift := range e.zeroPoints {
 		if shift != m.ZeroPoints[b] {

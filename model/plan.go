@@ -13,9 +13,18 @@ import (
 
 // A plan is how batches of one schema are enriched.
 type plan struct {
-	in, out *arrow.Schema
-	reading *schema.Reading
-	kept    []int
+	in, out   *arrow.Schema
+	reading   *schema.Reading
+	kept      []int
+	redshifts *schema.RedshiftReading // nil without Options.AtRedshift
+}
+
+// knownRedshifts reads the column of Options.AtRedshift, if there is one.
+func (p *plan) knownRedshifts(batch arrow.RecordBatch) []float64 {
+	if p.redshifts == nil {
+		return nil
+	}
+	return p.redshifts.Read(batch)
 }
 
 // Reading says how the photometry in a schema is read.
@@ -35,6 +44,9 @@ func (e *Enricher) Columns(s *arrow.Schema) ([]string, error) {
 	}
 	var names []string
 	read := p.reading.Columns()
+	if p.redshifts != nil {
+		read = append(read, p.redshifts.Column)
+	}
 	for i, field := range s.Fields() {
 		if _, kept := slices.BinarySearch(p.kept, i); kept || slices.Contains(read, field.Name) {
 			names = append(names, field.Name)
@@ -55,6 +67,11 @@ func (e *Enricher) planFor(s *arrow.Schema) (*plan, error) {
 	p := &plan{in: s, reading: reading}
 	if p.kept, err = e.kept(s); err != nil {
 		return nil, err
+	}
+	if name := e.options.AtRedshift; name != "" {
+		if p.redshifts, err = schema.ResolveRedshifts(s, settingAtRedshift, name); err != nil {
+			return nil, err
+		}
 	}
 	var fields []arrow.Field
 	for _, i := range p.kept {

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/schema"
@@ -11,9 +13,11 @@ type worker struct {
 	engine *infer.Engine
 	tile   *schema.Tile
 	// extras run after the engine, for the columns that options add.
-	extras  []func(*schema.Tile)
-	drift   *infer.Drift
-	names   []string
+	extras []func(*schema.Tile)
+	drift  *infer.Drift
+	// known holds the redshifts of Options.AtRedshift, from the first row of the tile on.
+	known   []float64
+	fields  []arrow.Field
 	columns []column
 }
 
@@ -36,10 +40,22 @@ func (e *Enricher) newWorker() *worker {
 	}
 	for _, name := range schema.OutputColumns() {
 		if output, ok := outputs[name]; ok {
-			w.names, w.columns = append(w.names, name), append(w.columns, newColumn(output))
+			w.addColumn(schema.OutputField(name), output)
+		}
+	}
+	if e.properties != nil {
+		fit := w.engine.NewPropertyFit(e.properties)
+		w.extras = append(w.extras, func(t *schema.Tile) { fit.Answer(t, w.known) })
+		fields := schema.PropertyFields(m.Layout.Bands)
+		for i, output := range fit.Outputs() {
+			w.addColumn(fields[i], output)
 		}
 	}
 	return w
+}
+
+func (w *worker) addColumn(field arrow.Field, output infer.Output) {
+	w.fields, w.columns = append(w.fields, field), append(w.columns, newColumn(output))
 }
 
 // getWorker and putWorker keep workers between calls, which a sync.Pool would drop at each collection.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strconv"
 
 	"github.com/spf13/pflag"
 
@@ -25,9 +26,22 @@ func (f *engineFlags) bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.options.PDF, "pdf", false, "add z_pdf, the density p(z) on the model's grid")
 	flags.StringSliceVar(&f.options.Keep, "keep", nil, "the input `columns` to pass on (default: all)")
 	flags.IntVar(&f.options.NoiseDraws, "noise-draws", 0, "add z_ann_noise, the scatter of z_ann over `N` draws of the photometric errors")
+	flags.BoolVar(&f.options.Properties, "properties", false, "add rest-frame absolute magnitudes and the stellar mass")
+	flags.StringVar(&f.options.AtRedshift, "at-redshift", "", "find the properties at the redshift in this `COLUMN` where it has a value, and elsewhere at z_phot")
+	flags.Func("h0", "the Hubble constant of the properties, in `km/s/Mpc` (default: 70)", setNumber(&f.options.H0))
+	flags.Func("omega-m", "the matter `DENSITY` of the properties' flat universe (default: 0.3)", setNumber(&f.options.OmegaM))
 	flags.IntVar(&f.workers, "workers", 0, "use `N` cores (default: all)")
 	f.zeroPoints.Bind(flags)
 	config.BindInput(flags, &f.options.Input)
+}
+
+// setNumber parses a flag whose absence differs from any number.
+func setNumber(dst **float64) func(string) error {
+	return func(text string) error {
+		number, err := strconv.ParseFloat(text, 64)
+		*dst = &number
+		return err
+	}
 }
 
 // open loads the model and prepares it for these settings.

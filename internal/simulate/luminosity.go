@@ -5,22 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/integrate/quad"
-
+	"github.com/photoz/photoz/internal/cosmology"
 	"github.com/photoz/photoz/schema"
 )
-
-// A flat ΛCDM universe with H₀ = 70 km/s/Mpc.
-const omegaMatter, hubbleDistance = 0.3, 299792.458 / 70
-
-func expansion(z float64) float64 {
-	return math.Sqrt(omegaMatter*(1+z)*(1+z)*(1+z) + 1 - omegaMatter)
-}
-
-// comovingDistance is in Mpc.
-func comovingDistance(z float64) float64 {
-	return hubbleDistance * quad.Fixed(func(z float64) float64 { return 1 / expansion(z) }, 0, z, 16, nil, 0)
-}
 
 // A population is one kind of galaxy: its luminosity function, its SEDs and its shape.
 type population struct {
@@ -68,7 +55,7 @@ func newLightCone(lib *library, t *telescope) *lightCone {
 	c := &lightCone{distance: make([]float64, len(z))}
 	var total float64
 	for shell := range len(z) - 1 {
-		near, far := c.distance[shell], comovingDistance(z[shell+1])
+		near, far := c.distance[shell], cosmology.Default().ComovingDistance(z[shell+1])
 		c.distance[shell+1] = far
 		if shell == 0 { // motions swamp the expansion here
 			continue

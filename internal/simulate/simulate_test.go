@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/photoz/photoz/internal/cosmology"
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/schema"
 )
@@ -47,13 +48,10 @@ func numbers(batch arrow.RecordBatch, name string) (values []float64) {
 	return values
 }
 
-func TestDistancesMatchAstropy(t *testing.T) {
-	// FlatLambdaCDM(H0=70, Om0=0.3): comoving_distance and distmod.
-	if d := comovingDistance(3); math.Abs(d-6355.685) > 0.01 {
-		t.Errorf("z = 3 is at %g Mpc", d)
-	}
+func TestDimmingMatchesAstropy(t *testing.T) {
+	// FlatLambdaCDM(H0=70, Om0=0.3).distmod(1) is 44.1002.
 	// A flat spectrum has the K-correction −2.5 log₁₀(1+z).
-	mag := schema.ZeroPoint - 2.5*math.Log10(bandFlux(-21, 1, comovingDistance(1)))
+	mag := schema.ZeroPoint - 2.5*math.Log10(bandFlux(-21, 1, cosmology.Default().ComovingDistance(1)))
 	if want := -21 + 44.1002 - 2.5*math.Log10(2); math.Abs(mag-want) > 1e-3 {
 		t.Errorf("M = −21 at z = 1 has m = %g, want %g", mag, want)
 	}

@@ -33,6 +33,9 @@ func New(s *stored.Model) (m *Model, err error) {
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
+	if err := m.validateProperties(); err != nil {
+		return nil, err
+	}
 	if s.Templates != nil {
 		if m.fitter, err = fitter.New(s.Setup()); err != nil {
 			return nil, err

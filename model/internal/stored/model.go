@@ -52,6 +52,8 @@ type Model struct {
 	Density   *Density   `cbor:"density,omitempty"`
 	Paper     *Paper     `cbor:"paper,omitempty"`
 
+	Properties *Properties `cbor:"properties,omitempty"`
+
 	Drawing *Drawing `cbor:"drawing,omitempty"`
 
 	Summary Summary `cbor:"summary"`

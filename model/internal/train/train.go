@@ -51,12 +51,14 @@ func Run(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], c Con
 		return nil, setting.Errorf("%s calibrates a template-only model: drop it, or the training set", settingTarget)
 	}
 	if batches != nil {
-		return t.model, t.fromSample(ctx, batches)
+		err = t.fromSample(ctx, batches)
+	} else if err = refuse(c.networkSettings(), errors.New("is for the networks, which need a training set: give one, or drop that setting")); err == nil {
+		err = t.fromCurves(ctx)
 	}
-	if err := refuse(c.networkSettings(), errors.New("is for the networks, which need a training set: give one, or drop that setting")); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return t.model, t.fromCurves(ctx)
+	return t.model, t.addProperties()
 }
 
 func (t *trainer) fromSample(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
