@@ -50,7 +50,7 @@ func TestPropertiesMatchZFOURGE(t *testing.T) {
 	for _, path := range must(filepath.Glob(filepath.Join(shareddata.Path(t, "zfourge/filters"), "*.res"))) {
 		filters[strings.TrimSuffix(filepath.Base(path), ".res")] = must(curvefile.ReadFilter(path))
 	}
-	m := must(model.Train(t.Context(), nil, model.TrainOptions{Filters: filters, Recipe: model.RecipePaper, Templates: "cosmos", ZStep: 0.1}))
+	m := must(model.Train(t.Context(), nil, model.TrainOptions{Filters: filters, Recipe: model.RecipePaper, Templates: "cosmos", ZStep: 0.05}))
 	out := public(t, "zfourge/all.parquet").through(m, model.Options{Input: schema.Options{Unit: "uJy"}, Properties: true, AtRedshift: "ref_z"})
 	agreesWithin(t, "the mass", out.floats("log_mass"), out.floats("ref_log_mass"), 0.15, 0.2)
 	agreesWithin(t, "U−V", minus(out.floats("rest_U"), out.floats("rest_V")), out.floats("ref_u_v"), 0.04, 0.07)
@@ -87,7 +87,7 @@ func TestAtRedshift(t *testing.T) {
 	o := model.Options{Properties: true, AtRedshift: "Known", Keep: []string{"z_spec"}}
 	in = in.with("known", z)
 	out := in.through(chi2SDSS(), o)
-	mass, flags := out.floats("log_mass"), minus(out.floats("photoz_flags"), estimated.floats("photoz_flags"))
+	mass, flags := out.floats("log_mass"), minus(out.floats("photoz_flags"), in.enriched(chi2SDSS()).floats("photoz_flags"))
 	if !slices.Equal(mass[64:66], estimated.floats("log_mass")[64:66]) || mass[0] == estimated.floats("log_mass")[0] {
 		t.Errorf("z_phot should be used only where the column has no value: %v", mass)
 	}

@@ -109,7 +109,7 @@ func (f *Fitter) load(g Galaxies) {
 	}
 	kernel.Fill(&limit, math.MaxFloat32)
 	for b := range f.flux {
-		kernel.IfLess(&f.flux[b], &g.Err[b], &limit, &g.Flux[b], &Vec{})
+		kernel.IfLess(&f.flux[b], &g.Err[b], &limit, &g.Flux[b], &zeros)
 		kernel.Max(&unit, &f.flux[b], &unit)
 	}
 	kernel.Clamp(&unit, &unit, 1e-30, 1e30)
@@ -140,9 +140,9 @@ func (f *Fitter) weigh(dst *Vec, b int, fraction, scale *Vec) {
 
 // fitAt fits at the given redshifts, and returns the lanes that have an answer.
 func (f *Fitter) fitAt(logMass, z *Vec, steps int) (valid uint64) {
-	last := float32(f.library.Redshifts.At(f.library.Redshifts.N - 1))
+	highest := float32(f.library.Redshifts.At(f.library.Redshifts.N - 1))
 	for i, z := range z {
-		if f.x[i] = 1; z > 0 && z <= last {
+		if f.x[i] = 1; z > 0 && z <= highest {
 			f.x[i], valid = float32(math.Log1p(float64(z))), valid|1<<i
 		}
 	}
@@ -192,9 +192,8 @@ func (f *Fitter) massVariance(dst *Vec) {
 	// The prior took its mean from the data, so add that mean's own variance: 1/(S/N)², and at most 1.
 	kernel.Mul(&mean, &mean, &mean)
 	kernel.Mul(&mean, &mean, s.signal)
-	kernel.Fill(&t, 1)
-	kernel.Max(&mean, &mean, &t)
-	kernel.Div(&t, &t, &mean)
+	kernel.Max(&mean, &mean, &ones)
+	kernel.Div(&t, &ones, &mean)
 	kernel.Add(dst, dst, &t)
 	kernel.Affine(dst, dst, 1/(math.Ln10*math.Ln10), f.library.MassScatter*f.library.MassScatter)
 }

@@ -14,43 +14,58 @@ import (
 // so that it favours no brightness. The logarithms are a barrier, and the steps are those of a
 // primal-dual interior-point method. Their number is fixed, so that no lane waits for another.
 type solver struct {
-	gram, factor triangle // G, and the LDLᵀ of the last step's Hessian with −L below 1/D
-	target       []Vec    // b
-	amount, dual []Vec    // c, and s, which tends to α/c
+	// system is G, with −b as a last column. factor is the last step's system after elimination,
+	// with each row divided by minus its pivot, and 1/pivot on the diagonal.
+	system, factor triangle
+	amount, dual   []Vec // c, and s, which tends to α/c
 	// signal is the (S/N)² of the usual shares at c = 1.
 	signal *Vec
 
 	curvature, pull, work []Vec
 }
 
-// A triangle is the lower half of a symmetric matrix, row by row.
-type triangle []Vec
+// A triangle is the upper half of a symmetric matrix and one more column. Row i starts at the diagonal.
+type triangle struct {
+	cells []Vec
+	rows  [][]Vec
+}
 
-func (t triangle) row(i int) []Vec { return t[i*(i+1)/2:][:i+1] }
+func newTriangle(n int) triangle {
+	t := triangle{cells: make([]Vec, n*(n+3)/2)}
+	rest := t.cells
+	for width := n + 1; width > 1; width-- {
+		t.rows, rest = append(t.rows, rest[:width]), rest[width:]
+	}
+	return t
+}
+
+func last(row []Vec) *Vec { return &row[len(row)-1] }
+
+// zeros and ones are never written.
+var (
+	zeros Vec
+	ones  = func() (v Vec) {
+		kernel.Fill(&v, 1)
+		return v
+	}()
+)
 
 func newSolver(n int) solver {
-	vecs := func() []Vec { return make([]Vec, n) }
 	return solver{
-		gram: make(triangle, n*(n+1)/2), factor: make(triangle, n*(n+1)/2), signal: new(Vec),
-		target: vecs(), amount: vecs(), dual: vecs(), curvature: vecs(), pull: vecs(), work: vecs(),
+		system: newTriangle(n), factor: newTriangle(n), signal: new(Vec),
+		amount: make([]Vec, n), dual: make([]Vec, n), curvature: make([]Vec, n), pull: make([]Vec, n), work: make([]Vec, n+1),
 	}
 }
 
-func (s *solver) reset() {
-	clear(s.gram)
-	clear(s.target)
-}
+func (s *solver) reset() { clear(s.system.cells) }
 
 // add takes in one band: G += w·t·tᵀ and b += w·f·t.
 func (s *solver) add(templates []Vec, flux, weight *Vec) {
-	var weighted Vec
-	for i := range templates {
-		kernel.Mul(&weighted, weight, &templates[i])
-		kernel.MulAdd(&s.target[i], &weighted, flux, &s.target[i])
-		row := s.gram.row(i)
-		for k := range row {
-			kernel.MulAdd(&row[k], &weighted, &templates[k], &row[k])
-		}
+	kernel.Mix(s.work[:len(templates)], templates, templates, weight, &zeros)
+	kernel.Mul(last(s.work), flux, weight)
+	kernel.Sub(last(s.work), &zeros, last(s.work))
+	for i, row := range s.system.rows {
+		kernel.Mix(row, row, s.work[i:], &ones, &templates[i])
 	}
 }
 
@@ -62,13 +77,12 @@ func (s *solver) solve(shape float32, steps int) {
 	var alpha, least, mean Vec
 	kernel.Fill(&alpha, shape)
 	*s.signal = Vec{}
-	for i := range s.target {
-		row := s.gram.row(i)
-		for k := range i {
+	for _, row := range s.system.rows {
+		kernel.Add(s.signal, s.signal, &row[0])
+		for k := 1; k < len(row)-1; k++ {
 			kernel.Combine(s.signal, s.signal, &row[k], 1, 2)
 		}
-		kernel.Add(s.signal, s.signal, &row[i])
-		kernel.Add(&mean, &mean, &s.target[i])
+		kernel.Sub(&mean, &mean, last(row))
 	}
 	kernel.Clamp(s.signal, s.signal, leastSignal, math.MaxFloat32)
 	kernel.Sqrt(&least, s.signal)
@@ -94,23 +108,22 @@ func (s *solver) solve(shape float32, steps int) {
 
 // step solves (G + s/c)·c′ = b − rate + α/c + s, and sets s′ = α/c + s − (s/c)·c′.
 func (s *solver) step(alpha, rate *Vec) {
-	copy(s.factor, s.gram)
-	for i := range s.amount {
+	copy(s.factor.cells, s.system.cells)
+	for i, row := range s.factor.rows {
 		kernel.Div(&s.curvature[i], &s.dual[i], &s.amount[i])
 		kernel.Div(&s.pull[i], alpha, &s.amount[i])
 		kernel.Add(&s.pull[i], &s.pull[i], &s.dual[i])
-		kernel.Sub(&s.work[i], &s.target[i], rate)
-		kernel.Add(&s.work[i], &s.work[i], &s.pull[i])
+		kernel.Add(last(row), last(row), rate)
+		kernel.Sub(last(row), last(row), &s.pull[i])
 	}
-	s.decompose()
-	s.forward(s.work)
-	s.backward(s.work)
-	var next Vec
-	for i := range s.amount {
-		kernel.Mul(&next, &s.curvature[i], &s.work[i])
-		kernel.Sub(&next, &s.pull[i], &next)
-		moveTo(&s.dual[i], &next)
-		moveTo(&s.amount[i], &s.work[i])
+	s.eliminate()
+	s.substitute()
+	var dual Vec
+	for i, row := range s.factor.rows {
+		kernel.Mul(&dual, &s.curvature[i], last(row))
+		kernel.Sub(&dual, &s.pull[i], &dual)
+		moveTo(&s.dual[i], &dual)
+		moveTo(&s.amount[i], last(row))
 	}
 }
 
@@ -120,59 +133,44 @@ func moveTo(x, next *Vec) {
 	kernel.Max(x, next, x)
 }
 
-// decompose adds the curvature to the diagonal of factor, and factorises it in place.
-func (s *solver) decompose() {
-	var one, negative Vec
-	kernel.Fill(&one, 1)
-	n := len(s.amount)
-	for j := range n {
+// eliminate adds the curvature to the diagonal of factor, and does Gaussian elimination in place.
+func (s *solver) eliminate() {
+	var negative Vec
+	for j, row := range s.factor.rows {
 		// What is left of G's diagonal is negative only by rounding.
-		pivot := &s.factor.row(j)[j]
-		kernel.Clamp(pivot, pivot, 0, math.MaxFloat32)
+		pivot, rest := &row[0], s.work[:len(row)-1]
+		kernel.Max(pivot, pivot, &zeros)
 		kernel.Add(pivot, pivot, &s.curvature[j])
-		kernel.Div(pivot, &one, pivot)
-		kernel.Affine(&negative, pivot, -1, 0)
-		// From the last row up, since each row needs column j of those above it as it was.
-		for i := n - 1; i > j; i-- {
-			row := s.factor.row(i)
-			var scaled Vec
-			kernel.Mul(&scaled, &row[j], &negative)
-			for k := j + 1; k <= i; k++ {
-				kernel.MulAdd(&row[k], &scaled, &s.factor[k*(k+1)/2+j], &row[k])
-			}
-			row[j] = scaled
+		kernel.Div(pivot, &ones, pivot)
+		kernel.Sub(&negative, &zeros, pivot)
+		copy(rest, row[1:])
+		kernel.Mix(row[1:], rest, rest, &negative, &zeros)
+		for k, below := range s.factor.rows[j+1:] {
+			kernel.Mix(below, below, rest[k:], &ones, &row[1+k])
 		}
 	}
 }
 
-// forward sets x = L⁻¹x.
-func (s *solver) forward(x []Vec) {
-	for j := range x {
-		for i := j + 1; i < len(x); i++ {
-			kernel.MulAdd(&x[i], &s.factor.row(i)[j], &x[j], &x[i])
+// substitute leaves the solution in the last column of factor.
+func (s *solver) substitute() {
+	rows := s.factor.rows
+	for j := len(rows) - 1; j > 0; j-- {
+		known := last(rows[j])
+		for i, row := range rows[:j] {
+			kernel.MulAdd(last(row), &row[j-i], known, last(row))
 		}
 	}
 }
 
-// backward sets x = L⁻ᵀD⁻¹x.
-func (s *solver) backward(x []Vec) {
-	for i := range x {
-		kernel.Mul(&x[i], &x[i], &s.factor.row(i)[i])
-	}
-	for i := len(x) - 1; i > 0; i-- {
-		row := s.factor.row(i)
-		for j := range i {
-			kernel.MulAdd(&x[j], &row[j], &x[i], &x[j])
-		}
-	}
-}
-
-// variance sets dst = uᵀH⁻¹u, the variance of uᵀc in Laplace's approximation. It overwrites u.
+// variance sets dst = uᵀH⁻¹u, with H the last step's Hessian: the variance of uᵀc in Laplace's
+// approximation. It overwrites u.
 func (s *solver) variance(dst *Vec, u []Vec) {
-	s.forward(u)
 	*dst = Vec{}
-	for i := range u {
-		kernel.Mul(&u[i], &u[i], &u[i])
-		kernel.MulAdd(dst, &u[i], &s.factor.row(i)[i], dst)
+	for j, row := range s.factor.rows {
+		if after := u[j+1:]; len(after) > 0 {
+			kernel.Mix(after, after, row[1:], &ones, &u[j])
+		}
+		kernel.Mul(&u[j], &u[j], &u[j])
+		kernel.MulAdd(dst, &u[j], &row[0], dst)
 	}
 }
