@@ -98,10 +98,6 @@ func NewLibrary(filters []fitter.Filter, o LibraryOptions) (*Library, error) {
 	if l.Redshifts, err = fitter.NewRedshifts(lastRedshift, redshiftStep); err != nil {
 		return nil, err
 	}
-	observed, err := fitter.NewGrid(filters, builtin.seds, fitter.GridOptions{Redshifts: l.Redshifts, NoIGM: o.NoIGM})
-	if err != nil {
-		return nil, err
-	}
 	all := slices.Clone(filters)
 	for _, name := range restFilters {
 		filter, err := fitter.BuiltinFilter(name)
@@ -117,9 +113,32 @@ func NewLibrary(filters []fitter.Filter, o LibraryOptions) (*Library, error) {
 	for _, filter := range all {
 		l.Pivots = append(l.Pivots, filter.Pivot())
 	}
-	l.Flux, l.Rest = observed.Flux, rest.Flux
+	l.Rest = rest.Flux
+	l.Flux = make([]float32, len(builtin.seds)*l.Redshifts.N*len(filters))
+	for b := range filters {
+		if err := l.observe(filters, b, builtin.seds, o.NoIGM); err != nil {
+			return nil, err
+		}
+	}
 	l.normalise(o.Offsets)
 	return l, nil
+}
+
+// observe fills one band's fluxes. It stops at the redshift where the whole filter is past the
+// Lyman limit: the populations are dark there, and the absorption is slow to compute.
+func (l *Library) observe(filters []fitter.Filter, b int, seds []fitter.SED, noIGM bool) error {
+	const lymanLimit, wing = 912, 1.25
+	_, red := filters[b].HalfPower()
+	lit := l.Redshifts
+	lit.N = min(lit.N, int(math.Log(wing*red/lymanLimit)/lit.Step)+1)
+	grid, err := fitter.NewGrid(filters[b:b+1], seds, fitter.GridOptions{Redshifts: lit, NoIGM: noIGM})
+	if err != nil {
+		return err
+	}
+	for i, flux := range grid.Flux {
+		l.Flux[(i/lit.N*l.Redshifts.N+i%lit.N)*len(filters)+b] = flux
+	}
+	return nil
 }
 
 // normalise divides each population by its V flux, and dims each band by its offset.
