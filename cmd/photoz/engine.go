@@ -39,8 +39,11 @@ func (f *engineFlags) bind(flags *pflag.FlagSet) {
 func setNumber(dst **float64) func(string) error {
 	return func(text string) error {
 		number, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return errors.New("it must be a number")
+		}
 		*dst = &number
-		return err
+		return nil
 	}
 }
 

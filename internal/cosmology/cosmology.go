@@ -31,7 +31,7 @@ func (c Flat) ComovingDistance(z float64) float64 {
 
 // Age is the time since the Big Bang, in Gyr.
 func (c Flat) Age(z float64) float64 {
-	matter := c.OmegaM * math.Pow(1+z, 3)
+	matter := c.OmegaM * (1 + z) * (1 + z) * (1 + z)
 	age := 2 * hubbleTime / (3 * c.H0 * math.Sqrt(matter))
 	if s := math.Sqrt((1 - c.OmegaM) / matter); s > 0 {
 		age *= math.Asinh(s) / s

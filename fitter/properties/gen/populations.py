@@ -32,9 +32,10 @@ def read(package: str, path: str) -> str:
 
 def absolute_v(wave: Table, luminosity: Table) -> float:
     """Give the absolute AB magnitude in Bessell's V of a spectrum in solar luminosities per angstrom."""
-    rows = [line for line in read("speclite", "speclite/data/filters/bessell-V.ecsv").splitlines() if not line.startswith("#")]
+    lines = read("speclite", "speclite/data/filters/bessell-V.ecsv").splitlines()
+    curve = np.loadtxt([line for line in lines if not line.startswith("#")][1:])
     # The response is per unit energy, so it weighs f_lambda itself.
-    response = np.interp(wave, *np.loadtxt(rows[1:], unpack=True), left=0, right=0) * np.gradient(wave)
+    response = np.interp(wave, curve[:, 0], curve[:, 1], left=0, right=0) * np.gradient(wave)
     f_nu = np.sum(response * luminosity) / np.sum(response * LIGHT_SPEED / wave**2)
     return float(-2.5 * np.log10(f_nu * SOLAR_LUMINOSITY / (4 * np.pi * TEN_PARSECS**2)) - 48.6)
 
