@@ -19,14 +19,16 @@ type Setup struct {
 	Floor []float32
 	// Prior is nil for plain χ².
 	Prior *Prior
+	// Mismatch is nil for Gaussian errors that are the same at every redshift.
+	Mismatch *Mismatch
 }
 
 // A Fitter fits the templates of a Setup.
 type Fitter struct {
 	Setup
-	packed *kernel.Grid
-	order  []int     // of the bands in the kernel
-	colour []float32 // Grid.Flux over each cell's brightest band
+	packed []*kernel.Grid // one, or one for each span of the Mismatch
+	order  []int          // of the bands in the kernel
+	colour []float32      // Grid.Flux over each cell's brightest band
 }
 
 const (
@@ -44,6 +46,10 @@ func New(s Setup) (*Fitter, error) {
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
+	return newFitter(s), nil
+}
+
+func newFitter(s Setup) *Fitter {
 	g := s.Grid
 	f := &Fitter{Setup: s, colour: slices.Clone(g.Flux)}
 	// The kernel divides each cell by its first band, so that is the one that never drops out.
@@ -60,16 +66,32 @@ func New(s Setup) (*Fitter, error) {
 	}
 	first := slices.Index(dimmest, slices.Max(dimmest))
 	f.order[0], f.order[first] = first, 0
+	f.packSpans()
+	return f
+}
 
-	n := g.Redshifts.N
-	var prior func(t, z, knot int) float32
-	if s.Prior != nil {
-		prior = func(t, z, knot int) float32 { return s.Prior.Log2[(t*n+z)*kernel.Knots+knot] }
+func (f *Fitter) packSpans() {
+	n := f.Grid.Redshifts.N
+	span := n
+	if f.Mismatch != nil {
+		span = f.Mismatch.Span
 	}
-	f.packed = kernel.NewGrid(len(g.Templates), n, g.Bands, func(t, z, b int) float32 {
-		return f.colour[(t*n+z)*g.Bands+f.order[b]]
+	f.packed = nil
+	for first := 0; first < n; first += span {
+		f.packed = append(f.packed, f.pack(first, min(span, n-first)))
+	}
+}
+
+// pack readies some redshifts for the kernel.
+func (f *Fitter) pack(first, count int) *kernel.Grid {
+	g, n := f.Grid, f.Grid.Redshifts.N
+	var prior func(t, z, knot int) float32
+	if f.Prior != nil {
+		prior = func(t, z, knot int) float32 { return f.Prior.Log2[(t*n+first+z)*kernel.Knots+knot] }
+	}
+	return kernel.NewGrid(len(g.Templates), count, g.Bands, func(t, z, b int) float32 {
+		return f.colour[(t*n+first+z)*g.Bands+f.order[b]]
 	}, prior)
-	return f, nil
 }
 
 func (s Setup) validate() error {
@@ -78,7 +100,7 @@ func (s Setup) validate() error {
 		return errors.New("a fit needs a grid of at least two bands, one template and three redshifts")
 	}
 	cells := len(g.Templates) * g.Redshifts.N
-	if len(g.Flux) != cells*g.Bands || s.Floor != nil && len(s.Floor) != g.Bands ||
+	if len(g.Flux) != cells*g.Bands || s.Floor != nil && len(s.Floor) != g.Bands || s.Mismatch != nil && !s.Mismatch.fits(g) ||
 		s.Prior != nil && (len(s.Prior.Log2) != cells*kernel.Knots || !(s.Prior.Step > 0)) {
 		return errors.New("the fluxes, error floors or prior do not have the grid's shape")
 	}
@@ -101,17 +123,25 @@ type Result struct {
 	Level, Sum []Vec
 	Peak       Vec
 
-	unit Vec // of flux in rows
-	rows *kernel.Rows
+	scores []Vec // the kernel's: Level itself, unless there is a Mismatch
+	unit   Vec   // of flux in rows
+	index  Vec   // of the best redshift
+	rows   *kernel.Rows
+
+	floor2, power, norm Vec // for a Mismatch
 }
 
 // NewResult makes one goroutine's Result.
 func (f *Fitter) NewResult() *Result {
 	n := f.Grid.Redshifts.N
-	return &Result{
+	r := &Result{
 		Model: make([]Vec, f.Grid.Bands), Level: kernel.NewPlane(n), Sum: kernel.NewPlane(n),
-		rows: f.packed.NewRows(),
+		rows: f.packed[0].NewRows(),
 	}
+	if r.scores = r.Level; f.Mismatch != nil {
+		r.scores = kernel.NewPlane(n)
+	}
+	return r
 }
 
 // Fit finds the best cell for each row. flux and err have a Vec for each band, in
@@ -125,7 +155,7 @@ func (f *Fitter) FitPDF(r *Result, flux, err []Vec, magnitude *Vec) {
 }
 
 func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
-	f.weigh(r, flux, err)
+	r.chooseUnit(flux, err)
 	if f.Prior != nil {
 		whole, fraction := r.rows.Knot()
 		for i, m := range magnitude {
@@ -133,45 +163,60 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 			whole[i], fraction[i] = float32(knot), part
 		}
 	}
-	f.packed.Fit(r.Level, sum, r.rows)
+	if f.Mismatch == nil {
+		f.weigh(r, flux, err, nil)
+		f.packed[0].Fit(r.Level, sum, r.rows)
+	} else {
+		f.fitSpans(r, sum, flux, err)
+	}
 
-	var index Vec
-	kernel.Argmax(&r.Peak, &index, r.Level)
+	kernel.Argmax(&r.Peak, &r.index, r.Level)
 	bands, n := f.Grid.Bands, f.Grid.Redshifts.N
-	for i, peak := range &r.Peak {
-		t := f.packed.Template(peak)
+	for i, z := range &r.index {
+		t := f.packed[0].Template(r.scores[int(z)][i])
 		r.Template[i] = int32(t)
-		for b, value := range f.colour[(t*n+int(index[i]))*bands:][:bands] {
+		for b, value := range f.colour[(t*n+int(z))*bands:][:bands] {
 			r.Model[b][i] = value
 		}
 	}
+	if f.Mismatch != nil {
+		f.weighAtBest(r, flux, err)
+	}
 	f.misfit(r)
-	kernel.Summit(&r.Z, r.Level, &index)
+	kernel.Summit(&r.Z, r.Level, &r.index)
 	f.Grid.Redshifts.Convert(&r.Z, &r.Z)
 }
 
-// weigh rescales each row so that its fluxes are at most 1, whatever their unit, and sets
-//
-//	w = log₂e/2 / (σ² + (floor·f)²),    offset = −1 − Σ w·f²
-func (f *Fitter) weigh(r *Result, flux, err []Vec) {
-	var t, score, bits Vec
+// chooseUnit finds the unit in which each row's fluxes are at most 1, whatever they came in.
+func (r *Result) chooseUnit(flux, err []Vec) {
+	var t Vec
 	r.unit = err[0]
-	for b := range f.order {
+	for b := range r.Model {
 		kernel.Min(&r.unit, &r.unit, &err[b])
 	}
-	for b := range f.order {
+	for b := range r.Model {
 		kernel.Affine(&t, &flux[b], -1, 0)
 		kernel.Max(&t, &t, &flux[b])
 		kernel.Max(&r.unit, &r.unit, &t)
 	}
 	kernel.Clamp(&r.unit, &r.unit, 0x1p-126, math.MaxFloat32)
+}
+
+// weigh rescales the rows to their unit. floor2 gives a band's floor², or is nil for that of the Setup.
+//
+//	w = log₂e/2 / (σ² + (floor·f)²),    offset = −1 − Σ w·f²
+func (f *Fitter) weigh(r *Result, flux, err []Vec, floor2 func(band int) *Vec) {
+	var t, score, bits Vec
 	kernel.Fill(&bits, bitsPerChi2)
 	for slot, b := range f.order {
 		weightedFlux, weight, scaled := r.rows.Band(slot)
 		kernel.Div(scaled, &flux[b], &r.unit)
 		kernel.Div(weight, &err[b], &r.unit)
 		kernel.Mul(weight, weight, weight)
-		if f.Floor != nil {
+		if floor2 != nil {
+			kernel.Mul(&t, scaled, scaled)
+			kernel.MulAdd(weight, &t, floor2(b), weight)
+		} else if f.Floor != nil {
 			kernel.Affine(&t, scaled, f.Floor[b], 0)
 			kernel.MulAdd(weight, &t, &t, weight)
 		}

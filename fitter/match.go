@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/photoz/photoz/internal/kernel"
 )
 
 // A Galaxy has a known redshift, and photometry as for [Fitter.Fit].
@@ -70,7 +68,9 @@ func (m *Matcher) Match(x Galaxy) []float64 {
 	m.freedom = -1
 	for b, f := range x.Flux {
 		variance := float64(x.Err[b]) * float64(x.Err[b])
-		if m.setup.Floor != nil {
+		if m.setup.Mismatch != nil {
+			variance += float64(m.setup.floor2(z, b)) * float64(f) * float64(f)
+		} else if m.setup.Floor != nil {
 			floor := float64(m.setup.Floor[b] * f)
 			variance += floor * floor
 		}
@@ -86,8 +86,7 @@ func (m *Matcher) Match(x Galaxy) []float64 {
 		}
 		if prior != nil {
 			knot, fraction := prior.place(x.Magnitude)
-			cell := prior.Log2[(t*n+z)*kernel.Knots:]
-			m.share[t] += math.Ln2 * float64(cell[knot]+fraction*(cell[min(knot+1, kernel.Knots-1)]-cell[knot]))
+			m.share[t] += math.Ln2 * float64(prior.at(t*n+z, knot, fraction))
 		}
 	}
 	highest := floats.Max(m.share)

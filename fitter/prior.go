@@ -28,6 +28,12 @@ func (p *Prior) place(magnitude float32) (knot int, fraction float32) {
 	return int(x), x - float32(int(x))
 }
 
+// at is log₂ of a cell's probability at a place between knots.
+func (p *Prior) at(cell, knot int, fraction float32) float32 {
+	table := p.Log2[cell*kernel.Knots:][:kernel.Knots]
+	return table[knot] + fraction*(table[min(knot+1, kernel.Knots-1)]-table[knot])
+}
+
 func (p *Prior) set(knot int, probability []float64) {
 	total := floats.Sum(probability)
 	for cell, value := range probability {

@@ -23,7 +23,8 @@ type Model struct {
 	Layout schema.Layout
 
 	grid         fitter.Redshifts
-	fitter       *fitter.Fitter // nil without filter curves
+	fitter       *fitter.Fitter     // nil without filter curves
+	classifier   *fitter.Classifier // nil unless the templates give the types, and have a Mismatch
 	newEstimator func(*Engine) estimator
 }
 
@@ -47,7 +48,7 @@ func New(s *stored.Model) (m *Model, err error) {
 	case s.Kind == stored.KindPaper && s.Paper != nil && s.Density == nil:
 		m.newEstimator, err = preparePaper(m)
 	case (s.Kind == stored.KindTemplates || s.Kind == stored.KindChi2) && s.Templates != nil && s.Paper == nil && s.Density == nil && s.Classes == nil:
-		m.newEstimator = newTemplateEstimator
+		m.newEstimator = prepareTemplates(m)
 	default:
 		err = fmt.Errorf("its estimators are not those of the kind %q", s.Kind)
 	}

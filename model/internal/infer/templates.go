@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/photoz/photoz/fitter"
+	"github.com/photoz/photoz/internal/kernel"
 )
 
 // A templateEstimator has the fitter alone.
@@ -12,13 +13,21 @@ type templateEstimator struct {
 	blender *blender // nil for plain χ²
 	matcher *fitter.Matcher
 	galaxy  fitter.Galaxy
+	blurred []vec
+}
+
+func prepareTemplates(m *Model) func(*Engine) estimator {
+	if m.fitter.Mismatch != nil && m.fitter.Prior != nil {
+		m.classifier = m.fitter.NewClassifier(m.Types)
+	}
+	return newTemplateEstimator
 }
 
 func newTemplateEstimator(e *Engine) estimator {
 	bands := len(e.Layout.Bands)
 	t := &templateEstimator{Engine: e, matcher: e.fitter.NewMatcher(), galaxy: fitter.Galaxy{Flux: make([]float32, bands), Err: make([]float32, bands)}}
 	if e.Kind.HasPosterior() {
-		t.blender = newBlender(e.Model)
+		t.blender, t.blurred = newBlender(e.Model), kernel.NewPlane(e.grid.N)
 	}
 	return t
 }
@@ -35,10 +44,32 @@ func (t *templateEstimator) estimateNetworks() {}
 func (t *templateEstimator) estimate() {
 	t.fitTemplates()
 	if t.blender != nil {
-		t.summary.describe(t.blender.fitterDensity(t.Evidence))
+		t.summary.describe(t.blur(t.blender.fitterDensity(t.Evidence)))
 		*t.zTemplate = *t.summary.quantile(0.5)
 	}
-	t.matchTypes()
+	if t.classifier != nil {
+		t.classifier.Classify(t.types, t.fit)
+	} else {
+		t.matchTypes()
+	}
+}
+
+// blur smooths a density, which is mirrored at the grid's ends so that none is lost.
+func (t *templateEstimator) blur(p []vec) []vec {
+	bell := t.Templates.Blur
+	if len(bell) == 0 {
+		return p
+	}
+	last := len(p) - 1
+	for z := range p {
+		sum := &t.blurred[z]
+		*sum = p[z]
+		for d, weight := range bell[:min(len(bell), last)] {
+			kernel.Combine(sum, sum, &p[max(z-d-1, d+1-z)], 1, weight)
+			kernel.Combine(sum, sum, &p[min(z+d+1, 2*last-z-d-1)], 1, weight)
+		}
+	}
+	return t.blurred
 }
 
 // matchTypes takes the types from the templates at the fitted redshift.

@@ -25,6 +25,9 @@ func (m *Model) Setup() fitter.Setup {
 	if p := t.Prior; p != nil {
 		setup.Prior = &fitter.Prior{Brightest: p.Brightest, Step: p.Step, Log2: p.Log2}
 	}
+	if e := t.Mismatch; e != nil {
+		setup.Mismatch = &fitter.Mismatch{Span: e.Span, Error: e.Error, Tails: e.Tails}
+	}
 	return setup
 }
 
@@ -38,6 +41,9 @@ func FromSetup(s fitter.Setup) *Templates {
 	}
 	if p := s.Prior; p != nil {
 		t.Prior = &Prior{Brightest: p.Brightest, Step: p.Step, Log2: p.Log2}
+	}
+	if e := s.Mismatch; e != nil {
+		t.Mismatch = &Mismatch{Span: e.Span, Error: e.Error, Tails: e.Tails}
 	}
 	return t
 }

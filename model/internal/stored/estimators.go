@@ -6,8 +6,12 @@ type Templates struct {
 	// Flux is indexed [template][redshift][band]. Only a cell's colours count.
 	Flux Floats `cbor:"flux"`
 	// Floor is each band's error, as a fraction of its flux, that is added in quadrature.
-	Floor []float32 `cbor:"floor,omitempty"`
-	Prior *Prior    `cbor:"prior,omitempty"`
+	Floor    []float32 `cbor:"floor,omitempty"`
+	Prior    *Prior    `cbor:"prior,omitempty"`
+	Mismatch *Mismatch `cbor:"mismatch,omitempty"`
+	// Blur smooths the p(z) of a template-only model. Each grid point gains these multiples of the points
+	// that are 1, 2, … away on each side. The grid is mirrored at its ends.
+	Blur []float32 `cbor:"blur,omitempty"`
 	// The fit's p(z) is raised to the power (degrees of freedom + Tolerance)/χ², where that is below 1.
 	Tolerance float32 `cbor:"tolerance"`
 	// PoorFit is the χ² per degree of freedom from which a row is flagged.
@@ -34,6 +38,16 @@ type Prior struct {
 	Brightest float32 `cbor:"brightest"`
 	Step      float32 `cbor:"step"`
 	Log2      Floats  `cbor:"log2"` // [template][redshift][magnitude]
+}
+
+// Mismatch is the templates' own error. With it, the best template at each redshift has the likelihood
+//
+//	(1 + χ²/Tails)^(−(Tails + bands − 1)/2) · √(Πw / (1 + Σwf²)),    w = log₂e/2 / (σ² + (Floor² + Error²)·f²)
+type Mismatch struct {
+	// Span is the number of neighbouring redshifts that share their errors.
+	Span  int     `cbor:"span"`
+	Error Floats  `cbor:"error"` // [span][band], as a fraction of the flux
+	Tails float32 `cbor:"tails"`
 }
 
 // Network is a multi-layer perceptron.

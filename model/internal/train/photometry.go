@@ -22,7 +22,8 @@ const (
 )
 
 // learnPhotometry describes the sample's photometry. curves may be nil, and rows empty.
-func learnPhotometry(rows *sample, curves []fitter.Filter) stored.Photometry {
+// The band nearest to the reference wavelength, in Å, gives the magnitude.
+func learnPhotometry(rows *sample, curves []fitter.Filter, reference float64) stored.Photometry {
 	s := stored.Photometry{Order: indices(rows.bands), Reference: indices(rows.bands), Bend: bendDepths, HopelessError: hopelessError}
 	ids := rows.some(statisticRows)
 	distance := make([]float64, rows.bands) // from the ideal reference band
@@ -30,7 +31,7 @@ func learnPhotometry(rows *sample, curves []fitter.Filter) stored.Photometry {
 		band, coverage := learnBand(rows, ids, b)
 		s.Bands = append(s.Bands, band)
 		if curves != nil {
-			distance[b] = math.Abs(math.Log(curves[b].Pivot() / iBand))
+			distance[b] = math.Abs(math.Log(curves[b].Pivot() / reference))
 		} else {
 			distance[b] = float64(band.Depth / band.Knee)
 		}

@@ -27,7 +27,19 @@ func (t *trainer) chooseRedshifts() error {
 		}
 		zMax = max(zMax, min(math.Exp(headroom)*(1+float64(max(z.quantile(0.9995), 0)))-1, highestRedshift))
 	}
-	grid, err := fitter.NewRedshifts(cmp.Or(t.ZMax, zMax, 4), cmp.Or(t.ZStep, t.usualStep()))
+	return t.setRedshifts(cmp.Or(zMax, 4), t.usualStep())
+}
+
+// visibleRedshift is where Lyman α reaches the reddest band, whose pivot is given in Å. Past it every band is dark.
+// A survey in the ultraviolet alone still gets a grid to 1.
+func visibleRedshift(reddest float64) float64 {
+	const lymanAlpha = 1216
+	return min(max(reddest/lymanAlpha-1, 1), highestRedshift)
+}
+
+// setRedshifts makes the grid, with the user's limit and step in place of these.
+func (t *trainer) setRedshifts(zMax, step float64) error {
+	grid, err := fitter.NewRedshifts(cmp.Or(t.ZMax, zMax), cmp.Or(t.ZStep, step))
 	t.model.Redshifts = stored.Redshifts{Step: grid.Step, N: grid.N}
 	return err
 }

@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/photoz/photoz/fitter"
@@ -11,8 +12,22 @@ import (
 	"github.com/photoz/photoz/setting"
 )
 
-// untrainedFloor is the error floor of templates that no galaxy has calibrated.
-const untrainedFloor = 0.05
+const (
+	// untrainedFloor is the error floor, in magnitudes, of templates that no galaxy has calibrated.
+	untrainedFloor = 0.05
+	// The learnt library has an error of its own, so its floor is for the zero points alone.
+	learntFloor = 0.035
+	// Its heavy tails do what the flattening of p(z) does for other templates.
+	learntTolerance = 1e9
+	// Those tails put about one good row in a hundred above this χ² per degree of freedom.
+	leastHeavyTailedFit = 10
+	// Half this step in ln(1+z) takes twice the time, and is no more accurate.
+	learntStep = 0.008
+	// A band gives the prior its magnitude only if its error is below this.
+	detectedError = 0.4
+	// selfCalibrationRows gives zero points to a few thousandths of a magnitude.
+	selfCalibrationRows = 2000
+)
 
 // fromCurves builds a model with no training set.
 func (t *trainer) fromCurves(ctx context.Context) error {
@@ -22,23 +37,29 @@ func (t *trainer) fromCurves(ctx context.Context) error {
 	if err := t.settleBands(ctx); err != nil {
 		return err
 	}
-	if err := t.chooseRedshifts(); err != nil {
-		return err
+	m, build := t.model, t.namedSetup
+	if t.usesLearntLibrary() {
+		build = t.learntSetup
 	}
-	m := t.model
-	m.Input, m.Photometry = stored.FromLayout(t.layout), learnPhotometry(cmp.Or(t.target, t.rows), t.curves)
-	grid, err := t.newGrid()
+	m.Input = stored.FromLayout(t.layout)
+	setup, err := build()
 	if err != nil {
 		return err
 	}
-	if t.Paper {
-		m.Kind, m.Templates = stored.KindChi2, t.storeTemplates(fitter.Setup{Grid: grid}, 0)
-	} else {
-		m.Kind, m.Templates = stored.KindTemplates, t.storeTemplates(fitter.Setup{Grid: grid, Prior: fitter.NewPublishedPrior(grid)}, untrainedFloor)
+	if t.target != nil {
+		if setup, err = t.calibrateOnTarget(ctx, setup); err != nil {
+			return err
+		}
+	}
+	if m.Kind, m.Templates = stored.KindTemplates, t.storeTemplates(setup); t.Paper {
+		m.Kind = stored.KindChi2
+	}
+	if setup.Mismatch != nil {
+		m.Templates.Tolerance, m.Templates.PoorFit, m.Templates.Blur = learntTolerance, leastHeavyTailedFit, blur(len(t.curves), m.Redshifts.Step)
 	}
 	m.Provenance.TypeSource = "the templates at the fitted redshift"
 	m.Types = slices.DeleteFunc(m.Types, func(kind string) bool {
-		return !slices.ContainsFunc(grid.Templates, func(x fitter.Template) bool { return x.Type == kind })
+		return !slices.ContainsFunc(setup.Grid.Templates, func(x fitter.Template) bool { return x.Type == kind })
 	})
 	return nil
 }
@@ -64,4 +85,67 @@ func (t *trainer) settleBands(ctx context.Context) (err error) {
 	}
 	t.target, err = t.readTarget(ctx, t.Target, t.checkBands)
 	return err
+}
+
+// usesLearntLibrary reports whether the user left the choice of SEDs to the default recipe.
+func (t *trainer) usesLearntLibrary() bool {
+	return !t.Paper && t.Library == "" && t.SEDs == nil && t.Av == nil && t.Interpolate == 0
+}
+
+// namedSetup has the SEDs that the user or the paper chose.
+func (t *trainer) namedSetup() (fitter.Setup, error) {
+	if err := t.chooseRedshifts(); err != nil {
+		return fitter.Setup{}, err
+	}
+	t.model.Photometry = learnPhotometry(cmp.Or(t.target, t.rows), t.curves, iBand)
+	grid, err := t.newGrid()
+	if err != nil || t.Paper {
+		return fitter.Setup{Grid: grid}, err
+	}
+	return fitter.Setup{Grid: grid, Prior: fitter.NewPublishedPrior(grid), Floor: t.evenFloor(untrainedFloor)}, nil
+}
+
+// learntSetup has the learnt library. Its prior takes the I band's magnitude, or the middle band's
+// if that is redder, since an infrared survey is full of galaxies that I does not show.
+func (t *trainer) learntSetup() (fitter.Setup, error) {
+	var pivots []float64
+	for _, curve := range t.curves {
+		pivots = append(pivots, curve.Pivot())
+	}
+	slices.Sort(pivots)
+	if err := t.setRedshifts(visibleRedshift(pivots[len(pivots)-1]), learntStep); err != nil {
+		return fitter.Setup{}, err
+	}
+	m := t.model
+	m.Photometry = learnPhotometry(cmp.Or(t.target, t.rows), t.curves, max(pivots[(len(pivots)-1)/2], iBand))
+	m.Photometry.HopelessError = detectedError
+	t.noteTemplates("the learnt library")
+	setup, err := fitter.NewLearntSetup(t.curves, fitter.LearntOptions{Redshifts: m.Grid(), Reference: m.Photometry.Reference[0], NoIGM: t.NoIGM})
+	setup.Floor = t.evenFloor(learntFloor)
+	return setup, err
+}
+
+// blur is a Gaussian with wide wings, by grid point. The more bands there are, the more
+// the fit averages away errors that they share, and the more its p(z) must be widened.
+func blur(bands int, step float64) (weights []float32) {
+	const (
+		perBand, widest      = 0.0004, 0.01 // the core's σ, in ln(1+z)
+		wingWidth, wingShare = 4, 0.25      // over the core's
+	)
+	sigma := min(perBand*float64(bands), widest) / step
+	bell := func(d float64) float64 {
+		return math.Exp(-d*d/2) + wingShare/wingWidth*math.Exp(-d*d/(2*wingWidth*wingWidth))
+	}
+	for d := 1.0; d <= 3*wingWidth*sigma; d++ {
+		weights = append(weights, float32(bell(d/sigma)/bell(0)))
+	}
+	return weights
+}
+
+// calibrateOnTarget fits zero points and error floors to the target's photometry.
+func (t *trainer) calibrateOnTarget(ctx context.Context, setup fitter.Setup) (fitter.Setup, error) {
+	galaxies := t.target.galaxies(&t.model.Photometry, t.target.some(selfCalibrationRows))
+	calibration, err := fitter.SelfCalibrate(ctx, setup, galaxies)
+	t.model.Provenance.CalibratedZeroPoints = calibration.ZeroPoints
+	return calibration.Setup, err
 }

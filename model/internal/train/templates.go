@@ -63,13 +63,18 @@ func (t *trainer) chooseLibrary() (library, error) {
 	return chosen, nil
 }
 
-// storeTemplates applies the user's error floor, or else usual if the setup has none.
-func (t *trainer) storeTemplates(setup fitter.Setup, usual float64) *stored.Templates {
-	if t.ErrorFloor != nil {
-		setup.Floor, usual = nil, *t.ErrorFloor
+// evenFloor gives each band the same error floor, from one in magnitudes.
+func (t *trainer) evenFloor(magnitudes float64) []float32 {
+	if magnitudes == 0 {
+		return nil
 	}
-	if setup.Floor == nil && usual > 0 {
-		setup.Floor = slices.Repeat([]float32{float32(usual / infer.MagsPerLn)}, setup.Grid.Bands)
+	return slices.Repeat([]float32{float32(magnitudes / infer.MagsPerLn)}, len(t.curves))
+}
+
+// storeTemplates puts the user's error floor, if there is one, in place of the setup's.
+func (t *trainer) storeTemplates(setup fitter.Setup) *stored.Templates {
+	if t.ErrorFloor != nil {
+		setup.Floor = t.evenFloor(*t.ErrorFloor)
 	}
 	templates := stored.FromSetup(setup)
 	templates.Tolerance, templates.PoorFit = fitTolerance, leastPoorFit
@@ -82,12 +87,16 @@ func (t *trainer) newGrid() (*fitter.Grid, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.noteTemplates(l.name)
+	return fitter.NewGrid(t.curves, l.seds, fitter.GridOptions{Redshifts: t.model.Grid(), Interpolate: t.Interpolate, Av: t.Av, NoIGM: t.NoIGM})
+}
+
+func (t *trainer) noteTemplates(library string) {
 	p := &t.model.Provenance
-	p.Library = l.name
+	p.Library = library
 	for _, curve := range t.curves {
 		p.Filters = append(p.Filters, fmt.Sprintf("%s, %.0f Å", curve.Name, curve.Pivot()))
 	}
-	return fitter.NewGrid(t.curves, l.seds, fitter.GridOptions{Redshifts: t.model.Grid(), Interpolate: t.Interpolate, Av: t.Av, NoIGM: t.NoIGM})
 }
 
 func (t *trainer) trainFitter(ctx context.Context) error {
@@ -96,7 +105,7 @@ func (t *trainer) trainFitter(ctx context.Context) error {
 		return err
 	}
 	if t.Paper {
-		t.model.Templates = t.storeTemplates(fitter.Setup{Grid: grid}, 0)
+		t.model.Templates = t.storeTemplates(fitter.Setup{Grid: grid})
 		return nil
 	}
 	if len(t.rows.only(quasar, t.calibrators())) >= leastOfClass {
@@ -136,9 +145,9 @@ func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) err
 		switch {
 		case err != nil:
 		case fold < folds:
-			t.foldTemplates[fold] = t.storeTemplates(calibration.Setup, 0)
+			t.foldTemplates[fold] = t.storeTemplates(calibration.Setup)
 		default:
-			t.model.Templates, t.model.Provenance.CalibratedZeroPoints = t.storeTemplates(calibration.Setup, 0), calibration.ZeroPoints
+			t.model.Templates, t.model.Provenance.CalibratedZeroPoints = t.storeTemplates(calibration.Setup), calibration.ZeroPoints
 		}
 		return err
 	})

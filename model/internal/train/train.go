@@ -69,7 +69,7 @@ func (t *trainer) fromSample(ctx context.Context, batches iter.Seq2[arrow.Record
 		return err
 	}
 	m := t.model
-	m.Photometry = learnPhotometry(t.rows, t.curves)
+	m.Photometry = learnPhotometry(t.rows, t.curves, iBand)
 	m.Domain = learnDomain(&m.Photometry, t.rows)
 	m.Domain.Mixture = t.learnJoint()
 	for _, band := range m.Photometry.Bands {
