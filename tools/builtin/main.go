@@ -1,6 +1,6 @@
 // Command builtin trains the built-in models. Run it from the root of the checkout:
 //
-//	go run ./tools/builtin [-data DIR]
+//	go run ./tools/builtin [-data DIR] [NAME...]
 package main
 
 import (
@@ -23,23 +23,29 @@ func main() {
 	flag.Parse()
 	log.SetFlags(0)
 
-	err := build(sdssRows(*data), model.TrainOptions{
-		Survey: "sdss", Seed: 1, Compact: true, Epochs: 500, ZMax: 1,
-		Note: "SDSS model photometry of spectroscopic galaxies, dereddened",
-	})
-	if err != nil {
-		log.Fatal(err)
+	names := flag.Args()
+	if len(names) == 0 {
+		names = model.BuiltinNames()
 	}
-	mock, err := simulate.New(simulate.Options{Survey: "ubvrih", Rows: 50_000, Seed: 1})
-	if err == nil {
-		err = build(mock.Batches(), model.TrainOptions{
-			Survey: "ubvrih", Seed: 1,
-			Note: "trained on SIMULATED galaxies: for trials, not for science",
+	for _, name := range names {
+		if err := train(name, *data); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func train(name, data string) error {
+	if name == "sdss" {
+		return build(sdssRows(data), model.TrainOptions{
+			Survey: "sdss", Seed: 1, Compact: true, Epochs: 500, ZMax: 6,
+			Note: "SDSS model photometry of galaxies, quasars and stars with spectra, dereddened",
 		})
 	}
+	mock, err := simulate.New(simulate.Options{Survey: name, Rows: 50_000, Seed: 1})
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
+	return build(mock.Batches(), model.TrainOptions{Survey: name, Seed: 1, Note: "trained on SIMULATED galaxies: for trials, not for science"})
 }
 
 func build(batches iter.Seq2[arrow.RecordBatch, error], o model.TrainOptions) error {

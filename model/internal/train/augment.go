@@ -17,9 +17,8 @@ const (
 	moveSpread = 0.05 // in ln(1+z)
 	dimSpread  = 0.2  // in ln(flux)
 
-	// Every row gets noise. It starts at firstJitter of its errors, and by jitterEnd of the training has fallen
-	// to lastJitter of them, or of jitterCap of its flux if that is less: more would bias the answers for noisy rows.
-	firstJitter, lastJitter, jitterEnd, jitterCap = 0.7, 0.6, 0.8, 0.012
+	// Every row gets noise. It starts at firstJitter of its errors, and falls to lastJitter of them.
+	firstJitter, lastJitter = 1.1, 0.3
 
 	shallowShare, mostShallow = 0.3, 5 // times the errors
 	// Of shallower rows, these shares are so unevenly among the bands, and have limits in place of faint fluxes.
@@ -27,7 +26,7 @@ const (
 	// Moving a galaxy changes a band by at most this factor.
 	mostMoved = 5.0
 	// Errors are divided by at least leastDeep, so that those of ordinary rows still tell their size.
-	deepShare, leastDeep, mostDeep = 0.3, 1.7, 12.0
+	deepShare, leastDeep, mostDeep = 0.35, 1.7, 12.0
 	hiddenShare                    = 0.25
 	bareShare                      = 0.08 // of rows shown without errors
 
@@ -44,6 +43,7 @@ type augmenter struct {
 	photometry *stored.Photometry
 	grid       *fitter.Grid // nil without templates
 	classes    []classSet
+	realNoise  []float32
 	order      []int // of the rows, shuffled at each epoch
 	used       int
 	random     *randomSource
@@ -58,7 +58,7 @@ type augmenter struct {
 
 func (t *trainer) newAugmenter(ids []int, density *stored.Density, seed uint64) *augmenter {
 	a := &augmenter{
-		rows: t.rows, photometry: &t.model.Photometry, order: slices.Clone(ids), used: len(ids), random: newRandomSource(seed),
+		rows: t.rows, realNoise: t.noiseShares, photometry: &t.model.Photometry, order: slices.Clone(ids), used: len(ids), random: newRandomSource(seed),
 		tile: t.rows.newTile(), gain: make([]vec, t.rows.bands), view: infer.NewView(&t.model.Photometry), features: infer.NewFeatures(density),
 	}
 	for _, name := range t.model.Classes {
@@ -81,7 +81,7 @@ func (a *augmenter) draw(b *nn.Batch, done float64) {
 		a.move(b.Target, 1-done)
 	}
 	a.brighten()
-	a.addNoise(float32(firstJitter * max(1-done/jitterEnd, 0)))
+	a.addNoise(float32(max(firstJitter*(1-done), lastJitter)))
 	a.changeErrors()
 	a.hide()
 	a.view.Load(a.tile)
@@ -166,11 +166,12 @@ func (a *augmenter) brighten() {
 	}
 }
 
-// addNoise makes some rows shallower by a factor k, and jitters every row by j:
+// addNoise makes some rows shallower by a factor k, and jitters every row. Where errors are overstated the
+// jitter would swamp the real noise, and bias the answers, so it falls as the square of their real share:
 //
-//	j = max(jitter·σ, lastJitter·min(σ, jitterCap·|f|)),    f ← f + N(0, (k² − 1)·σ² + j²),    σ ← k·σ
+//	j = jitter·real²,    f ← f + σ·N(0, k² − 1 + j²),    σ ← k·σ
 func (a *augmenter) addNoise(jitter float32) {
-	var logTimes, uneven, dropouts, k, sigma, size, j, t, zero vec
+	var logTimes, uneven, dropouts, k, sigma, size, t, zero vec
 	kernel.Below(&a.shallow, a.random.uniform(), shallowShare)
 	kernel.Mul(&logTimes, a.random.uniform(), &a.shallow)
 	kernel.Affine(&logTimes, &logTimes, float32(math.Log2(mostShallow)), 0)
@@ -193,17 +194,12 @@ func (a *augmenter) addNoise(jitter float32) {
 		kernel.Affine(&size, flux, -1, 0)
 		kernel.Max(&size, &size, flux)
 		kernel.IfLess(&sigma, &zero, &size, err, &zero)
-		kernel.Affine(&j, &size, jitterCap, 0)
-		kernel.Min(&j, &j, &sigma)
-		kernel.Affine(&j, &j, lastJitter, 0)
-		kernel.Affine(&t, &sigma, jitter, 0)
-		kernel.Max(&j, &j, &t)
-		kernel.Mul(&j, &j, &j)
-		kernel.Mul(&sigma, &sigma, &sigma)
+		j := jitter * a.realNoise[b] * a.realNoise[b]
 		kernel.Mul(&t, &k, &k)
-		kernel.Affine(&t, &t, 1, -1)
-		kernel.MulAdd(&t, &t, &sigma, &j)
+		kernel.Affine(&t, &t, 1, j*j-1)
+		kernel.Clamp(&t, &t, 0, math.MaxFloat32)
 		kernel.Sqrt(&t, &t)
+		kernel.Mul(&t, &t, &sigma)
 		kernel.MulAdd(flux, &t, a.random.normal(), flux)
 		kernel.Mul(err, err, &k)
 

@@ -45,7 +45,7 @@ const quasarGaussians = 2
 
 var (
 	fullDesign    = design{hidden: []int{64, 64, 64, 32}, gaussians: 4, members: 5}
-	compactDesign = design{hidden: []int{32, 24, 24}, gaussians: 3, members: 3}
+	compactDesign = design{hidden: []int{48, 36, 24}, gaussians: 3, members: 2}
 )
 
 // narrowestSteps is the least width of a Gaussian, so that none can fall between the grid's points.
@@ -104,6 +104,7 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	}
 	m, d := t.model, t.newDensity(design.gaussians)
 	m.Kind, m.Density = stored.KindDensity, d
+	t.noiseShares = t.realNoise()
 	members := cmp.Or(t.Members, design.members)
 	networks := make(nn.Committee, members+folds)
 	t.progress.expect(len(networks))

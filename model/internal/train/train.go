@@ -28,7 +28,8 @@ type trainer struct {
 	preset        schema.Survey
 	curves        []fitter.Filter // by band, or nil
 	rows          *sample
-	target        *sample // drawn from Config.Target, or nil
+	target        *sample   // drawn from Config.Target, or nil
+	noiseShares   []float32 // from realNoise
 	foldTemplates [folds]*stored.Templates
 	progress      progress
 }
