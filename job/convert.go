@@ -15,14 +15,14 @@ import (
 type ConvertOptions struct {
 	Files    catalog.Options
 	Keep     []string // the columns to copy; none means all
-	Ensemble qp.Form  // if set, the output is a qp ensemble of this form
+	Ensemble qp.Form  // if set, the output is a qp ensemble made from this form
 	Progress Progress // may be nil
 }
 
 // Converted counts what [Convert] wrote.
 type Converted struct {
 	Rows int64
-	// StandIns are the rows of an ensemble that have no distribution, and hold a flat one.
+	// StandIns are the rows of an ensemble that have no distribution, and hold the mean of the others.
 	StandIns int64
 }
 

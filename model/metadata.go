@@ -37,6 +37,7 @@ func (e *Enricher) describe() (arrow.Metadata, error) {
 	contents := map[string]any{schema.MetaFlags: schema.FlagNames(), schema.MetaSettings: e.settings()}
 	if m.Kind.HasPosterior() {
 		contents[schema.MetaQuantileLevels] = m.Summary.Levels
+		contents[schema.MetaZMax] = m.Grid().Values()[m.Grid().N-1]
 	}
 	if e.options.PDF {
 		contents[schema.MetaZGrid] = m.Grid().Values()

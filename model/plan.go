@@ -83,7 +83,7 @@ func (e *Enricher) planFor(s *arrow.Schema) (*plan, error) {
 	}
 	for i, key := range s.Metadata().Keys() {
 		// pandas' own entry describes the columns as they were, and an earlier model's grid is not this one's.
-		if !slices.Contains(keys, key) && !slices.Contains([]string{"pandas", schema.MetaZGrid, schema.MetaQuantileLevels}, key) {
+		if !slices.Contains(keys, key) && !slices.Contains([]string{"pandas", schema.MetaZGrid, schema.MetaZMax, schema.MetaQuantileLevels}, key) {
 			keys, texts = append(keys, key), append(texts, s.Metadata().Values()[i])
 		}
 	}

@@ -42,6 +42,8 @@ const (
 	MetaQuantileLevels = "photoz.quantile_levels"
 	// MetaZGrid holds the redshifts of z_pdf as a JSON array.
 	MetaZGrid = "photoz.z_grid"
+	// MetaZMax holds the greatest redshift that the model's distributions reach, as a JSON number.
+	MetaZMax = "photoz.z_max"
 	// MetaFlags holds [FlagNames] as a JSON object.
 	MetaFlags = "photoz.flags"
 	// MetaSettings holds, as a JSON object, the run's settings that change answers.

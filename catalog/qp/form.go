@@ -1,7 +1,6 @@
 package qp
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,19 +9,19 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/schema"
 	"github.com/photoz/photoz/setting"
 )
 
-// Form is one of qp's ways to store a distribution. Its value is qp's name for it.
+// Form is the form in which a catalogue holds the distributions that an ensemble is made from.
+// Either gives qp's form "interp" on an even grid: its form "quant" invents probability between separate peaks.
 type Form string
 
 // The forms.
 const (
-	Quantiles Form = "quant"  // from z_quantiles
-	Grid      Form = "interp" // from z_pdf
+	Quantiles Form = "quantiles" // from z_quantiles
+	Grid      Form = "grid"      // from z_pdf
 )
 
 // ErrNoDistributions is a table from which the form cannot be made, for [errors.Is].
@@ -30,38 +29,29 @@ var ErrNoDistributions = errors.New("no distributions")
 
 const settingPDF setting.Name = "PDF"
 
-// layout says how a form is made.
+// layout says how a form is read.
 type layout struct {
-	form            Form
 	column, axisKey string // where the distributions, and their axis, come from
 	remedy          error  // for a table without the column
-	axis, values    string // as qp calls them
-	// repair makes a row one that qp accepts, or reports that it is no distribution.
-	repair func(row []float32) bool
-	// flat returns a row for a distribution that is even over the grid, which may be nil.
-	flat func(axis, grid []float64) []float32
+	usable          func(row []float32) bool
+	cumulative      func(axis []float64, row []float32) cumulative
 }
 
 func (f Form) layout() (layout, error) {
 	switch f {
 	case Quantiles:
 		return layout{
-			form: f, column: schema.ColumnZQuantiles, axisKey: schema.MetaQuantileLevels,
+			column: schema.ColumnZQuantiles, axisKey: schema.MetaQuantileLevels, usable: areQuantiles, cumulative: ofQuantiles,
 			remedy: errors.New("give the output of estimate or export, from a model of the default recipe"),
-			axis:   "quants", values: "locs", repair: repairQuantiles, flat: flatQuantiles,
 		}, nil
 	case Grid:
 		return layout{
-			form: f, column: schema.ColumnZPDF, axisKey: schema.MetaZGrid,
+			column: schema.ColumnZPDF, axisKey: schema.MetaZGrid, usable: isDensity, cumulative: ofDensity,
 			remedy: setting.Errorf("run estimate or serve with %s", settingPDF),
-			axis:   "xvals", values: "yvals", repair: isDensity, flat: flatDensity,
 		}, nil
 	}
-	return layout{}, fmt.Errorf("%q is not a form of qp: use %q or %q", f, Quantiles, Grid)
+	return layout{}, fmt.Errorf("%q is not a form of distribution: use %q or %q", f, Quantiles, Grid)
 }
-
-// standInZMax ends a flat stand-in when the catalogue does not state its grid.
-const standInZMax = 3
 
 // Column names the column that the form is made from, or says why rows of this schema cannot give it.
 func (f Form) Column(enriched *arrow.Schema) (string, error) {
@@ -82,25 +72,28 @@ func (f layout) find(enriched *arrow.Schema) (column int, axis []float64, err er
 		return 0, nil, fmt.Errorf("%w: column %s is %s, not a list of floats: give the Parquet, Arrow or FITS that photoz wrote", ErrNoDistributions, f.column, kind)
 	}
 	text, _ := enriched.Metadata().GetValue(f.axisKey)
-	if json.Unmarshal([]byte(text), &axis) != nil || len(axis) < 2 || !slices.IsSorted(axis) {
+	if json.Unmarshal([]byte(text), &axis) != nil || !rises(axis) {
 		return 0, nil, fmt.Errorf("%w: the metadata %s, which says what %s holds, is missing or damaged: give the Parquet, Arrow or FITS that photoz wrote", ErrNoDistributions, f.axisKey, f.column)
 	}
 	return found[0], axis, nil
 }
 
-// meta returns the one row that describes the ensemble.
-func (f layout) meta(axis []float64) (arrow.RecordBatch, error) {
-	fields := []arrow.Field{
-		{Name: "pdf_name", Type: arrow.BinaryTypes.String},
-		{Name: "pdf_version", Type: arrow.PrimitiveTypes.Int64},
-		{Name: f.axis, Type: arrow.ListOf(arrow.PrimitiveTypes.Float64)},
+func rises(axis []float64) bool {
+	return len(axis) >= 2 && slices.IsSorted(axis) && len(slices.Compact(slices.Clone(axis))) == len(axis) &&
+		axis[0] >= 0 && axis[len(axis)-1] <= greatestZ
+}
+
+// statedZMax is the end of the model's grid, or 0 if the catalogue does not state it.
+func statedZMax(metadata arrow.Metadata) float64 {
+	var grid []float64
+	if text, _ := metadata.GetValue(schema.MetaZGrid); json.Unmarshal([]byte(text), &grid) == nil && rises(grid) {
+		return grid[len(grid)-1]
 	}
-	row, err := json.Marshal([]map[string]any{{"pdf_name": f.form, "pdf_version": 0, f.axis: axis}})
-	if err != nil {
-		return nil, err
+	var zMax float64
+	if text, _ := metadata.GetValue(schema.MetaZMax); json.Unmarshal([]byte(text), &zMax) == nil && zMax > 0 && zMax <= greatestZ {
+		return zMax
 	}
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), bytes.NewReader(row))
-	return batch, err
+	return 0
 }
 
 // appendRow appends nothing for a null row, and NaN for a null value.
@@ -125,47 +118,4 @@ func appendRow(dst []float32, lists array.ListLike, i int) []float32 {
 		}
 	}
 	return dst
-}
-
-func finite(v float32) bool { return v-v == 0 }
-
-// repairQuantiles separates equal quantiles by the least step, since qp divides by their differences.
-func repairQuantiles(row []float32) bool {
-	const leastStep = 1e-6
-	if !slices.IsSorted(row) || !finite(row[0]) || !finite(row[len(row)-1]) { // NaN sorts first
-		return false
-	}
-	for i := 1; i < len(row); i++ {
-		if row[i] <= row[i-1] {
-			row[i] = row[i-1] + leastStep*max(1, row[i-1])
-		}
-	}
-	return true
-}
-
-func flatQuantiles(levels, grid []float64) []float32 {
-	zMax := float64(standInZMax)
-	if len(grid) > 0 {
-		zMax = grid[len(grid)-1]
-	}
-	row := make([]float32, len(levels))
-	for i, level := range levels {
-		row[i] = float32(level * zMax)
-	}
-	return row
-}
-
-func isDensity(row []float32) bool {
-	var sum float32
-	for _, v := range row {
-		if v < 0 {
-			return false
-		}
-		sum += v
-	}
-	return sum > 0 && finite(sum)
-}
-
-func flatDensity(grid, _ []float64) []float32 {
-	return slices.Repeat([]float32{float32(1 / (grid[len(grid)-1] - grid[0]))}, len(grid))
 }

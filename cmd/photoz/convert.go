@@ -46,7 +46,7 @@ ensemble for RAIL: -o X.pq gives Xmeta.pq, Xdata.pq and Xancil.pq.`,
 func (f *convertFlags) run(cmd *cobra.Command, paths []string) error {
 	switch {
 	case f.qp && f.qpGrid:
-		return errors.New("--qp and --qp-grid are two forms of an ensemble: give one")
+		return errors.New("--qp and --qp-grid are two sources for an ensemble: give one")
 	case f.qp:
 		f.options.Ensemble = qp.Quantiles
 	case f.qpGrid:
@@ -66,7 +66,7 @@ func (f *convertFlags) run(cmd *cobra.Command, paths []string) error {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%d rows written; read them with qp.read(%q)\n", done.Rows, f.output)
 	}
 	if done.StandIns > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%d have no distribution and hold a flat one; select the others by ancil[%q]\n", done.StandIns, qp.HasPDF)
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d have no distribution and hold the mean of the others, which are marked by ancil[%q]\n", done.StandIns, qp.HasPDF)
 	}
 	return nil
 }

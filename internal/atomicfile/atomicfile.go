@@ -59,7 +59,7 @@ func (f *File) open(mode fs.FileMode) (err error) {
 	dir := filepath.Dir(f.target)
 	sweepOnce(dir)
 	for range 5 {
-		f.file, err = os.OpenFile(filepath.Join(dir, ownPrefix()+rand.Text()+unfinishedSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		f.file, err = os.OpenFile(filepath.Join(dir, ownPrefix()+rand.Text()+unfinishedSuffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 		if errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("the folder %s does not exist; create it first", dir)
 		}
@@ -87,6 +87,9 @@ func (f *File) WriteAt(p []byte, offset int64) (int, error) {
 	n, err := f.file.WriteAt(p, offset)
 	return n, f.describe(err)
 }
+
+// ReadAt implements io.ReaderAt, for a file that serves as scratch space.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
 
 // Commit makes the file durable and then visible. If it fails, the unfinished file is removed.
 func (f *File) Commit() error {

@@ -11,6 +11,7 @@ from scipy.stats import norm
 
 LEVELS = np.linspace(0.05, 0.95, 19)
 GRID = np.expm1(np.linspace(0, np.log(2), 200))
+FINE = np.linspace(0, 6, 6001)
 CENTRES = [0.1, 0.3, None, 0.6]
 WIDTH = 0.02
 IDS = [1237645879551066262 + i for i in range(4)]
@@ -49,12 +50,44 @@ def test_data_set_with_a_null_row(photoz, tmp_path, flag):
     assert pdfs.ancil["has_pdf"].tolist() == [True, True, False, True]
     np.testing.assert_allclose(pdfs.ancil["zmode"], [0.1, 0.3, np.nan, 0.6], rtol=1e-6)
     low, median, high = pdfs.ppf(np.array([0.16, 0.5, 0.84])).T
-    np.testing.assert_allclose(median, [0.1, 0.3, 0.5, 0.6], atol=0.003)
-    np.testing.assert_allclose((high - low) / 2, [WIDTH, WIDTH, 0.34, WIDTH], rtol=0.05)
-    assert np.isfinite(pdfs.pdf(GRID)).all()
+    real = pdfs.ancil["has_pdf"]
+    np.testing.assert_allclose(median[real], [0.1, 0.3, 0.6], atol=2e-4)
+    np.testing.assert_allclose((high - low)[real] / 2, WIDTH, rtol=0.02)
+    np.testing.assert_allclose(np.ravel(pdfs.mean()), [0.1, 0.3, 1 / 3, 0.6], atol=2e-4)
+    np.testing.assert_allclose(np.trapezoid(pdfs.pdf(FINE), FINE), 1, atol=1e-3)
+    np.testing.assert_allclose(pdfs.pdf(FINE).mean(axis=0), pdfs[real].pdf(FINE).mean(axis=0), atol=1e-4)
 
     pdfs[pdfs.ancil["has_pdf"]].write_to(str(tmp_path / "pdfs.hdf5"))
     assert qp.read(str(tmp_path / "pdfs.hdf5")).ancil["id"].tolist() == IDS[:2] + IDS[3:]
+
+
+@pytest.mark.parametrize("share", [0.12, 0.5, 0.67])
+@pytest.mark.parametrize("far", [1.8, 4.5])
+def test_separate_peaks(photoz, tmp_path, share, far):
+    cdf = share * norm.cdf(FINE, 0.2, 0.04) + (1 - share) * norm.cdf(FINE, far, 0.15)
+    levels = np.linspace(0.01, 0.99, 22)
+    table = pa.table({"z_quantiles": [np.interp(levels, cdf, FINE)]})
+    pq.write_table(
+        table.replace_schema_metadata({"photoz.quantile_levels": json.dumps(levels.tolist())}), tmp_path / "in.parquet"
+    )
+    pdfs = ensemble(photoz, tmp_path, tmp_path / "in.parquet", "--qp")
+    density = np.ravel(pdfs.pdf(FINE))
+    assert np.trapezoid(density, FINE) == pytest.approx(1, abs=1e-3)
+    assert density[(FINE > 0.6) & (far - 0.6 > FINE)].max() < 0.02
+    # The quantiles do not say how the 4.7% that spans the gap is shared.
+    assert np.ravel(pdfs.cdf(1.0))[0] == pytest.approx(share, abs=0.03)
+    assert np.ravel(pdfs.mean())[0] == pytest.approx(np.trapezoid(FINE * density, FINE), abs=1e-3)
+
+
+def test_a_model_s_stack_is_that_of_its_densities(photoz, tmp_path):
+    photoz("simulate", "--survey", "sdss", "--rows", 500, "-o", tmp_path / "in.parquet")
+    photoz("estimate", tmp_path / "in.parquet", "--model", "sdss", "--pdf", "-o", tmp_path / "z.parquet")
+    table = pq.read_table(tmp_path / "z.parquet")
+    grid = np.array(json.loads(table.schema.metadata[b"photoz.z_grid"]))
+    stack = np.mean(table["z_pdf"].drop_null().to_pylist(), axis=0)
+    for flag in ["--qp", "--qp-grid"]:
+        pdfs = ensemble(photoz, tmp_path, tmp_path / "z.parquet", flag)
+        assert pdfs.mean().mean() == pytest.approx(np.trapezoid(grid * stack, grid), abs=5e-4)
 
 
 def test_rows_that_qp_would_refuse(photoz, tmp_path):
@@ -75,7 +108,7 @@ def test_from_fits(photoz, tmp_path, rows):
     photoz("convert", tmp_path / "in.parquet", "-o", tmp_path / "in.fits")
     pdfs = ensemble(photoz, tmp_path, tmp_path / "in.fits", "--qp")
     assert pdfs.npdf == rows
-    assert np.ravel(pdfs.ppf(0.5))[0] == pytest.approx(0.1, abs=1e-4)
+    assert np.ravel(pdfs.ppf(0.5))[0] == pytest.approx(0.1, abs=2e-4)
 
 
 @pytest.mark.parametrize(

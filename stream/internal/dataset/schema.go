@@ -46,9 +46,10 @@ func digest(text string) string {
 func everyPair(_, _ string) bool { return true }
 
 // ourPair picks the schema metadata that says what the rows mean. Default
-// settings count as none, which is what release 0.1.0 wrote.
+// settings count as none, which is what release 0.1.0 wrote. Nor did it write
+// the end of the grid, which follows from the model.
 func ourPair(key, value string) bool {
-	return strings.HasPrefix(key, schema.MetaPrefix) && (key != schema.MetaSettings || value != "{}")
+	return strings.HasPrefix(key, schema.MetaPrefix) && key != schema.MetaZMax && (key != schema.MetaSettings || value != "{}")
 }
 
 // fixedPair picks the metadata in which the batches of a data set cannot differ. For the flags, see flagsFit.
