@@ -53,6 +53,9 @@ func (f Filter) Pivot() float64 {
 	return math.Sqrt(sum)
 }
 
+// Width returns the equivalent width in ln λ.
+func (f Filter) Width() float64 { return cellWidth / floats.Max(f.weight) }
+
 // span gives the wavelengths that hold all of the response but a leak of 0.1% on each side.
 func (f Filter) span() (blue, red float64) {
 	const leak = 1e-3

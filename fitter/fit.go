@@ -21,12 +21,15 @@ type Setup struct {
 	Prior *Prior
 	// Mismatch is nil for Gaussian errors that are the same at every redshift.
 	Mismatch *Mismatch
+	// Coarse is nil to score every cell, as it must be with a Mismatch.
+	Coarse *Coarse
 }
 
 // A Fitter fits the templates of a Setup.
 type Fitter struct {
 	Setup
 	packed []*kernel.Grid // one, or one for each span of the Mismatch
+	parts  []part         // of a Coarse fit
 	order  []int          // of the bands in the kernel
 	colour []float32      // Grid.Flux over each cell's brightest band
 }
@@ -66,7 +69,11 @@ func newFitter(s Setup) *Fitter {
 	}
 	first := slices.Index(dimmest, slices.Max(dimmest))
 	f.order[0], f.order[first] = first, 0
-	f.packSpans()
+	if s.Coarse != nil {
+		f.packCoarse()
+	} else {
+		f.packSpans()
+	}
 	return f
 }
 
@@ -78,19 +85,20 @@ func (f *Fitter) packSpans() {
 	}
 	f.packed = nil
 	for first := 0; first < n; first += span {
-		f.packed = append(f.packed, f.pack(first, min(span, n-first)))
+		f.packed = append(f.packed, f.pack(0, min(span, n-first), func(z int) int { return first + z }))
 	}
 }
 
-// pack readies some redshifts for the kernel.
-func (f *Fitter) pack(first, count int) *kernel.Grid {
-	g, n := f.Grid, f.Grid.Redshifts.N
+// pack readies the templates from the first, at count points of the grid, for the kernel.
+func (f *Fitter) pack(first, count int, point func(int) int) *kernel.Grid {
+	g := f.Grid
+	cell := func(t, z int) int { return (first+t)*g.Redshifts.N + point(z) }
 	var prior func(t, z, knot int) float32
 	if f.Prior != nil {
-		prior = func(t, z, knot int) float32 { return f.Prior.Log2[(t*n+first+z)*kernel.Knots+knot] }
+		prior = func(t, z, knot int) float32 { return f.Prior.Log2[cell(t, z)*kernel.Knots+knot] }
 	}
-	return kernel.NewGrid(len(g.Templates), count, g.Bands, func(t, z, b int) float32 {
-		return f.colour[(t*n+first+z)*g.Bands+f.order[b]]
+	return kernel.NewGrid(len(g.Templates)-first, count, g.Bands, func(t, z, b int) float32 {
+		return f.colour[cell(t, z)*g.Bands+f.order[b]]
 	}, prior)
 }
 
@@ -101,6 +109,7 @@ func (s Setup) validate() error {
 	}
 	cells := len(g.Templates) * g.Redshifts.N
 	if len(g.Flux) != cells*g.Bands || s.Floor != nil && len(s.Floor) != g.Bands || s.Mismatch != nil && !s.Mismatch.fits(g) ||
+		s.Coarse != nil && (s.Mismatch != nil || !s.Coarse.fits(g)) ||
 		s.Prior != nil && (len(s.Prior.Log2) != cells*kernel.Knots || !(s.Prior.Step > 0)) {
 		return errors.New("the fluxes, error floors or prior do not have the grid's shape")
 	}
@@ -123,7 +132,8 @@ type Result struct {
 	Level, Sum []Vec
 	Peak       Vec
 
-	scores []Vec // the kernel's: Level itself, unless there is a Mismatch
+	scores []Vec // the kernel's: Level itself, unless there is a Mismatch or the fit is Coarse
+	sums   []Vec // at the points of a Coarse fit
 	unit   Vec   // of flux in rows
 	index  Vec   // of the best redshift
 	rows   *kernel.Rows
@@ -140,6 +150,9 @@ func (f *Fitter) NewResult() *Result {
 	}
 	if r.scores = r.Level; f.Mismatch != nil {
 		r.scores = kernel.NewPlane(n)
+	}
+	if c := f.Coarse; c != nil {
+		r.scores, r.sums = kernel.NewPlane(c.points(n)), kernel.NewPlane(c.points(n))
 	}
 	return r
 }
@@ -163,17 +176,21 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 			whole[i], fraction[i] = float32(knot), part
 		}
 	}
-	if f.Mismatch == nil {
+	switch {
+	case f.Mismatch != nil:
+		f.fitSpans(r, sum, flux, err)
+	case f.Coarse != nil:
+		f.weigh(r, flux, err, nil)
+		f.fitCoarse(r, sum)
+	default:
 		f.weigh(r, flux, err, nil)
 		f.packed[0].Fit(r.Level, sum, r.rows)
-	} else {
-		f.fitSpans(r, sum, flux, err)
 	}
 
 	kernel.Argmax(&r.Peak, &r.index, r.Level)
 	bands, n := f.Grid.Bands, f.Grid.Redshifts.N
 	for i, z := range &r.index {
-		t := f.packed[0].Template(r.scores[int(z)][i])
+		t := f.bestTemplate(r, int(z), i)
 		r.Template[i] = int32(t)
 		for b, value := range f.colour[(t*n+int(z))*bands:][:bands] {
 			r.Model[b][i] = value
@@ -185,6 +202,13 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 	f.misfit(r)
 	kernel.Summit(&r.Z, r.Level, &r.index)
 	f.Grid.Redshifts.Convert(&r.Z, &r.Z)
+}
+
+func (f *Fitter) bestTemplate(r *Result, z, lane int) int {
+	if f.Coarse != nil {
+		return f.coarseTemplate(r, z, lane)
+	}
+	return f.packed[0].Template(r.scores[z][lane])
 }
 
 // chooseUnit finds the unit in which each row's fluxes are at most 1, whatever they came in.

@@ -50,7 +50,18 @@ func TestDefaultRecipeOnSDSS(t *testing.T) {
 	within(t, "σ_NMAD of z_template", out.scores("z_template").NMAD, 0, 0.024)
 	within(t, "68% coverage", out.coverage("68"), 0.65, 0.71)
 	within(t, "95% coverage", out.coverage("95"), 0.93, 0.97)
-	within(t, "the share outside the domain", out.flagged(schema.FlagOutsideDomain), 0, 0.02)
+	within(t, "the share outside the domain", out.flagged(schema.FlagOutsideDomain), 0, 0.015)
+
+	within(t, "the quasars outside the domain", public(t, "sdss_classes/test.parquet").ofClass("QSO").enriched(m).flagged(schema.FlagOutsideDomain), 0.95, 1)
+	for _, bands := range [][]string{ugriz, ugriz[2:]} {
+		deeper := in
+		for _, band := range bands {
+			deeper = deeper.changed("mag_err_"+band, func(err float64) float64 { return err / 5 })
+		}
+		scores := deeper.enriched(m).scores("z_phot")
+		within(t, "σ_NMAD with smaller errors", scores.NMAD, 0, 1.05*out.scores("z_phot").NMAD)
+		within(t, "the bias with smaller errors", scores.Bias, -0.001, 0.001)
+	}
 
 	worse := map[string]table{"triple errors": in.shallower(ugriz)}
 	for _, band := range ugriz {

@@ -36,7 +36,7 @@ func TestOnlyTheSeedChangesAModel(t *testing.T) {
 func TestEachKindHasItsColumns(t *testing.T) {
 	for kind, want := range map[string]string{
 		"stars":         "z_mean z_ann z_template p_star",
-		"built-in":      "z_mean z_ann z_template",
+		"built-in":      "z_mean z_ann z_template p_star",
 		"no fitter":     "z_mean z_ann p_star",
 		"paper":         "z_ann z_template p_star",
 		"template-only": "z_mean z_template",

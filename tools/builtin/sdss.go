@@ -19,49 +19,37 @@ import (
 type part struct {
 	path  string
 	input schema.Options
-	// shifts are magnitudes to add to ugriz, which put the part on the scale of today's dereddened model magnitudes.
+	// shifts are magnitudes to add to ugriz, which put the part on the scale of the first two parts:
+// model magnitudes, dereddened as the releases before DR13 did it.
 	shifts [5]float64
 	weight float32
 	// classOf labels a row of a part that has no classes.
-	classOf func(z, uMinusG float64) schema.Class
+	classOf func(uMinusG float64) schema.Class
 }
 
-// Releases before DR13 took A_r as 2.751·E(B−V), and the preset takes it as 2.285.
-const earlyExtinctionR = 2.751
-
-// rescaled undoes the early releases' larger correction for extinction, at the samples' median E(B−V) of 0.026.
-var rescaled = [5]float64{0.024, 0.013, 0.012, 0.010, 0.006}
-
 // classWeights give stars about the say that they have among SDSS's spectra.
-var classWeights = map[schema.Class]float32{schema.ClassStar: 3, schema.ClassQuasar: 1.5, schema.ClassGalaxy: 1, schema.ClassUnknown: 1}
+var classWeights = map[schema.Class]float32{schema.ClassStar: 4, schema.ClassQuasar: 1.5, schema.ClassGalaxy: 1, schema.ClassUnknown: 1}
 
-// sdssParts leaves out the BOSS sample, whose colours are 0.05 to 0.2 mag redder than these at the same redshifts.
-func sdssParts(survey schema.Survey) []part {
-	perExtinctionR := map[string]float64{}
-	for _, band := range survey.Bands {
-		perExtinctionR[band.Name] = band.Extinction / earlyExtinctionR
-	}
-	galaxies := func(float64, float64) schema.Class { return schema.ClassGalaxy }
-	return []part{
-		{path: "sdss/train.parquet", shifts: rescaled, weight: 2, classOf: galaxies},
-		{path: "sdss_classes/train.parquet", weight: 1},
-		{
-			path: "as_published/sdss_modelflux.fits", weight: 1, classOf: galaxies,
-			input: schema.Options{Columns: "MODELFLUX", EBV: "EXTINCTION[2]", EBVCoefficients: perExtinctionR},
+func galaxies(float64) schema.Class { return schema.ClassGalaxy }
+
+// sdssParts leaves out the BOSS sample, whose colours are 0.04 to 0.2 mag redder than these at the same redshifts.
+var sdssParts = []part{
+	{path: "sdss/train.parquet", weight: 2, classOf: galaxies},
+	{path: "as_published/sdss_modelflux.fits", input: schema.Options{Columns: "MODELFLUX"}, weight: 1, classOf: galaxies},
+	// A later release. The shifts are the differences between its offsets from the templates and the first part's.
+	{path: "sdss_classes/train.parquet", shifts: [5]float64{0.022, 0.018, 0, 0.008, -0.002}, weight: 0.5},
+	// These reach fainter and further, but their photometry is older. The shifts match their
+	// red galaxies' colours to those of the other parts at the same redshifts.
+	{
+		path: "as_published/sdss_2003_nanomaggies.fits", input: schema.Options{Unit: "nanomaggies"},
+		shifts: [5]float64{0.17, 0.03, 0, -0.01, -0.02}, weight: 0.2,
+		classOf: func(uMinusG float64) schema.Class {
+			if uMinusG > 0.6 {
+				return schema.ClassGalaxy
+			}
+			return schema.ClassUnknown // as blue as a quasar, and perhaps one
 		},
-		// These reach fainter and further, but their photometry is older. The shifts match their
-		// red galaxies' colours to those of the other parts at the same redshifts.
-		{
-			path: "as_published/sdss_2003_nanomaggies.fits", input: schema.Options{Unit: "nanomaggies"},
-			shifts: [5]float64{0.18, 0.04, 0.012, 0, -0.012}, weight: 0.25,
-			classOf: func(_, uMinusG float64) schema.Class {
-				if uMinusG > 0.6 {
-					return schema.ClassGalaxy
-				}
-				return schema.ClassUnknown // as blue as a quasar, and perhaps one
-			},
-		},
-	}
+	},
 }
 
 // sdssRows reads the parts, each in its own way, as one catalogue of dereddened fluxes.
@@ -72,7 +60,7 @@ func sdssRows(folder string) iter.Seq2[arrow.RecordBatch, error] {
 			yield(nil, err)
 			return
 		}
-		for _, p := range sdssParts(survey) {
+		for _, p := range sdssParts {
 			if !yield(p.read(folder, survey.Layout())) {
 				return
 			}
@@ -110,7 +98,7 @@ func (p part) read(folder string, layout schema.Layout) (arrow.RecordBatch, erro
 			if p.classOf == nil {
 				class = labels.Class[row]
 			} else {
-				class = p.classOf(z, 2.5*math.Log10(float64(tile.Flux[1][lane]/max(tile.Flux[0][lane], 1e-9))))
+				class = p.classOf(2.5*math.Log10(float64(tile.Flux[1][lane]/max(tile.Flux[0][lane], 1e-9))))
 			}
 			values := []float32{float32(z), p.weight * classWeights[class]}
 			for b := range tile.Flux {

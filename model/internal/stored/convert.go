@@ -28,6 +28,9 @@ func (m *Model) Setup() fitter.Setup {
 	if e := t.Mismatch; e != nil {
 		setup.Mismatch = &fitter.Mismatch{Span: e.Span, Error: e.Error, Tails: e.Tails}
 	}
+	if t.Stride != 0 {
+		setup.Coarse = &fitter.Coarse{Stride: t.Stride, GalaxyEnd: t.GalaxyEnd}
+	}
 	return setup
 }
 

@@ -12,6 +12,10 @@ type Templates struct {
 	// Blur smooths the p(z) of a template-only model. Each grid point gains these multiples of the points
 	// that are 1, 2, … away on each side. The grid is mirrored at its ends.
 	Blur []float32 `cbor:"blur,omitempty"`
+	// Stride, unless 0, is the distance between the redshifts that are scored; the fit is interpolated between them.
+	// GalaxyEnd, unless 0, is the redshift's number from which only quasars are tried.
+	Stride    int `cbor:"stride,omitempty"`
+	GalaxyEnd int `cbor:"galaxy_end,omitempty"`
 	// The fit's p(z) is raised to the power (degrees of freedom + Tolerance)/χ², where that is below 1.
 	Tolerance float32 `cbor:"tolerance"`
 	// PoorFit is the χ² per degree of freedom from which a row is flagged.

@@ -33,4 +33,4 @@ const (
 )
 
 // outsideBlend leans on the fitter, which does not depend on the training rows being near.
-var outsideBlend = stored.Blend{Widen: 1.3, Power: 0.1, Share: 0.3}
+var outsideBlend = stored.Blend{Widen: 1.4, Power: 0.1, Share: 0.3}

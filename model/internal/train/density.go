@@ -45,7 +45,7 @@ const quasarGaussians = 2
 
 var (
 	fullDesign    = design{hidden: []int{64, 64, 64, 32}, gaussians: 4, members: 5}
-	compactDesign = design{hidden: []int{48, 36, 24}, gaussians: 3, members: 2}
+	compactDesign = design{hidden: []int{48, 48, 30}, gaussians: 3, members: 2}
 )
 
 // narrowestSteps is the least width of a Gaussian, so that none can fall between the grid's points.

@@ -19,15 +19,16 @@ const (
 
 // chooseRedshifts extends the preset's grid where the training set needs it.
 func (t *trainer) chooseRedshifts() error {
-	zMax := t.preset.ZMax
-	if t.rows.len() > 0 {
-		var z values
-		for _, id := range t.rows.some(statisticRows) {
-			z = append(z, float64(t.rows.z[id]))
-		}
-		zMax = max(zMax, min(math.Exp(headroom)*(1+float64(max(z.quantile(0.9995), 0)))-1, highestRedshift))
+	return t.setRedshifts(t.reach(t.rows.some(statisticRows)), t.usualStep())
+}
+
+// reach is the redshift to which a grid for some of the rows goes.
+func (t *trainer) reach(ids []int) float64 {
+	var z values
+	for _, id := range ids {
+		z = append(z, float64(t.rows.z[id]))
 	}
-	return t.setRedshifts(cmp.Or(zMax, 4), t.usualStep())
+	return max(t.preset.ZMax, min(math.Exp(headroom)*(1+float64(max(z.quantile(0.9995), 0)))-1, highestRedshift))
 }
 
 // visibleRedshift is where Lyman α reaches the reddest band, whose pivot is given in Å. Past it every band is dark.

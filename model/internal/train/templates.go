@@ -142,14 +142,16 @@ func (t *trainer) calibrators() []int { return t.rows.without(star, t.rows.some(
 func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) error {
 	return t.parallel(ctx, folds+1, func(_ context.Context, fold int) error {
 		calibration, err := fitter.Calibrate(grid, t.rows.galaxies(&t.model.Photometry, t.rows.outOfFold(t.calibrators(), fold)))
-		switch {
-		case err != nil:
-		case fold < folds:
-			t.foldTemplates[fold] = t.storeTemplates(calibration.Setup)
-		default:
-			t.model.Templates, t.model.Provenance.CalibratedZeroPoints = t.storeTemplates(calibration.Setup), calibration.ZeroPoints
+		if err != nil {
+			return err
 		}
-		return err
+		templates := t.storeTemplates(calibration.Setup)
+		if t.thinFit(templates); fold < folds {
+			t.foldTemplates[fold] = templates
+		} else {
+			t.model.Templates, t.model.Provenance.CalibratedZeroPoints = templates, calibration.ZeroPoints
+		}
+		return nil
 	})
 }
 

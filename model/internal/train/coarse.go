@@ -1,0 +1,38 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"github.com/photoz/photoz/model/internal/stored"
+)
+
+// Scoring the templates this far apart in ln(1+z), and interpolating, changes no score on the public
+// catalogues. Narrow bands give narrower features, so the spacing is also held to a share of their width.
+const fitSpacing, spacingPerBandWidth = 0.015, 1. / 6
+
+// quasarFitSpacing is finer, as strong lines crossing a band's edge make narrow peaks.
+const quasarFitSpacing = 0.01
+
+// thinFit says which cells of calibrated templates need scoring.
+func (t *trainer) thinFit(templates *stored.Templates) {
+	var widths values
+	for _, curve := range t.curves {
+		widths = append(widths, curve.Width())
+	}
+	spacing, grid := fitSpacing, t.model.Redshifts
+	quasars := slices.IndexFunc(templates.List, func(x stored.Template) bool { return x.Class == stored.ClassQuasar })
+	if quasars >= 0 {
+		spacing = quasarFitSpacing
+	}
+	spacing = min(spacing, spacingPerBandWidth*float64(widths.quantile(0.5)))
+	if templates.Stride = min(max(int(spacing/grid.Step+0.01), 1), grid.N/2-1); templates.Stride < 1 {
+		templates.Stride = 0
+		return
+	}
+	if quasars > 0 {
+		// Galaxies are tried as far as they would be in a model without quasars.
+		reach := t.reach(t.rows.only(galaxy, t.rows.some(statisticRows)))
+		templates.GalaxyEnd = int(math.Log1p(reach)/grid.Step) + 1
+	}
+}
