@@ -37,7 +37,6 @@ func Mix(dst, a, b []Vec, wa, wb *Vec) {
 // A Gaussian is 2^(Height − (Rate·(z − Centre))²) at grid point z.
 type Gaussian struct {
 	Rate, Centre, Height Vec
-	bend                 Vec
 }
 
 // The limits of a Gaussian, within which float32 holds its tails.
@@ -48,14 +47,8 @@ const (
 )
 
 // Mixture sets dst to 1 plus the sum of the Gaussians, and total to the sum over
-// the padded plane. A Gaussian's tails below 2⁻³² of its peak may be taken as up to that.
+// the padded plane. Its time follows the range of points that neighbouring rows' Gaussians reach.
 func Mixture(dst []Vec, total *Vec, parts []Gaussian) {
-	for k := range parts {
-		g := &parts[k]
-		Mul(&g.bend, &g.Rate, &g.Rate)
-		Affine(&g.bend, &g.bend, -2, 0)
-		Exp2(&g.bend, &g.bend)
-	}
 	n := Pad(len(dst))
 	mixtureKernel(&dst[:n][0], total, &parts[0].Rate, len(parts), n/mixtureBlock)
 }
@@ -73,7 +66,17 @@ func Rescale(moment *Vec, p []Vec, scale, arm []float32) {
 func Gather(dst *Vec, values []Vec, index *Vec) { gatherKernel(dst, &values[0], index, len(values)-1) }
 
 // Search finds the last point of an ascending plane that is below target, or else 0.
-func Search(dst *Vec, values []Vec, target *Vec) { searchKernel(dst, &values[0], target, len(values)) }
+func Search(dst *Vec, values []Vec, target *Vec) {
+	// Halving an interval costs as much as comparing some 30 points. Odd strides share the cache's sets evenly.
+	last, stride := len(values)-1, 15
+	switch {
+	case last < 64:
+		stride = 1
+	case last < 512:
+		stride = 7
+	}
+	searchKernel(dst, &values[0], target, last, stride, last/stride)
+}
 
 // Sort orders each row's values. It is meant for the few members of a committee.
 func Sort(values []Vec) {
@@ -169,11 +172,11 @@ func gatherGo(dst, values, index *Vec, last int) {
 	}
 }
 
-func searchGo(dst, values, target *Vec, n int) {
-	plane := unsafe.Slice(values, n)
+func searchGo(dst, values, target *Vec, last, _, _ int) {
+	plane := unsafe.Slice(values, last+1)
 	for i, want := range target {
 		low := 0
-		for left := n; left > 1; left -= left / 2 {
+		for left := len(plane); left > 1; left -= left / 2 {
 			if plane[low+left/2][i] < want {
 				low += left / 2
 			}

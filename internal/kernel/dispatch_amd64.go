@@ -2,7 +2,13 @@
 
 package kernel
 
-func addKernel(dst, a *[64]float32, b *[64]float32) {
+//go:noescape
+func addAVX512(dst *Vec, a *Vec, b *Vec)
+
+//go:noescape
+func addAVX2(dst *Vec, a *Vec, b *Vec)
+
+func addKernel(dst *Vec, a *Vec, b *Vec) {
 	switch path {
 	case avx512:
 		addAVX512(dst, a, b)
@@ -13,7 +19,13 @@ func addKernel(dst, a *[64]float32, b *[64]float32) {
 	}
 }
 
-func subKernel(dst, a *[64]float32, b *[64]float32) {
+//go:noescape
+func subAVX512(dst *Vec, a *Vec, b *Vec)
+
+//go:noescape
+func subAVX2(dst *Vec, a *Vec, b *Vec)
+
+func subKernel(dst *Vec, a *Vec, b *Vec) {
 	switch path {
 	case avx512:
 		subAVX512(dst, a, b)
@@ -24,7 +36,13 @@ func subKernel(dst, a *[64]float32, b *[64]float32) {
 	}
 }
 
-func mulKernel(dst, a *[64]float32, b *[64]float32) {
+//go:noescape
+func mulAVX512(dst *Vec, a *Vec, b *Vec)
+
+//go:noescape
+func mulAVX2(dst *Vec, a *Vec, b *Vec)
+
+func mulKernel(dst *Vec, a *Vec, b *Vec) {
 	switch path {
 	case avx512:
 		mulAVX512(dst, a, b)
@@ -35,7 +53,13 @@ func mulKernel(dst, a *[64]float32, b *[64]float32) {
 	}
 }
 
-func divKernel(dst, a *[64]float32, b *[64]float32) {
+//go:noescape
+func divAVX512(dst *Vec, a *Vec, b *Vec)
+
+//go:noescape
+func divAVX2(dst *Vec, a *Vec, b *Vec)
+
+func divKernel(dst *Vec, a *Vec, b *Vec) {
 	switch path {
 	case avx512:
 		divAVX512(dst, a, b)
@@ -46,7 +70,13 @@ func divKernel(dst, a *[64]float32, b *[64]float32) {
 	}
 }
 
-func minKernel(dst, a *[64]float32, b *[64]float32) {
+//go:noescape
+func minAVX512(dst *Vec, a *Vec, b *Vec)
+
+//go:noescape
+func minAVX2(dst *Vec, a *Vec, b *Vec)
+
+func minKernel(dst *Vec, a *Vec, b *Vec) {
 	switch path {
 	case avx512:
 		minAVX512(dst, a, b)
@@ -57,7 +87,13 @@ func minKernel(dst, a *[64]float32, b *[64]float32) {
 	}
 }
 
-func maxKernel(dst, a *[64]float32, b *[64]float32) {
+//go:noescape
+func maxAVX512(dst *Vec, a *Vec, b *Vec)
+
+//go:noescape
+func maxAVX2(dst *Vec, a *Vec, b *Vec)
+
+func maxKernel(dst *Vec, a *Vec, b *Vec) {
 	switch path {
 	case avx512:
 		maxAVX512(dst, a, b)
@@ -68,7 +104,13 @@ func maxKernel(dst, a *[64]float32, b *[64]float32) {
 	}
 }
 
-func sqrtKernel(dst, a *[64]float32) {
+//go:noescape
+func sqrtAVX512(dst *Vec, a *Vec)
+
+//go:noescape
+func sqrtAVX2(dst *Vec, a *Vec)
+
+func sqrtKernel(dst *Vec, a *Vec) {
 	switch path {
 	case avx512:
 		sqrtAVX512(dst, a)
@@ -79,18 +121,13 @@ func sqrtKernel(dst, a *[64]float32) {
 	}
 }
 
-func log2Kernel(dst, a *[64]float32) {
-	switch path {
-	case avx512:
-		log2AVX512(dst, a)
-	case avx2:
-		log2AVX2(dst, a)
-	default:
-		log2Go(dst, a)
-	}
-}
+//go:noescape
+func exp2AVX512(dst *Vec, a *Vec)
 
-func exp2Kernel(dst, a *[64]float32) {
+//go:noescape
+func exp2AVX2(dst *Vec, a *Vec)
+
+func exp2Kernel(dst *Vec, a *Vec) {
 	switch path {
 	case avx512:
 		exp2AVX512(dst, a)
@@ -101,7 +138,30 @@ func exp2Kernel(dst, a *[64]float32) {
 	}
 }
 
-func affineKernel(dst, a *[64]float32, scale float32, shift float32) {
+//go:noescape
+func log2AVX512(dst *Vec, a *Vec)
+
+//go:noescape
+func log2AVX2(dst *Vec, a *Vec)
+
+func log2Kernel(dst *Vec, a *Vec) {
+	switch path {
+	case avx512:
+		log2AVX512(dst, a)
+	case avx2:
+		log2AVX2(dst, a)
+	default:
+		log2Go(dst, a)
+	}
+}
+
+//go:noescape
+func affineAVX512(dst *Vec, a *Vec, scale float32, shift float32)
+
+//go:noescape
+func affineAVX2(dst *Vec, a *Vec, scale float32, shift float32)
+
+func affineKernel(dst *Vec, a *Vec, scale float32, shift float32) {
 	switch path {
 	case avx512:
 		affineAVX512(dst, a, scale, shift)
@@ -112,7 +172,13 @@ func affineKernel(dst, a *[64]float32, scale float32, shift float32) {
 	}
 }
 
-func clampKernel(dst, a *[64]float32, low float32, high float32) {
+//go:noescape
+func clampAVX512(dst *Vec, a *Vec, low float32, high float32)
+
+//go:noescape
+func clampAVX2(dst *Vec, a *Vec, low float32, high float32)
+
+func clampKernel(dst *Vec, a *Vec, low float32, high float32) {
 	switch path {
 	case avx512:
 		clampAVX512(dst, a, low, high)
@@ -123,7 +189,13 @@ func clampKernel(dst, a *[64]float32, low float32, high float32) {
 	}
 }
 
-func combineKernel(dst, a *[64]float32, b *[64]float32, wa float32, wb float32) {
+//go:noescape
+func combineAVX512(dst *Vec, a *Vec, b *Vec, wa float32, wb float32)
+
+//go:noescape
+func combineAVX2(dst *Vec, a *Vec, b *Vec, wa float32, wb float32)
+
+func combineKernel(dst *Vec, a *Vec, b *Vec, wa float32, wb float32) {
 	switch path {
 	case avx512:
 		combineAVX512(dst, a, b, wa, wb)
@@ -134,7 +206,13 @@ func combineKernel(dst, a *[64]float32, b *[64]float32, wa float32, wb float32) 
 	}
 }
 
-func mulAddKernel(dst, a *[64]float32, b *[64]float32, c *[64]float32) {
+//go:noescape
+func mulAddAVX512(dst *Vec, a *Vec, b *Vec, c *Vec)
+
+//go:noescape
+func mulAddAVX2(dst *Vec, a *Vec, b *Vec, c *Vec)
+
+func mulAddKernel(dst *Vec, a *Vec, b *Vec, c *Vec) {
 	switch path {
 	case avx512:
 		mulAddAVX512(dst, a, b, c)
@@ -145,7 +223,13 @@ func mulAddKernel(dst, a *[64]float32, b *[64]float32, c *[64]float32) {
 	}
 }
 
-func ifLessKernel(dst, a *[64]float32, b *[64]float32, yes *[64]float32, no *[64]float32) {
+//go:noescape
+func ifLessAVX512(dst *Vec, a *Vec, b *Vec, yes *Vec, no *Vec)
+
+//go:noescape
+func ifLessAVX2(dst *Vec, a *Vec, b *Vec, yes *Vec, no *Vec)
+
+func ifLessKernel(dst *Vec, a *Vec, b *Vec, yes *Vec, no *Vec) {
 	switch path {
 	case avx512:
 		ifLessAVX512(dst, a, b, yes, no)
@@ -156,7 +240,13 @@ func ifLessKernel(dst, a *[64]float32, b *[64]float32, yes *[64]float32, no *[64
 	}
 }
 
-func belowKernel(dst, a *[64]float32, limit float32) {
+//go:noescape
+func belowAVX512(dst *Vec, a *Vec, limit float32)
+
+//go:noescape
+func belowAVX2(dst *Vec, a *Vec, limit float32)
+
+func belowKernel(dst *Vec, a *Vec, limit float32) {
 	switch path {
 	case avx512:
 		belowAVX512(dst, a, limit)
@@ -167,84 +257,234 @@ func belowKernel(dst, a *[64]float32, limit float32) {
 	}
 }
 
-func denseLinearKernel(dst, src *[64]float32, weights *float32, in, out, inStep, outStep int) {
+//go:noescape
+func fillAVX512(dst *Vec, value float32)
+
+//go:noescape
+func fillAVX2(dst *Vec, value float32)
+
+func fillKernel(dst *Vec, value float32) {
 	switch path {
 	case avx512:
-		denseLinearAVX512(dst, src, weights, in, out, inStep, outStep)
+		fillAVX512(dst, value)
 	case avx2:
-		denseLinearAVX2(dst, src, weights, in, out, inStep, outStep)
+		fillAVX2(dst, value)
 	default:
-		denseLinearGo(dst, src, weights, in, out, inStep, outStep)
+		fillGo(dst, value)
 	}
 }
 
-func denseLogisticKernel(dst, src *[64]float32, weights *float32, in, out, inStep, outStep int) {
+//go:noescape
+func closeFitAVX512(dst *Vec, bright *Vec, offset *Vec)
+
+//go:noescape
+func closeFitAVX2(dst *Vec, bright *Vec, offset *Vec)
+
+func closeFitKernel(dst *Vec, bright *Vec, offset *Vec) {
 	switch path {
 	case avx512:
-		denseLogisticAVX512(dst, src, weights, in, out, inStep, outStep)
+		closeFitAVX512(dst, bright, offset)
 	case avx2:
-		denseLogisticAVX2(dst, src, weights, in, out, inStep, outStep)
+		closeFitAVX2(dst, bright, offset)
 	default:
-		denseLogisticGo(dst, src, weights, in, out, inStep, outStep)
+		closeFitGo(dst, bright, offset)
 	}
 }
 
-func denseSwishKernel(dst, src *[64]float32, weights *float32, in, out, inStep, outStep int) {
+//go:noescape
+func vertexAVX512(dst *Vec, index *Vec, left *Vec, top *Vec, right *Vec, last float32)
+
+//go:noescape
+func vertexAVX2(dst *Vec, index *Vec, left *Vec, top *Vec, right *Vec, last float32)
+
+func vertexKernel(dst *Vec, index *Vec, left *Vec, top *Vec, right *Vec, last float32) {
 	switch path {
 	case avx512:
-		denseSwishAVX512(dst, src, weights, in, out, inStep, outStep)
+		vertexAVX512(dst, index, left, top, right, last)
 	case avx2:
-		denseSwishAVX2(dst, src, weights, in, out, inStep, outStep)
+		vertexAVX2(dst, index, left, top, right, last)
 	default:
-		denseSwishGo(dst, src, weights, in, out, inStep, outStep)
+		vertexGo(dst, index, left, top, right, last)
 	}
 }
 
-func denseBackKernel(dst, src *[64]float32, weights *float32, in, out, inStep, outStep int) {
+//go:noescape
+func betweenAVX512(dst *Vec, place *Vec, low *Vec, high *Vec)
+
+//go:noescape
+func betweenAVX2(dst *Vec, place *Vec, low *Vec, high *Vec)
+
+func betweenKernel(dst *Vec, place *Vec, low *Vec, high *Vec) {
 	switch path {
 	case avx512:
-		denseBackAVX512(dst, src, weights, in, out, inStep, outStep)
+		betweenAVX512(dst, place, low, high)
 	case avx2:
-		denseBackAVX2(dst, src, weights, in, out, inStep, outStep)
+		betweenAVX2(dst, place, low, high)
 	default:
-		denseBackGo(dst, src, weights, in, out, inStep, outStep)
+		betweenGo(dst, place, low, high)
 	}
 }
 
-func slopeLogisticKernel(x, slope *[64]float32, n int) {
+//go:noescape
+func crossingAVX512(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec)
+
+//go:noescape
+func crossingAVX2(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec)
+
+func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	switch path {
 	case avx512:
-		slopeLogisticAVX512(x, slope, n)
+		crossingAVX512(dst, whole, low, high, target)
 	case avx2:
-		slopeLogisticAVX2(x, slope, n)
+		crossingAVX2(dst, whole, low, high, target)
 	default:
-		slopeLogisticGo(x, slope, n)
+		crossingGo(dst, whole, low, high, target)
 	}
 }
 
-func slopeSwishKernel(x, slope *[64]float32, n int) {
+//go:noescape
+func logisticSlopeAVX512(x *Vec, slope *Vec, n int)
+
+//go:noescape
+func logisticSlopeAVX2(x *Vec, slope *Vec, n int)
+
+func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
 	switch path {
 	case avx512:
-		slopeSwishAVX512(x, slope, n)
+		logisticSlopeAVX512(x, slope, n)
 	case avx2:
-		slopeSwishAVX2(x, slope, n)
+		logisticSlopeAVX2(x, slope, n)
 	default:
-		slopeSwishGo(x, slope, n)
+		logisticSlopeGo(x, slope, n)
 	}
 }
 
-func outerKernel(grad *float32, delta, x *[64]float32, out, quads int) {
+//go:noescape
+func swishSlopeAVX512(x *Vec, slope *Vec, n int)
+
+//go:noescape
+func swishSlopeAVX2(x *Vec, slope *Vec, n int)
+
+func swishSlopeKernel(x *Vec, slope *Vec, n int) {
 	switch path {
 	case avx512:
-		outerAVX512(grad, delta, x, out, quads)
+		swishSlopeAVX512(x, slope, n)
 	case avx2:
-		outerAVX2(grad, delta, x, out, quads)
+		swishSlopeAVX2(x, slope, n)
 	default:
-		outerGo(grad, delta, x, out, quads)
+		swishSlopeGo(x, slope, n)
 	}
 }
 
-func fitKernel(level, sum, scores, rows *[64]float32, flux, prior *float32, blocks, templates, others, careful, keep int) {
+//go:noescape
+func denseLinearAVX512(dst, src *Vec, weights *float32, in, out, stride int)
+
+//go:noescape
+func denseLinearAVX2(dst, src *Vec, weights *float32, in, out, stride int)
+
+func denseLinearKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	switch path {
+	case avx512:
+		denseLinearAVX512(dst, src, weights, in, out, stride)
+	case avx2:
+		denseLinearAVX2(dst, src, weights, in, out, stride)
+	default:
+		denseLinearGo(dst, src, weights, in, out, stride)
+	}
+}
+
+//go:noescape
+func denseLogisticAVX512(dst, src *Vec, weights *float32, in, out, stride int)
+
+//go:noescape
+func denseLogisticAVX2(dst, src *Vec, weights *float32, in, out, stride int)
+
+func denseLogisticKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	switch path {
+	case avx512:
+		denseLogisticAVX512(dst, src, weights, in, out, stride)
+	case avx2:
+		denseLogisticAVX2(dst, src, weights, in, out, stride)
+	default:
+		denseLogisticGo(dst, src, weights, in, out, stride)
+	}
+}
+
+//go:noescape
+func denseSwishAVX512(dst, src *Vec, weights *float32, in, out, stride int)
+
+//go:noescape
+func denseSwishAVX2(dst, src *Vec, weights *float32, in, out, stride int)
+
+func denseSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	switch path {
+	case avx512:
+		denseSwishAVX512(dst, src, weights, in, out, stride)
+	case avx2:
+		denseSwishAVX2(dst, src, weights, in, out, stride)
+	default:
+		denseSwishGo(dst, src, weights, in, out, stride)
+	}
+}
+
+//go:noescape
+func denseBackAVX512(dst, src *Vec, weights *float32, in, out, stride int)
+
+//go:noescape
+func denseBackAVX2(dst, src *Vec, weights *float32, in, out, stride int)
+
+func denseBackKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	switch path {
+	case avx512:
+		denseBackAVX512(dst, src, weights, in, out, stride)
+	case avx2:
+		denseBackAVX2(dst, src, weights, in, out, stride)
+	default:
+		denseBackGo(dst, src, weights, in, out, stride)
+	}
+}
+
+//go:noescape
+func outerWideAVX512(grad *float32, delta, x *Vec, out, columns, stride int)
+
+//go:noescape
+func outerWideAVX2(grad *float32, delta, x *Vec, out, columns, stride int)
+
+func outerWideKernel(grad *float32, delta, x *Vec, out, columns, stride int) {
+	switch path {
+	case avx512:
+		outerWideAVX512(grad, delta, x, out, columns, stride)
+	case avx2:
+		outerWideAVX2(grad, delta, x, out, columns, stride)
+	default:
+		outerWideGo(grad, delta, x, out, columns, stride)
+	}
+}
+
+//go:noescape
+func outerAVX512(grad *float32, delta, x *Vec, out, columns, stride int)
+
+//go:noescape
+func outerAVX2(grad *float32, delta, x *Vec, out, columns, stride int)
+
+func outerKernel(grad *float32, delta, x *Vec, out, columns, stride int) {
+	switch path {
+	case avx512:
+		outerAVX512(grad, delta, x, out, columns, stride)
+	case avx2:
+		outerAVX2(grad, delta, x, out, columns, stride)
+	default:
+		outerGo(grad, delta, x, out, columns, stride)
+	}
+}
+
+//go:noescape
+func fitAVX512(level, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, careful, keep int)
+
+//go:noescape
+func fitAVX2(level, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, careful, keep int)
+
+func fitKernel(level, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, careful, keep int) {
 	switch path {
 	case avx512:
 		fitAVX512(level, sum, scores, rows, flux, prior, blocks, templates, others, careful, keep)
@@ -255,7 +495,13 @@ func fitKernel(level, sum, scores, rows *[64]float32, flux, prior *float32, bloc
 	}
 }
 
-func argmaxKernel(best, index, values *[64]float32, n int) {
+//go:noescape
+func argmaxAVX512(best, index, values *Vec, n int)
+
+//go:noescape
+func argmaxAVX2(best, index, values *Vec, n int)
+
+func argmaxKernel(best, index, values *Vec, n int) {
 	switch path {
 	case avx512:
 		argmaxAVX512(best, index, values, n)
@@ -266,7 +512,13 @@ func argmaxKernel(best, index, values *[64]float32, n int) {
 	}
 }
 
-func weighKernel(dst, total, factor, level, peak, power *[64]float32, n int) {
+//go:noescape
+func weighAVX512(dst, total, factor, level, peak, power *Vec, n int)
+
+//go:noescape
+func weighAVX2(dst, total, factor, level, peak, power *Vec, n int)
+
+func weighKernel(dst, total, factor, level, peak, power *Vec, n int) {
 	switch path {
 	case avx512:
 		weighAVX512(dst, total, factor, level, peak, power, n)
@@ -277,7 +529,13 @@ func weighKernel(dst, total, factor, level, peak, power *[64]float32, n int) {
 	}
 }
 
-func mixKernel(dst, a, b, wa, wb *[64]float32, n int) {
+//go:noescape
+func mixAVX512(dst, a, b, wa, wb *Vec, n int)
+
+//go:noescape
+func mixAVX2(dst, a, b, wa, wb *Vec, n int)
+
+func mixKernel(dst, a, b, wa, wb *Vec, n int) {
 	switch path {
 	case avx512:
 		mixAVX512(dst, a, b, wa, wb, n)
@@ -288,7 +546,13 @@ func mixKernel(dst, a, b, wa, wb *[64]float32, n int) {
 	}
 }
 
-func mixtureKernel(dst, total, parts *[64]float32, count, blocks int) {
+//go:noescape
+func mixtureAVX512(dst, total, parts *Vec, count, blocks int)
+
+//go:noescape
+func mixtureAVX2(dst, total, parts *Vec, count, blocks int)
+
+func mixtureKernel(dst, total, parts *Vec, count, blocks int) {
 	switch path {
 	case avx512:
 		mixtureAVX512(dst, total, parts, count, blocks)
@@ -299,7 +563,13 @@ func mixtureKernel(dst, total, parts *[64]float32, count, blocks int) {
 	}
 }
 
-func cumulateKernel(cdf, p *[64]float32, n int) {
+//go:noescape
+func cumulateAVX512(cdf, p *Vec, n int)
+
+//go:noescape
+func cumulateAVX2(cdf, p *Vec, n int)
+
+func cumulateKernel(cdf, p *Vec, n int) {
 	switch path {
 	case avx512:
 		cumulateAVX512(cdf, p, n)
@@ -310,7 +580,13 @@ func cumulateKernel(cdf, p *[64]float32, n int) {
 	}
 }
 
-func rescaleKernel(moment, p *[64]float32, scale, arm *float32, n int) {
+//go:noescape
+func rescaleAVX512(moment, p *Vec, scale, arm *float32, n int)
+
+//go:noescape
+func rescaleAVX2(moment, p *Vec, scale, arm *float32, n int)
+
+func rescaleKernel(moment, p *Vec, scale, arm *float32, n int) {
 	switch path {
 	case avx512:
 		rescaleAVX512(moment, p, scale, arm, n)
@@ -321,7 +597,13 @@ func rescaleKernel(moment, p *[64]float32, scale, arm *float32, n int) {
 	}
 }
 
-func gatherKernel(dst, values, index *[64]float32, last int) {
+//go:noescape
+func gatherAVX512(dst, values, index *Vec, last int)
+
+//go:noescape
+func gatherAVX2(dst, values, index *Vec, last int)
+
+func gatherKernel(dst, values, index *Vec, last int) {
 	switch path {
 	case avx512:
 		gatherAVX512(dst, values, index, last)
@@ -332,18 +614,30 @@ func gatherKernel(dst, values, index *[64]float32, last int) {
 	}
 }
 
-func searchKernel(dst, values, target *[64]float32, n int) {
+//go:noescape
+func searchAVX512(dst, values, target *Vec, last, stride, strides int)
+
+//go:noescape
+func searchAVX2(dst, values, target *Vec, last, stride, strides int)
+
+func searchKernel(dst, values, target *Vec, last, stride, strides int) {
 	switch path {
 	case avx512:
-		searchAVX512(dst, values, target, n)
+		searchAVX512(dst, values, target, last, stride, strides)
 	case avx2:
-		searchAVX2(dst, values, target, n)
+		searchAVX2(dst, values, target, last, stride, strides)
 	default:
-		searchGo(dst, values, target, n)
+		searchGo(dst, values, target, last, stride, strides)
 	}
 }
 
-func sortKernel(values *[64]float32, n int) {
+//go:noescape
+func sortAVX512(values *Vec, n int)
+
+//go:noescape
+func sortAVX2(values *Vec, n int)
+
+func sortKernel(values *Vec, n int) {
 	switch path {
 	case avx512:
 		sortAVX512(values, n)

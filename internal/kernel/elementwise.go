@@ -1,154 +1,83 @@
 package kernel
 
-import "math"
+// The formulas of one operation. In each, dst may be one of the operands.
 
-// In every function of this file, dst may be one of the operands.
+// addLane sets dst = a + b.
+//
+//kernel:lanewise
+func addLane(dst *float32, a, b float32) { *dst = a + b }
 
-// Add sets dst = a + b.
-func Add(dst, a, b *Vec) { addKernel(dst, a, b) }
+// subLane sets dst = a − b.
+//
+//kernel:lanewise
+func subLane(dst *float32, a, b float32) { *dst = a - b }
 
-// Sub sets dst = a − b.
-func Sub(dst, a, b *Vec) { subKernel(dst, a, b) }
+// mulLane sets dst = a·b.
+//
+//kernel:lanewise
+func mulLane(dst *float32, a, b float32) { *dst = a * b }
 
-// Mul sets dst = a·b.
-func Mul(dst, a, b *Vec) { mulKernel(dst, a, b) }
+// divLane sets dst = a/b.
+//
+//kernel:lanewise
+func divLane(dst *float32, a, b float32) { *dst = a / b }
 
-// Div sets dst = a/b.
-func Div(dst, a, b *Vec) { divKernel(dst, a, b) }
+// minLane sets dst to the lesser of a and b, and to b if either is NaN.
+//
+//kernel:lanewise
+func minLane(dst *float32, a, b float32) { *dst = lesser(a, b) }
 
-// Min sets dst to the lesser of a and b, and to b if either is NaN.
-func Min(dst, a, b *Vec) { minKernel(dst, a, b) }
+// maxLane sets dst to the greater of a and b, and to b if either is NaN.
+//
+//kernel:lanewise
+func maxLane(dst *float32, a, b float32) { *dst = greater(a, b) }
 
-// Max sets dst to the greater of a and b, and to b if either is NaN.
-func Max(dst, a, b *Vec) { maxKernel(dst, a, b) }
+// sqrtLane sets dst = √a.
+//
+//kernel:lanewise
+func sqrtLane(dst *float32, a float32) { *dst = sqrt(a) }
 
-// Sqrt sets dst = √a.
-func Sqrt(dst, a *Vec) { sqrtKernel(dst, a) }
+// exp2Lane sets dst = 2^a, with a first clamped to [−126, 127].
+//
+//kernel:lanewise
+func exp2Lane(dst *float32, a float32) { *dst = exp2(clamp(a, -126, 127)) }
 
-// Exp2 sets dst = 2^a, with a first clamped to [−126, 127].
-func Exp2(dst, a *Vec) { exp2Kernel(dst, a) }
+// log2Lane sets dst = log₂ a, which stays within [−126, 128] for any a.
+//
+//kernel:lanewise
+func log2Lane(dst *float32, a float32) { *dst = log2(a) }
 
-// Log2 sets dst = log₂ a, which stays within [−126, 128] for any a.
-func Log2(dst, a *Vec) { log2Kernel(dst, a) }
+// affineLane sets dst = a·scale + shift.
+//
+//kernel:lanewise
+func affineLane(dst *float32, a float32, scale, shift uniform) { *dst = fma(a, scale, shift) }
 
-// Affine sets dst = a·scale + shift.
-func Affine(dst, a *Vec, scale, shift float32) { affineKernel(dst, a, scale, shift) }
+// clampLane limits a to [low, high]. NaN becomes low.
+//
+//kernel:lanewise
+func clampLane(dst *float32, a float32, low, high uniform) { *dst = clamp(a, low, high) }
 
-// Clamp limits a to [low, high]. NaN becomes low.
-func Clamp(dst, a *Vec, low, high float32) { clampKernel(dst, a, low, high) }
+// combineLane sets dst = a·wa + b·wb.
+//
+//kernel:lanewise
+func combineLane(dst *float32, a, b float32, wa, wb uniform) { *dst = a*wa + b*wb }
 
-// Combine sets dst = a·wa + b·wb.
-func Combine(dst, a, b *Vec, wa, wb float32) { combineKernel(dst, a, b, wa, wb) }
+// mulAddLane sets dst = a·b + c.
+//
+//kernel:lanewise
+func mulAddLane(dst *float32, a, b, c float32) { *dst = a*b + c }
 
-// MulAdd sets dst = a·b + c.
-func MulAdd(dst, a, b, c *Vec) { mulAddKernel(dst, a, b, c) }
+// ifLessLane sets dst to yes where a < b, and to no elsewhere.
+//
+//kernel:lanewise
+func ifLessLane(dst *float32, a, b, yes, no float32) { *dst = ifLess(a, b, yes, no) }
 
-// IfLess sets dst to yes where a < b, and to no elsewhere.
-func IfLess(dst, a, b, yes, no *Vec) { ifLessKernel(dst, a, b, yes, no) }
+// belowLane sets dst to 1 where a < limit, and to 0 elsewhere.
+//
+//kernel:lanewise
+func belowLane(dst *float32, a float32, limit uniform) { *dst = ifLess(a, limit, 1, 0) }
 
-// Below sets dst to 1 where a < limit, and to 0 elsewhere.
-func Below(dst, a *Vec, limit float32) { belowKernel(dst, a, limit) }
-
-// Fill sets every lane of dst to value.
-func Fill(dst *Vec, value float32) { affineKernel(dst, &zeros, 0, value) }
-
-var zeros Vec
-
-func addGo(dst, a, b *Vec) { combineGo(dst, a, b, 1, 1) }
-func subGo(dst, a, b *Vec) { combineGo(dst, a, b, 1, -1) }
-func minGo(dst, a, b *Vec) { ifLessGo(dst, a, b, a, b) }
-func maxGo(dst, a, b *Vec) { ifLessGo(dst, b, a, a, b) }
-
-func mulGo(dst, a, b *Vec) {
-	for i := range dst {
-		dst[i] = a[i] * b[i]
-	}
-}
-
-func divGo(dst, a, b *Vec) {
-	for i := range dst {
-		dst[i] = a[i] / b[i]
-	}
-}
-
-func sqrtGo(dst, a *Vec) {
-	for i := range dst {
-		dst[i] = float32(math.Sqrt(float64(a[i])))
-	}
-}
-
-func exp2Go(dst, a *Vec) {
-	for i := range dst {
-		dst[i] = exp2(clamp(a[i], -126, 127))
-	}
-}
-
-func log2Go(dst, a *Vec) {
-	for i := range dst {
-		dst[i] = float32(math.Log(float64(clamp(a[i], 0x1p-126, math.MaxFloat32))) / math.Ln2)
-	}
-}
-
-func affineGo(dst, a *Vec, scale, shift float32) {
-	for i := range dst {
-		dst[i] = float32(float64(a[i])*float64(scale) + float64(shift)) // one rounding, as with FMA
-	}
-}
-
-func clampGo(dst, a *Vec, low, high float32) {
-	for i := range dst {
-		dst[i] = clamp(a[i], low, high)
-	}
-}
-
-func combineGo(dst, a, b *Vec, wa, wb float32) {
-	for i := range dst {
-		dst[i] = a[i]*wa + b[i]*wb
-	}
-}
-
-func mulAddGo(dst, a, b, c *Vec) {
-	for i := range dst {
-		dst[i] = a[i]*b[i] + c[i]
-	}
-}
-
-func ifLessGo(dst, a, b, yes, no *Vec) {
-	for i := range dst {
-		if a[i] < b[i] {
-			dst[i] = yes[i]
-		} else {
-			dst[i] = no[i]
-		}
-	}
-}
-
-func belowGo(dst, a *Vec, limit float32) {
-	for i, x := range a {
-		dst[i] = 0
-		if x < limit {
-			dst[i] = 1
-		}
-	}
-}
-
-func clamp(x, low, high float32) float32 {
-	switch {
-	case x > high:
-		return high
-	case x > low:
-		return x
-	}
-	return low
-}
-
-// exp2 is 2^x for x in [−126, 127], several times faster than math.Exp2.
-func exp2(x float32) float32 {
-	const rounder = 3<<22 + 127 // adding it leaves the nearest integer's exponent in the low bits
-	n := float32(x + rounder)
-	f := x - float32(n-rounder)
-	const l = math.Ln2
-	g := f * f // three short chains run at once
-	p := 1 + (l*f + g*((l*l/2+l*l*l/6*f)+g*((l*l*l*l/24+l*l*l*l*l/120*f)+l*l*l*l*l*l/720*g)))
-	return p * math.Float32frombits(math.Float32bits(n)<<23)
-}
+// fillLane sets every lane of dst to value.
+//
+//kernel:lanewise
+func fillLane(dst *float32, value uniform) { *dst = value }

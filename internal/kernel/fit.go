@@ -58,12 +58,15 @@ type Rows struct {
 	vecs, scores []Vec
 }
 
+// rowVecs is the number of Vecs in Rows before the three of each band.
+const rowVecs = 5
+
 // NewRows makes room for one tile of rows.
 func (g *Grid) NewRows() *Rows {
-	return &Rows{vecs: make([]Vec, 4+3*g.bands), scores: make([]Vec, g.templates*fitBlock)}
+	return &Rows{vecs: make([]Vec, rowVecs+3*g.bands), scores: make([]Vec, g.templates*fitBlock)}
 }
 
-// Bright is 1 for the rows that need the slower, accurate score, and else 0.
+// Bright is 1 for the rows that need the slower, accurate score where they fit closely, and else 0.
 func (r *Rows) Bright() *Vec { return &r.vecs[0] }
 
 // Knot is the whole part of each row's place among the prior's knots, and the fraction.
@@ -71,12 +74,22 @@ func (r *Rows) Knot() (whole, fraction *Vec) { return &r.vecs[1], &r.vecs[2] }
 
 // Band holds w·f, w and f for one band. The first band's w must be positive.
 func (r *Rows) Band(b int) (weightedFlux, weight, flux *Vec) {
-	band := r.vecs[4+3*b:]
+	band := r.vecs[rowVecs+3*b:]
 	return &band[0], &band[1], &band[2]
 }
 
 // Offset is −1 − Σwf².
 func (r *Rows) Offset() *Vec { return &r.vecs[3] }
+
+// closeFit is the score above which a row's is summed from its residuals.
+func (r *Rows) closeFit() *Vec { return &r.vecs[4] }
+
+// closeFitLane finds the score above which cancellation would cost a bright row more than 2⁻¹¹ of it.
+//
+//kernel:lanewise
+func closeFitLane(dst *float32, bright, offset float32) {
+	*dst = ifLess(bright, 1, math.MaxFloat32, offset*0x1p-10)
+}
 
 // Fit scores every cell as −1 − Σw(f − αt)² + log₂ prior, with α ≥ 0 the best scale.
 // The −1 keeps every score negative, whatever the rounding.
@@ -90,7 +103,8 @@ func (g *Grid) Fit(level, sum []Vec, rows *Rows) {
 		sums = &sum[:n][0]
 	}
 	careful := 0
-	if *rows.Bright() != zeros {
+	CloseFit(rows.closeFit(), rows.Bright(), rows.Offset())
+	if *rows.Bright() != (Vec{}) {
 		careful = 1
 	}
 	fitKernel(&level[:n][0], sums, &rows.scores[0], &rows.vecs[0],
@@ -106,7 +120,7 @@ func (g *Grid) Template(score float32) int { return int(math.Float32bits(score))
 func fitGo(level, sum, scores, rows *Vec, flux, prior *float32, blocks, templates, others, _, keep int) {
 	n, cellSize := blocks*fitBlock, others*2*fitBlock
 	levels, score := unsafe.Slice(level, n), unsafe.Slice(scores, templates)
-	r := Rows{vecs: unsafe.Slice(rows, 7+3*others)}
+	r := Rows{vecs: unsafe.Slice(rows, rowVecs+3*(1+others))}
 	knot, fraction := r.Knot()
 	for z := range n {
 		best, place := &levels[z], z%fitBlock
@@ -155,13 +169,13 @@ func (r *Rows) score(dst *Vec, model []float32, others int) {
 		}
 	}
 	offset := r.Offset()
-	for i, bright := range r.Bright() {
+	for i, limit := range r.closeFit() {
 		var scale float32
 		if cross[i] > 0 {
 			scale = cross[i] / norm[i]
 		}
 		dst[i] = scale*cross[i] + offset[i]
-		if bright == 0 {
+		if !(dst[i] > limit) {
 			continue
 		}
 		dst[i] = -1

@@ -3,48 +3,54 @@ package kernel
 // Summit refines index, the place of each row's highest value, by the parabola
 // through it and its neighbours. At an end of the plane it stays there.
 func Summit(dst *Vec, values []Vec, index *Vec) {
-	var left, top, right, fall Vec
+	var left, top, right Vec
 	Gather(&top, values, index)
 	Affine(&left, index, 1, -1)
 	Gather(&left, values, &left)
-	Affine(&right, index, 1, 1)
-	Gather(&right, values, &right)
-	Sub(&left, &top, &left)
-	Sub(&right, &top, &right)
-	Combine(&fall, &left, &right, 2, 2)
-	Clamp(&fall, &fall, 1e-30, 1e38)
-	Sub(&left, &left, &right)
-	Div(&left, &left, &fall)
-	Add(dst, index, &left)
-	Clamp(dst, dst, 0, float32(len(values)-1))
+	Gather(&right, values[min(1, len(values)-1):], index)
+	Vertex(dst, index, &left, &top, &right, float32(len(values)-1))
+}
+
+// vertexLane finds the top of the parabola through three values around index, within [0, last].
+//
+//kernel:lanewise
+func vertexLane(dst *float32, index, left, top, right float32, last uniform) {
+	rise, fall := top-left, top-right
+	*dst = clamp(index+(rise-fall)/clamp(2*(rise+fall), 1e-30, 1e38), 0, last)
 }
 
 // Interpolate reads a plane at fractional places, linearly, and level beyond its ends.
 func Interpolate(dst *Vec, values []Vec, place *Vec) {
-	var whole, fraction, low, high Vec
-	Clamp(&fraction, place, 0, float32(len(values)-1))
-	for i, x := range &fraction {
-		whole[i] = float32(int32(x))
-	}
-	Sub(&fraction, &fraction, &whole)
-	bracket(&low, &high, values, &whole)
-	MulAdd(dst, &high, &fraction, &low)
+	var within, low, high Vec
+	Clamp(&within, place, 0, float32(len(values)-1))
+	bracket(&low, &high, values, &within)
+	Between(dst, &within, &low, &high)
+}
+
+// betweenLane goes from low to high by the fractional part of place.
+//
+//kernel:lanewise
+func betweenLane(dst *float32, place, low, high float32) {
+	*dst = low + (high-low)*(place-floor(place))
 }
 
 // Invert finds the fractional place at which an ascending plane reaches target.
 func Invert(dst *Vec, values []Vec, target *Vec) {
-	var whole, low, rise Vec
+	var whole, low, high Vec
 	Search(&whole, values[:len(values)-1], target)
-	bracket(&low, &rise, values, &whole)
-	Sub(&low, target, &low)
-	Div(&low, &low, &rise)
-	Clamp(&low, &low, 0, 1)
-	Add(dst, &whole, &low)
+	bracket(&low, &high, values, &whole)
+	Crossing(dst, &whole, &low, &high, target)
 }
 
-// bracket gives the value at a whole place, and the rise from it to the next.
-func bracket(value, rise *Vec, values []Vec, place *Vec) {
-	Gather(value, values, place)
-	Gather(rise, values[1:], place)
-	Sub(rise, rise, value)
+// crossingLane finds where a line from low at whole to high at the next point reaches target.
+//
+//kernel:lanewise
+func crossingLane(dst *float32, whole, low, high, target float32) {
+	*dst = whole + clamp((target-low)/(high-low), 0, 1)
+}
+
+// bracket gives the values at a place, rounded down, and at the next.
+func bracket(low, high *Vec, values []Vec, place *Vec) {
+	Gather(low, values, place)
+	Gather(high, values[1:], place)
 }

@@ -33,8 +33,8 @@ func agree(t *testing.T, tolerance float64, run func(a *arena) []float32) {
 	defer func(p int) { path = p }(path)
 	for seed := range uint64(25) {
 		var want []float32
-		for p, name := range available() {
-			path = p
+		for _, name := range available() {
+			path = slices.Index(names, name)
 			a := &arena{Rand: rand.New(rand.NewPCG(seed, 1))}
 			got := slices.Clone(run(a))
 			for _, all := range a.guarded {
@@ -42,7 +42,7 @@ func agree(t *testing.T, tolerance float64, run func(a *arena) []float32) {
 					t.Fatalf("%s, seed %d: wrote outside a buffer", name, seed)
 				}
 			}
-			if p == portable {
+			if path == portable {
 				want = got
 			}
 			for i := range want {
@@ -193,8 +193,8 @@ func TestDensities(t *testing.T) {
 }
 
 func TestForcingAPath(t *testing.T) {
-	for want, name := range available() {
-		if got, err := choose(name); got != want || err != nil {
+	for _, name := range available() {
+		if got, err := choose(name); names[got] != name || err != nil {
 			t.Errorf("choose(%q) = %d, %v", name, got, err)
 		}
 	}

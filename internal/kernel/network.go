@@ -26,36 +26,46 @@ func Dense(dst, src []Vec, weights []float32, act Activation) {
 	w := &weights[:out*Stride(in)][0]
 	switch act {
 	case Linear:
-		denseLinearKernel(&dst[0], &src[0], w, in, out, 4, 4*Stride(in))
+		denseLinearKernel(&dst[0], &src[0], w, in, out, 4*Stride(in))
 	case Logistic:
-		denseLogisticKernel(&dst[0], &src[0], w, in, out, 4, 4*Stride(in))
+		denseLogisticKernel(&dst[0], &src[0], w, in, out, 4*Stride(in))
 	case Swish:
-		denseSwishKernel(&dst[0], &src[0], w, in, out, 4, 4*Stride(in))
+		denseSwishKernel(&dst[0], &src[0], w, in, out, 4*Stride(in))
 	}
 }
 
 // Activate applies Logistic or Swish to x in place, and stores its derivative.
 func Activate(x, slope []Vec, act Activation) {
-	if first := &slope[:len(x)][0]; act == Swish {
-		slopeSwishKernel(&x[0], first, len(x))
+	if act == Swish {
+		SwishSlope(x, slope)
 	} else {
-		slopeLogisticKernel(&x[0], first, len(x))
+		LogisticSlope(x, slope)
 	}
 }
 
 // Back carries errors through a layer: slope[i] *= Σₒ weights[o][i]·delta[o].
 func Back(slope, delta []Vec, weights []float32) {
 	stride := Stride(len(slope))
-	denseBackKernel(&slope[0], &delta[0], &weights[:len(delta)*stride][0], len(delta), len(slope), 4*stride, 4)
+	denseBackKernel(&slope[0], &delta[0], &weights[:len(delta)*stride][0], len(delta), len(slope), 4*stride)
 }
 
 // Outer adds a layer's gradient, summed over the rows: grad[o][i] += Σ delta[o]·x[i].
 // x is as long as a row of weights: the inputs, a Vec of ones, then zeros.
 func Outer(grad []float32, delta, x []Vec) {
-	outerKernel(&grad[:len(delta)*len(x)][0], &delta[0], &x[0], len(delta), len(x)/4)
+	// Transposing x pays for itself over this many nodes.
+	const block, enoughNodes = 16, 8
+	grad = grad[:len(delta)*len(x)]
+	wide := 0
+	if len(delta) >= enoughNodes && len(x) >= block {
+		wide = len(x) / block * block
+		outerWideKernel(&grad[0], &delta[0], &x[0], len(delta), wide, 4*len(x))
+	}
+	if wide < len(x) {
+		outerKernel(&grad[wide], &delta[0], &x[wide], len(delta), len(x)-wide, 4*len(x))
+	}
 }
 
-// product is the sum in every dense kernel. The steps are in bytes.
+// product is the sum in every dense kernel. Steps and strides are in bytes.
 func product(out, src *Vec, weights unsafe.Pointer, in, step int, bias float32) {
 	x := unsafe.Slice(src, in)
 	for lane := 0; lane < Lanes; lane += 8 { // eight sums stay in registers
@@ -69,62 +79,70 @@ func product(out, src *Vec, weights unsafe.Pointer, in, step int, bias float32) 
 	}
 }
 
-func denseLinearGo(dst, src *Vec, weights *float32, in, out, inStep, outStep int) {
+func denseLinearGo(dst, src *Vec, weights *float32, in, out, stride int) {
 	nodes := unsafe.Slice(dst, out)
 	for o := range nodes {
-		row := unsafe.Add(unsafe.Pointer(weights), o*outStep)
-		product(&nodes[o], src, row, in, inStep, *(*float32)(unsafe.Add(row, in*inStep)))
+		row := unsafe.Add(unsafe.Pointer(weights), o*stride)
+		product(&nodes[o], src, row, in, 4, *(*float32)(unsafe.Add(row, 4*in)))
 	}
 }
 
 func logistic(u float32) float32 { return 1 / (1 + exp2(clamp(u, LogFloor, -LogFloor))) }
 
-func denseLogisticGo(dst, src *Vec, weights *float32, in, out, inStep, outStep int) {
-	denseLinearGo(dst, src, weights, in, out, inStep, outStep)
+func denseLogisticGo(dst, src *Vec, weights *float32, in, out, stride int) {
+	denseLinearGo(dst, src, weights, in, out, stride)
 	sums := Floats(unsafe.Slice(dst, out))
 	for i, u := range sums {
 		sums[i] = logistic(u)
 	}
 }
 
-func denseSwishGo(dst, src *Vec, weights *float32, in, out, inStep, outStep int) {
-	denseLinearGo(dst, src, weights, in, out, inStep, outStep)
+func denseSwishGo(dst, src *Vec, weights *float32, in, out, stride int) {
+	denseLinearGo(dst, src, weights, in, out, stride)
 	sums := Floats(unsafe.Slice(dst, out))
 	for i, u := range sums {
 		sums[i] = u * logistic(u)
 	}
 }
 
-func denseBackGo(dst, src *Vec, weights *float32, in, out, inStep, outStep int) {
+func denseBackGo(dst, src *Vec, weights *float32, in, out, stride int) {
 	var sum Vec
 	nodes := unsafe.Slice(dst, out)
 	for o := range nodes {
-		product(&sum, src, unsafe.Add(unsafe.Pointer(weights), o*outStep), in, inStep, 0)
+		product(&sum, src, unsafe.Add(unsafe.Pointer(weights), 4*o), in, stride, 0)
 		mulGo(&nodes[o], &nodes[o], &sum)
 	}
 }
 
-func slopeLogisticGo(x, slope *Vec, n int) {
-	xs, slopes := Floats(unsafe.Slice(x, n)), Floats(unsafe.Slice(slope, n))
-	for i, u := range xs {
-		s := logistic(clamp(u, LogFloor/2, -LogFloor/2))
-		xs[i], slopes[i] = s, math.Ln2*(s*s-s)
-	}
+// gate is the logistic function, limited so that gradients stay clear of subnormal numbers.
+func gate(u float32) float32 { return 1 / (1 + roughExp2(clamp(u, LogFloor/2, -LogFloor/2))) }
+
+// logisticSlopeLane is [Activate] for Logistic.
+//
+//kernel:planes
+func logisticSlopeLane(x, slope *float32) {
+	s := gate(*x)
+	*x, *slope = s, -math.Ln2*(s-s*s)
 }
 
-func slopeSwishGo(x, slope *Vec, n int) {
-	xs, slopes := Floats(unsafe.Slice(x, n)), Floats(unsafe.Slice(slope, n))
-	for i, u := range xs {
-		s := logistic(clamp(u, LogFloor/2, -LogFloor/2))
-		xs[i], slopes[i] = u*s, math.Ln2*u*(s*s-s)+s
-	}
+// swishSlopeLane is [Activate] for Swish.
+//
+//kernel:planes
+func swishSlopeLane(x, slope *float32) {
+	s := gate(*x)
+	y := *x * s
+	*x, *slope = y, s-math.Ln2*(y-y*s)
 }
 
-func outerGo(grad *float32, delta, x *Vec, out, quads int) {
-	grads, deltas, xs := unsafe.Slice(grad, out*quads*4), unsafe.Slice(delta, out), unsafe.Slice(x, quads*4)
+func outerWideGo(grad *float32, delta, x *Vec, out, columns, stride int) {
+	outerGo(grad, delta, x, out, columns, stride)
+}
+
+func outerGo(grad *float32, delta, x *Vec, out, columns, stride int) {
+	deltas, xs := unsafe.Slice(delta, out), unsafe.Slice(x, columns)
 	for o := range deltas {
 		for i := 0; i < len(xs); i += 4 {
-			quad, g := (*[4]Vec)(xs[i:]), (*[4]float32)(grads[o*len(xs)+i:])
+			quad, g := (*[4]Vec)(xs[i:]), (*[4]float32)(unsafe.Add(unsafe.Pointer(grad), o*stride+4*i))
 			var a, b, c, d float32
 			for lane, e := range &deltas[o] {
 				a, b, c, d = a+e*quad[0][lane], b+e*quad[1][lane], c+e*quad[2][lane], d+e*quad[3][lane]

@@ -1,191 +1,274 @@
 package main
 
 import (
-	"fmt"
-	"log"
-	"math"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
+	"cmp"
+	"slices"
 )
 
 const vecBytes = 256 // one kernel.Vec
 
-// A machine is one instruction set. It hands out vector registers itself,
-// because avo's allocator would give AVX2 code registers that only AVX-512 has.
+// An op is a vector instruction with one or two operands.
+type op int
+
+const (
+	add op = iota
+	sub
+	mul
+	div
+	atMost  // the lesser, where the second operand is not NaN
+	atLeast // the greater, likewise
+	lesser  // the second operand if either is NaN
+	greater
+	addInt
+	subInt
+	minInt
+	maxInt
+	// higherNegative is the maximum of numbers that are not positive. It compares their
+	// bits, because AMD runs a float maximum on the same ports as multiplications.
+	higherNegative
+	zipLow // interleaves the first two floats of each four
+	zipHigh
+
+	sqrt
+	floor
+	toInt // rounds towards zero
+	toFloat
+
+	// Only AVX-512 has these.
+	scale           // a·2^⌊b⌋
+	fraction        // a − ⌊a⌋
+	roughReciprocal // to 6e-5
+)
+
+// An intOp changes a general register.
+type intOp int
+
+const (
+	set intOp = iota
+	increase
+	decrease
+	multiply
+	shiftLeft
+	shiftRight
+	mask
+)
+
+type condition int
+
+const (
+	below condition = iota
+	equal
+	above
+)
+
+// A backEnd writes one instruction set. An operand that it gets is a reg or,
+// if it has traits.memoryOperands, a mem or a constant too.
+type backEnd interface {
+	// copy also takes a mem, a constant or a uniform.
+	copy(dst reg, from operand)
+	store(to mem, from reg)
+	broadcast(dst reg, from mem)
+	broadcastInt(dst reg, from gpr)
+
+	unary(o op, dst, a reg)
+	binary(o op, dst, a reg, b operand)
+	// shift moves integers left, or right with their sign if bits is negative.
+	shift(dst, a reg, bits int)
+	// tag sets x = x&keep | label.
+	tag(x, keep, label reg)
+	// fuse sets dst = c + a·b, or c − a·b. dst is a or c.
+	fuse(dst, a reg, b, c operand, subtract bool)
+	// addMultiples adds rows[v] times the float at factor to each sums[v].
+	addMultiples(sums, rows []reg, factor mem)
+	// choose sets dst to yes where a < b, and to no elsewhere.
+	choose(dst, a reg, b, yes operand, no reg)
+
+	// tableIndex turns integers from 0 to 7 into the form that lookUp reads.
+	tableIndex(x reg)
+	// lookUp passes use each index's entries in a table of eight floats.
+	lookUp(table mem, indices []operand, use func(v int, entry reg))
+	// fetch loads, for each lane, that lane of the Vec whose integer index it holds.
+	fetch(dst reg, values mem, index reg)
+	// loadQuads fills a register four floats at a time, from addresses step bytes apart.
+	loadQuads(dst reg, from mem, step int)
+	// addQuads adds every four floats of x, which it overwrites, to the four at to.
+	addQuads(to mem, x reg)
+	// least sets dst to the least integer in x, which it overwrites.
+	least(dst gpr, x reg)
+
+	// integer takes a gpr, an int or, to set, an argument.
+	integer(o intOp, dst gpr, from any)
+	// stack sets dst to the address of the frame.
+	stack(dst gpr)
+	// jumpIf compares a with a gpr or an int.
+	jumpIf(a gpr, c condition, b any, label string)
+	jumpUnlessAnyPositive(x reg, label string)
+	// countDown takes 1 from n, and jumps if any is left.
+	countDown(n gpr, label string)
+	// finish completes the listing.
+	finish()
+}
+
+type traits struct {
+	lanes          int
+	across         int  // registers' worth of rows that a blocked loop handles at once
+	memoryOperands bool // and a multiply-add that can overwrite a factor
+	avx512         bool
+}
+
+// A machine is what kernels are described against. It takes any operand in any
+// place, and loads those that the back end cannot.
 type machine struct {
-	suffix string
-	wide   bool // AVX-512
-	bytes  int  // in a register
-	across int  // registers' worth of rows that a blocked loop handles at once
-	free   []reg.Register
-	pinned map[uint32]reg.Register
-	labels int
+	*listing
+	backEnd
+	traits
+	pinned map[operand]reg
+	wanted []operand // each use of something that could have been pinned
 }
 
-func newMachine(suffix string, lanes, registers int) *machine {
-	m := &machine{suffix: suffix, wide: lanes == 16, bytes: 4 * lanes, across: lanes / 4, pinned: map[uint32]reg.Register{}}
-	for i := registers - 1; i >= 0; i-- {
-		m.free = append(m.free, vectorRegister(reg.Index(i), m.bytes))
+func (m *machine) bytes() int { return 4 * m.lanes }
+
+// at addresses register v of the n-th Vec after p.
+func (m *machine) at(p mem, n, v int) mem { return p.plus(n*vecBytes + v*m.bytes()) }
+
+// resolve gives the register that x is pinned in, if there is one.
+func (m *machine) resolve(x operand) operand {
+	if r, ok := m.pinned[x]; ok {
+		return r
 	}
-	return m
+	switch x := x.(type) {
+	case constant, uniform:
+		m.wanted = append(m.wanted, x)
+	case invariant:
+		m.wanted = append(m.wanted, x)
+		return mem(x)
+	}
+	return x
 }
 
-func vectorRegister(index reg.Index, bytes int) reg.Register {
-	return reg.Vector.Lookup(index, map[int]reg.Spec{16: reg.S128, 32: reg.S256, 64: reg.S512}[bytes])
+// hoist runs body with the constants that it uses most in the registers that it leaves free.
+func (m *machine) hoist(body func()) {
+	lines, undo := len(m.lines), m.scope()
+	m.wanted, m.fewest = nil, len(m.vectors)
+	body()
+	undo()
+	m.lines = m.lines[:lines]
+
+	uses := map[operand]int{}
+	distinct := slices.DeleteFunc(m.wanted, func(x operand) bool { uses[x]++; return uses[x] > 1 })
+	slices.SortStableFunc(distinct, func(a, b operand) int { return cmp.Compare(uses[b], uses[a]) })
+	defer m.scope()()
+	for _, x := range slices.Clone(distinct[:min(len(distinct), m.fewest)]) {
+		m.pinned[x] = m.load(x)
+	}
+	body()
+	clear(m.pinned)
 }
 
-// narrow is the low part of a register.
-func narrow(r reg.Register, bytes int) reg.Register {
-	return vectorRegister(r.(reg.Physical).PhysicalIndex(), bytes)
+func (m *machine) move(dst reg, from operand) {
+	if from = m.resolve(from); from != dst {
+		m.copy(dst, from)
+	}
 }
 
-func (m *machine) vec() reg.Register {
-	r := m.free[len(m.free)-1]
-	m.free = m.free[:len(m.free)-1]
+// load copies an operand to a new register.
+func (m *machine) load(from operand) reg {
+	r := m.reg()
+	m.move(r, from)
 	return r
 }
 
-func (m *machine) vecs(n int) []reg.Register {
-	out := make([]reg.Register, n)
-	for i := range out {
-		out[i] = m.vec()
+// inRegister gives x in a register that must not be changed.
+func (m *machine) inRegister(x operand) reg {
+	if r, ok := m.pinned[x]; ok {
+		return r
+	}
+	if r, ok := x.(reg); ok {
+		return r
+	}
+	return m.load(x)
+}
+
+// source gives x in a form that can be an instruction's last operand.
+func (m *machine) source(x operand) operand {
+	if _, scalar := x.(uniform); scalar || !m.memoryOperands {
+		return m.inRegister(x)
+	}
+	return m.resolve(x)
+}
+
+func (m *machine) isRegister(x operand) bool {
+	_, pinned := m.pinned[x]
+	_, ok := x.(reg)
+	return ok || pinned
+}
+
+// do sets dst = a o b.
+func (m *machine) do(o op, dst reg, a, b operand) {
+	defer m.scope()()
+	if (o == add || o == mul) && !m.isRegister(a) {
+		a, b = b, a
+	}
+	if !m.isRegister(a) && b != dst {
+		m.move(dst, a)
+		a = dst
+	}
+	m.binary(o, dst, m.inRegister(a), m.source(b))
+}
+
+func (m *machine) apply(o op, dst reg, a operand) {
+	if !m.isRegister(a) {
+		m.move(dst, a)
+		a = dst
+	}
+	m.unary(o, dst, m.inRegister(a))
+}
+
+// mulAdd sets dst = c + a·b.
+func (m *machine) mulAdd(dst reg, a, b, c operand) { m.fused(dst, a, b, c, false) }
+
+// mulSub sets dst = c − a·b.
+func (m *machine) mulSub(dst reg, a, b, c operand) { m.fused(dst, a, b, c, true) }
+
+func (m *machine) fused(dst reg, a, b, c operand, subtract bool) {
+	defer m.scope()()
+	if b == dst || !m.isRegister(a) {
+		a, b = b, a
+	}
+	if a != dst && c != dst {
+		m.move(dst, c)
+		c = dst
+	}
+	if !m.isRegister(c) {
+		b = m.inRegister(b)
+	}
+	m.fuse(dst, m.inRegister(a), m.source(b), m.source(c), subtract)
+}
+
+// ifLess sets dst to yes where a < b, and to no elsewhere.
+func (m *machine) ifLess(dst reg, a, b, yes, no operand) {
+	defer m.scope()()
+	m.choose(dst, m.inRegister(a), m.source(b), m.source(yes), m.inRegister(no))
+}
+
+func (m *machine) filled(n int, with operand) []reg {
+	out := m.regs(n)
+	for _, r := range out {
+		m.move(r, with)
 	}
 	return out
 }
 
-func (m *machine) release(rs ...reg.Register) { m.free = append(m.free, rs...) }
-
-func (m *machine) load(from Op) reg.Register {
-	r := m.vec()
-	move(from, r)
-	return r
-}
-
-func move(from, to Op) { VMOVUPS(from, to) }
-func zero(r Op)        { VXORPS(r, r, r) }
-
-func (m *machine) broadcast(from Mem) reg.Register {
-	r := m.vec()
-	VBROADCASTSS(from, r)
-	return r
-}
-
-// scalar broadcasts a float32 parameter. avo's Load would emit a legacy MOVSS,
-// which stalls some processors for 100 ns when wide registers are in use.
-func (m *machine) scalar(name string) reg.Register {
-	param, err := Param(name).Resolve()
-	if err != nil {
-		log.Fatal(err)
+func (m *machine) loadAcross(from mem, n int) []reg {
+	out := m.regs(n)
+	for v, r := range out {
+		m.move(r, m.at(from, 0, v))
 	}
-	return m.broadcast(param.Addr)
+	return out
 }
 
-func integer(name string) reg.Register { return Load(Param(name), GP64()) }
-func pointer(name string) Mem          { return Mem{Base: integer(name)} }
-
-func clone(p Mem) Mem {
-	r := GP64()
-	LEAQ(p, r)
-	return Mem{Base: r}
-}
-
-func advance(p Mem, bytes int) { ADDQ(I32(bytes), p.Base) }
-
-// at addresses register v of the n-th Vec after p.
-func (m *machine) at(p Mem, n, v int) Mem { return p.Offset(n*vecBytes + v*m.bytes) }
-
-var constants = map[uint32]Mem{}
-
-// bits is a constant in every lane: a pinned register, or else memory.
-func (m *machine) bits(value uint32) Op {
-	if r, ok := m.pinned[value]; ok {
-		return r
+func (m *machine) storeAcross(to mem, rs []reg) {
+	for v, r := range rs {
+		m.store(m.at(to, 0, v), r)
 	}
-	return constantData(value)
-}
-
-func (m *machine) constant(value float32) Op { return m.bits(math.Float32bits(value)) }
-
-func constantData(value uint32) Mem {
-	if _, ok := constants[value]; !ok {
-		constants[value] = GLOBL(fmt.Sprintf("c%08x", value), RODATA|NOPTR)
-		for i := range 8 {
-			DATA(8*i, U64(uint64(value)<<32|uint64(value)))
-		}
-	}
-	return constants[value]
-}
-
-// pin keeps constants in registers while body runs, where there are registers to spare.
-func (m *machine) pin(values []float32, body func()) {
-	if m.wide {
-		for _, value := range values {
-			bits := math.Float32bits(value)
-			m.pinned[bits] = m.broadcast(constantData(bits))
-			defer func() {
-				m.release(m.pinned[bits])
-				delete(m.pinned, bits)
-			}()
-		}
-	}
-	body()
-}
-
-func (m *machine) label() LabelRef {
-	m.labels++
-	return LabelRef(fmt.Sprintf("l%d", m.labels))
-}
-
-// repeat runs body count times, at least once, and uses up the register.
-func (m *machine) repeat(count reg.Register, body func()) {
-	top := m.label()
-	Label(string(top))
-	body()
-	DECQ(count)
-	JG(top)
-}
-
-// when runs body unless the register is zero.
-func (m *machine) when(r reg.Register, body func()) {
-	skip := m.label()
-	TESTQ(r, r)
-	JZ(skip)
-	body()
-	Label(string(skip))
-}
-
-// strips runs body for each group of `registers` registers across a Vec.
-// Its argument loads a pointer parameter, moved to that group.
-func (m *machine) strips(registers int, body func(strip func(string) Mem)) {
-	if registers*m.bytes == vecBytes {
-		body(pointer)
-		return
-	}
-	offset, top := GP64(), m.label()
-	XORQ(offset, offset)
-	Label(string(top))
-	body(func(name string) Mem {
-		p := pointer(name)
-		ADDQ(offset, p.Base)
-		return p
-	})
-	ADDQ(I32(registers*m.bytes), offset)
-	CMPQ(offset, I32(vecBytes))
-	JL(top)
-}
-
-// ifLess sets dst to yes where a < b and to no elsewhere. Only b and yes may be memory.
-func (m *machine) ifLess(dst, a, b, yes, no Op) {
-	const lessThan = 0x11
-	if m.wide {
-		VCMPPS(U8(lessThan), b, a, reg.K1)
-		VBLENDMPS(yes, no, reg.K1, dst)
-		return
-	}
-	mask := m.vec()
-	VCMPPS(U8(lessThan), b, a, mask)
-	VBLENDVPS(mask, yes, no, dst)
-	m.release(mask)
 }

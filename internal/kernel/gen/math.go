@@ -1,12 +1,6 @@
 package main
 
-import (
-	"math"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "math"
 
 // Minimax polynomials for 2^f on [0, 1], exact at both ends, lowest power first.
 var (
@@ -18,67 +12,67 @@ var (
 
 const logFloor = -60 // kernel.LogFloor
 
-// horner sets dst to the polynomial at x.
-func (m *machine) horner(dst, x reg.Register, coefficients []float32) {
+// horner gives the polynomial at x in a new register.
+func (m *machine) horner(x reg, coefficients []float32) reg {
 	last := len(coefficients) - 1
-	move(m.constant(coefficients[last]), dst)
+	sum := m.load(number(coefficients[last]))
 	for i := last - 1; i >= 0; i-- {
-		VFMADD213PS(m.constant(coefficients[i]), x, dst)
+		if m.memoryOperands {
+			m.mulAdd(sum, sum, x, number(coefficients[i]))
+			continue
+		}
+		next := m.reg()
+		m.mulAdd(next, sum, x, number(coefficients[i]))
+		m.release(sum)
+		sum = next
 	}
+	return sum
 }
 
-// exp2 sets dst to 2^x; they may be one register. For AVX2, x must lie in [-126, 127].
-func (m *machine) exp2(dst, x reg.Register, polynomial []float32) {
-	const roundDown = 9
-	fraction, power := m.vec(), m.vec()
-	if m.wide {
-		VREDUCEPS(U8(roundDown), x, fraction)
-		m.horner(power, fraction, polynomial)
-		VSCALEFPS(x, power, dst)
-	} else {
-		VROUNDPS(U8(roundDown), x, power)
-		VSUBPS(power, x, fraction)
-		VCVTPS2DQ(power, dst)
-		VPSLLD(U8(23), dst, dst)
-		m.horner(power, fraction, polynomial)
-		VPADDD(power, dst, dst)
+// exp2 sets dst to 2^x; they may be one register. Without AVX-512, x must lie in [-126, 127].
+func (m *machine) exp2(dst, x reg, polynomial []float32) {
+	defer m.scope()()
+	part := m.reg()
+	if m.avx512 {
+		m.unary(fraction, part, x)
+		m.do(scale, dst, m.horner(part, polynomial), x)
+		return
 	}
-	m.release(power, fraction)
+	whole := m.reg()
+	m.unary(floor, whole, x)
+	m.do(sub, part, x, whole)
+	m.unary(toInt, dst, whole)
+	m.release(whole)
+	m.shift(dst, dst, 23)
+	m.do(addInt, dst, dst, m.horner(part, polynomial))
 }
-
-// higherNegative is the maximum of numbers that are not positive. It compares their
-// bits, because AMD runs a float maximum on the same ports as multiplications.
-func higherNegative(dst, a, b Op) { VPMINUD(a, b, dst) }
 
 // probability replaces x by 2^x, floored so that no product of two is subnormal.
 // A positive x has lower bits than the floor, and so is kept.
-func (m *machine) probability(x reg.Register, polynomial []float32) {
-	higherNegative(x, m.constant(logFloor), x)
+func (m *machine) probability(x reg, polynomial []float32) {
+	m.do(higherNegative, x, x, number(logFloor))
 	m.exp2(x, x, polynomial)
 }
 
-var probabilityConstants = append([]float32{logFloor}, exp2Rough...)
-
-func (m *machine) clamp(dst, x reg.Register, low, high float32) {
-	VMAXPS(m.constant(low), x, dst)
-	VMINPS(m.constant(high), dst, dst)
+func (m *machine) clamp(dst reg, x, low, high operand) {
+	m.do(atLeast, dst, x, low)
+	m.do(atMost, dst, dst, high)
 }
 
-// log2 replaces x by its logarithm: the exponent, plus an atanh series for a mantissa near 1.
-func (m *machine) log2(x reg.Register) {
+// log2 sets dst to the logarithm of x: the exponent, plus an atanh series for a mantissa near 1.
+func (m *machine) log2(dst reg, x operand) {
 	const k = 2 / math.Ln2
-	exponent, t, series := m.vec(), m.vec(), m.vec()
-	VMAXPS(m.constant(0x1p-126), x, x)
-	VPSUBD(m.constant(math.Sqrt2/2), x, exponent)
-	VPSRAD(U8(23), exponent, exponent)
-	VPSLLD(U8(23), exponent, t)
-	VPSUBD(t, x, x)
-	VADDPS(m.constant(1), x, t)
-	VSUBPS(m.constant(1), x, x)
-	VDIVPS(t, x, x)
-	VMULPS(x, x, t)
-	m.horner(series, t, []float32{k, k / 3, k / 5, k / 7, k / 9})
-	VCVTDQ2PS(exponent, exponent)
-	VFMADD213PS(exponent, series, x)
-	m.release(series, t, exponent)
+	defer m.scope()()
+	exponent, t := m.reg(), m.reg()
+	m.do(atLeast, dst, x, number(0x1p-126))
+	m.do(subInt, exponent, dst, number(math.Sqrt2/2))
+	m.shift(exponent, exponent, -23)
+	m.shift(t, exponent, 23)
+	m.do(subInt, dst, dst, t)
+	m.do(add, t, dst, number(1))
+	m.do(sub, dst, dst, number(1))
+	m.do(div, dst, dst, t)
+	m.do(mul, t, dst, dst)
+	m.unary(toFloat, exponent, exponent)
+	m.mulAdd(dst, dst, m.horner(t, []float32{k, k / 3, k / 5, k / 7, k / 9}), exponent)
 }

@@ -1,232 +1,235 @@
 package main
 
-import (
-	"math"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
 // A finisher turns a node's sum into what is stored at out.
-type finisher func(m *machine, sum reg.Register, out Mem)
+type finisher func(m *machine, sum reg, out mem)
 
 func network() []routine {
-	const params = "dst, src V, weights *float32, in, out, inStep, outStep int"
+	const params = "dst, src *Vec, weights *float32, in, out, stride int"
 	return []routine{
-		{"denseLinear", params, dense(true, nil, func(*machine, reg.Register, Mem) {})},
-		{"denseLogistic", params, dense(true, exp2Medium, func(m *machine, u reg.Register, _ Mem) {
+		{"denseLinear", params, dense(false, func(*machine, reg, mem) {})},
+		{"denseLogistic", params, dense(false, func(m *machine, u reg, _ mem) {
 			m.onePlusExp2(u, u)
-			if m.wide {
-				VRCP14PS(u, u) // to 6e-5
+			if m.avx512 {
+				m.unary(roughReciprocal, u, u)
 			} else {
-				m.reciprocal(u)
+				m.do(div, u, number(1), u)
 			}
 		})},
-		{"denseSwish", params, dense(true, exp2Medium, func(m *machine, u reg.Register, _ Mem) {
-			d := m.vec()
+		{"denseSwish", params, dense(false, func(m *machine, u reg, _ mem) {
+			defer m.scope()()
+			d := m.reg()
 			m.onePlusExp2(d, u)
-			VDIVPS(d, u, u)
-			m.release(d)
+			m.do(div, u, u, d)
 		})},
-		{"denseBack", params, dense(false, nil, func(_ *machine, sum reg.Register, out Mem) { VMULPS(out, sum, sum) })},
-		{"slopeLogistic", "x, slope V, n int", slope(false)},
-		{"slopeSwish", "x, slope V, n int", slope(true)},
-		{"outer", "grad *float32, delta, x V, out, quads int", outer},
+		{"denseBack", params, dense(true, func(m *machine, sum reg, out mem) { m.do(mul, sum, sum, out) })},
+		{"outerWide", "grad *float32, delta, x *Vec, out, columns, stride int", outerWide},
+		{"outer", "grad *float32, delta, x *Vec, out, columns, stride int", outer},
 	}
 }
 
-func (m *machine) onePlusExp2(dst, u reg.Register) {
-	if !m.wide {
-		m.clamp(dst, u, logFloor, -logFloor)
+func (m *machine) onePlusExp2(dst, u reg) {
+	if !m.avx512 {
+		m.clamp(dst, u, number(logFloor), number(-logFloor))
 		u = dst
 	}
 	m.exp2(dst, u, exp2Medium)
-	VADDPS(m.constant(1), dst, dst)
+	m.do(add, dst, dst, number(1))
 }
 
-func (m *machine) reciprocal(x reg.Register) {
-	if one, ok := m.constant(1).(reg.Register); ok {
-		VDIVPS(x, one, x)
-		return
-	}
-	one := m.load(m.constant(1))
-	VDIVPS(x, one, x)
-	m.release(one)
+// A product is a matrix of weights times a plane. Its steps are in bytes, each a gpr or an int.
+type product struct {
+	src, weights    mem
+	across          int
+	in              any // the number of Vecs in src
+	inStep, outStep any // between weights
+	bias            bool
 }
 
-// dense is a matrix product, in blocks of six nodes while there are six, then four, then one.
-func dense(bias bool, constants []float32, finish finisher) func(*machine) {
+// dense is a layer or, backwards, the transpose of one without its biases.
+func dense(backwards bool, finish finisher) func(*machine) {
 	return func(m *machine) {
-		inStep, outStep := integer("inStep"), integer("outStep")
-		m.strips(m.across, func(strip func(string) Mem) {
-			dst, src, weights, left := strip("dst"), strip("src"), pointer("weights"), integer("out")
-			for _, nodes := range []int{6, 4, 1} {
-				top, done := m.label(), m.label()
-				Label(string(top))
-				CMPQ(left, I32(nodes))
-				JL(done)
-				sums := m.weightedSums(nodes, clone(src), clone(weights), inStep, outStep, bias)
-				m.pin(constants, func() {
-					for i, sum := range sums {
-						out := m.at(dst, i/m.across, i%m.across)
-						finish(m, sum, out)
-						move(sum, out)
-					}
-				})
-				m.release(sums...)
-				advance(dst, nodes*vecBytes)
-				step := GP64()
-				IMUL3Q(U8(nodes), outStep, step)
-				ADDQ(step, weights.Base)
-				SUBQ(I32(nodes), left)
-				JMP(top)
-				Label(string(done))
-			}
-		})
-	}
-}
-
-// weightedSums leaves each node's sum in m.across registers. The bias follows a node's last weight.
-func (m *machine) weightedSums(nodes int, x, first Mem, inStep, outStep reg.Register, bias bool) []reg.Register {
-	bases := []Mem{first}
-	if nodes > 3 {
-		fourth := clone(first.Idx(outStep, 2))
-		ADDQ(outStep, fourth.Base)
-		bases = append(bases, fourth)
-	}
-	weight := func(node int, from []Mem) Mem {
-		if node%3 == 0 {
-			return from[node/3]
+		p := product{across: m.across, in: argument("in"), inStep: 4, outStep: m.count("stride"), bias: !backwards}
+		if backwards {
+			p.inStep, p.outStep = p.outStep, p.inStep
 		}
-		return from[node/3].Idx(outStep, uint8(node%3))
-	}
-	sums, in := m.vecs(nodes*m.across), integer("in")
-	if bias {
-		skip := GP64()
-		MOVQ(in, skip)
-		IMULQ(inStep, skip)
-		var biases []Mem
-		for _, base := range bases {
-			biases = append(biases, clone(base.Idx(skip, 1)))
-		}
-		for i, sum := range sums {
-			if i%m.across == 0 {
-				VBROADCASTSS(weight(i/m.across, biases), sum)
-			} else {
-				move(sums[i-i%m.across], sum)
-			}
-		}
-	} else {
-		for _, sum := range sums {
-			zero(sum)
-		}
-	}
-	m.repeat(in, func() {
-		m.rankOne(sums, x, func(node int) Mem { return weight(node, bases) })
-		advance(x, vecBytes)
-		for _, base := range bases {
-			ADDQ(inStep, base.Base)
-		}
-	})
-	return sums
-}
-
-// rankOne adds factor(i) times the rows at x to the i-th m.across of the sums.
-func (m *machine) rankOne(sums []reg.Register, x Mem, factor func(int) Mem) {
-	rows := m.loadAcross(x)
-	for i := range len(sums) / m.across {
-		w := m.broadcast(factor(i))
-		for v, row := range rows {
-			VFMADD231PS(w, row, sums[i*m.across+v])
-		}
-		m.release(w)
-	}
-	m.release(rows...)
-}
-
-func (m *machine) loadAcross(x Mem) []reg.Register {
-	rows := m.vecs(m.across)
-	for v, row := range rows {
-		move(m.at(x, 0, v), row)
-	}
-	return rows
-}
-
-// slope activates x in place and stores the derivative, which for both
-// activations y is ln2·(y·s − y), plus s for the swish, with s = 1/(1+2^u).
-func slope(swish bool) func(*machine) {
-	return func(m *machine) {
-		x, out, n := pointer("x"), pointer("slope"), integer("n")
-		IMUL3Q(U8(vecBytes/m.bytes), n, n)
-		m.pin(append([]float32{math.Ln2, logFloor / 2, -logFloor / 2}, exp2Medium...), func() {
-			m.repeat(n, func() {
-				y, s, d := m.load(x), m.vec(), m.vec()
-				m.clamp(s, y, logFloor/2, -logFloor/2) // gradients stay clear of subnormals
-				m.onePlusExp2(s, s)
-				m.reciprocal(s)
-				if swish {
-					VMULPS(s, y, y)
-				} else {
-					move(s, y)
+		m.strips(m.across, func(strip strip) {
+			dst := strip("dst")
+			p.src, p.weights = strip("src"), m.pointer("weights")
+			m.multiply(p, func(sums []reg) {
+				for v, sum := range sums {
+					finish(m, sum, m.at(dst, 0, v))
 				}
-				move(y, d)
-				VFMSUB213PS(y, s, d)
-				VMULPS(m.constant(math.Ln2), d, d)
-				if swish {
-					VADDPS(s, d, d)
-				}
-				move(y, x)
-				move(d, out)
-				advance(x, m.bytes)
-				advance(out, m.bytes)
+				m.storeAcross(dst, sums)
+				m.advance(dst, vecBytes)
 			})
 		})
 	}
 }
 
+// multiply passes use the sums of each of the "out" nodes. It finds them in
+// blocks of six while there are six, then four, then one.
+func (m *machine) multiply(p product, use func(sums []reg)) {
+	left := m.count("out")
+	for _, nodes := range []int{6, 4, 1} {
+		m.whileAtLeast(left, nodes, func() {
+			sums := m.regs(nodes * p.across)
+			m.weightedSums(sums, p)
+			m.hoist(func() {
+				for node := range nodes {
+					use(sums[node*p.across:][:p.across])
+				}
+			})
+			step := m.value(p.outStep)
+			m.integer(multiply, step, nodes)
+			m.advance(p.weights, step)
+			m.integer(decrease, left, nodes)
+		})
+	}
+}
+
+// weightedSums leaves each node's sum in p.across registers. The bias follows a node's last weight.
+func (m *machine) weightedSums(sums []reg, p product) {
+	defer m.scope()()
+	nodes, bases := len(sums)/p.across, []mem{m.clone(p.weights)}
+	weight := func(node int) mem { return bases[0].plus(node * p.outStep.(int)) }
+	if step, variable := p.outStep.(gpr); variable { // three nodes share a pointer
+		indices := []gpr{"", step, m.value(step)}
+		m.integer(increase, indices[2], step)
+		if nodes > 3 {
+			bases = append(bases, m.clone(p.weights))
+			m.advance(bases[1], step)
+			m.advance(bases[1], indices[2])
+		}
+		weight = func(node int) mem { return mem{base: bases[node/3].base, index: indices[node%3]} }
+	}
+	moveBases := func(o intOp, bytes any) {
+		for _, base := range bases {
+			m.integer(o, base.base, bytes)
+		}
+	}
+	if p.bias {
+		undo := m.scope()
+		row := m.value(p.in)
+		m.integer(shiftLeft, row, 2)
+		moveBases(increase, row)
+		for i, sum := range sums {
+			if i%p.across == 0 {
+				m.broadcast(sum, weight(i/p.across))
+			} else {
+				m.move(sum, sums[i-i%p.across])
+			}
+		}
+		moveBases(decrease, row)
+		undo()
+	} else {
+		for _, sum := range sums {
+			m.move(sum, constant(0))
+		}
+	}
+	x := m.clone(p.src)
+	m.repeat(p.in, func() {
+		m.rankOne(sums, x, p.across, weight)
+		m.advance(x, vecBytes)
+		moveBases(increase, p.inStep)
+	})
+}
+
+// rankOne adds factor(i) times the rows at x to the i-th group of the sums.
+func (m *machine) rankOne(sums []reg, x mem, across int, factor func(int) mem) {
+	defer m.scope()()
+	rows := m.loadAcross(x, across)
+	for i := range len(sums) / across {
+		m.addMultiples(sums[i*across:], rows, factor(i))
+	}
+}
+
+// outerWide is outer for a multiple of 16 columns. It first turns x so that the
+// columns lie across the lanes, and then no sum has to be added up across them.
+func outerWide(m *machine) {
+	const rows = vecBytes / 4
+	turned, grad, x, columns := m.scratch(rows*vecBytes), m.pointer("grad"), m.pointer("x"), m.count("columns")
+	for across := m.across; across*m.lanes >= 16; across /= 2 {
+		m.whileAtLeast(columns, across*m.lanes, func() {
+			m.transpose(turned, x, across)
+			dst, stride := m.clone(grad), m.count("stride")
+			p := product{src: turned, weights: m.pointer("delta"), across: across, in: rows, inStep: 4, outStep: vecBytes}
+			m.multiply(p, func(sums []reg) {
+				for v, sum := range sums {
+					m.do(add, sum, sum, m.at(dst, 0, v))
+				}
+				m.storeAcross(dst, sums)
+				m.advance(dst, stride)
+			})
+			m.advance(grad, across*m.bytes())
+			m.integer(decrease, columns, across*m.lanes)
+		})
+	}
+}
+
+// zip interleaves a and b, in new registers.
+func (m *machine) zip(a, b reg) (low, high reg) {
+	low, high = m.reg(), m.reg()
+	m.binary(zipLow, low, a, b)
+	m.binary(zipHigh, high, a, b)
+	m.release(a, b)
+	return low, high
+}
+
+// transpose fills so many registers of each of 64 Vecs from as many Vecs at x as they have lanes, and moves x past those.
+func (m *machine) transpose(dst, x mem, registers int) {
+	defer m.scope()()
+	dst = m.clone(dst)
+	m.repeat(registers, func() {
+		m.repeat(vecBytes/16, func() {
+			r := m.regs(4)
+			for i := range r {
+				m.loadQuads(r[i], m.at(x, i, 0), 4*vecBytes)
+			}
+			for range 2 {
+				a, b := m.zip(r[0], r[2])
+				c, d := m.zip(r[1], r[3])
+				r = []reg{a, b, c, d}
+			}
+			for i := range r {
+				m.store(m.at(dst, i, 0), r[i])
+			}
+			m.advance(x, 16)
+			m.advance(dst, 4*vecBytes)
+		})
+		m.advance(x, (m.lanes-1)*vecBytes)
+		m.integer(decrease, dst.base, vecBytes/4*vecBytes-m.bytes())
+	})
+}
+
 // outer adds the dot product of each delta with each x to grad, four x at a time.
 func outer(m *machine) {
-	grad, delta := pointer("grad"), pointer("delta")
-	sums, spare, rows := m.vecs(4), m.vecs(2), m.vecs(vecBytes/m.bytes)
-	a, b, c, d, t, u := sums[0], sums[1], sums[2], sums[3], spare[0], spare[1]
-	m.repeat(integer("out"), func() {
-		for v, row := range rows {
-			move(m.at(delta, 0, v), row)
-		}
-		x := pointer("x")
-		m.repeat(integer("quads"), func() {
-			for v, row := range rows {
+	row, delta, stride, quads := m.pointer("grad"), m.pointer("delta"), m.count("stride"), m.count("columns")
+	m.integer(shiftRight, quads, 2)
+	zipSum := func(a, b reg) reg {
+		low, high := m.zip(a, b)
+		m.do(add, low, low, high)
+		m.release(high)
+		return low
+	}
+	m.repeat(argument("out"), func() {
+		errors, x, grad := m.loadAcross(delta, vecBytes/m.bytes()), m.pointer("x"), m.clone(row)
+		m.repeat(quads, func() {
+			sums := m.regs(4)
+			for v, e := range errors {
 				for i, sum := range sums {
 					if v == 0 {
-						VMULPS(m.at(x, i, v), row, sum)
+						m.do(mul, sum, e, m.at(x, i, v))
 					} else {
-						VFMADD231PS(m.at(x, i, v), row, sum)
+						m.mulAdd(sum, e, m.at(x, i, v), sum)
 					}
 				}
 			}
-			// Transpose while adding, until each 128 bits hold a part of all four sums.
-			VUNPCKLPS(b, a, t)
-			VUNPCKHPS(b, a, a)
-			VADDPS(t, a, a)
-			VUNPCKLPS(d, c, u)
-			VUNPCKHPS(d, c, c)
-			VADDPS(u, c, c)
-			VUNPCKLPD(c, a, t)
-			VUNPCKHPD(c, a, a)
-			VADDPS(t, a, a)
-			if m.wide {
-				VEXTRACTF64X4(U8(1), a, narrow(t, 32))
-				VADDPS(narrow(t, 32), narrow(a, 32), narrow(a, 32))
-			}
-			low, high := narrow(a, 16), narrow(t, 16)
-			VEXTRACTF128(U8(1), narrow(a, 32), high)
-			VADDPS(high, low, low)
-			VADDPS(grad, low, low)
-			move(low, grad)
-			advance(grad, 16)
-			advance(x, 4*vecBytes)
+			// Transpose while adding, until each four lanes hold a part of all four sums.
+			m.addQuads(grad, zipSum(zipSum(sums[0], sums[2]), zipSum(sums[1], sums[3])))
+			m.advance(grad, 16)
+			m.advance(x, 4*vecBytes)
 		})
-		advance(delta, vecBytes)
+		m.advance(delta, vecBytes)
+		m.advance(row, stride)
 	})
 }
