@@ -61,7 +61,7 @@ class Workbench:
     def paths(self) -> list[str]:
         """The kernel paths that this processor has, the fastest first."""
         version = [self.binary(), "--version"]
-        known = ("avx512", "avx2", "portable")
+        known = ("avx512", "avx2", "neon", "portable")
         return [path for path in known if f"{path} kernels" in output_of(version, {"PHOTOZ_KERNEL": path})]
 
     def photoz(self, *args: object, path: str = "", tries: int = 1) -> Cost:

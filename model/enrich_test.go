@@ -72,10 +72,18 @@ func alike(rows int) table {
 	return t
 }
 
-func TestARowDependsOnNothingElse(t *testing.T) {
+func TestARowDependsOnNothingElse(t *testing.T) { rowsAreIndependent(t, everyKind()) }
+
+// This one trains nothing, and so is quick enough for an emulated processor.
+func TestARowOfTheBuiltInModelDependsOnNothingElse(t *testing.T) {
+	rowsAreIndependent(t, map[string]*model.Model{"built-in": sdss()})
+}
+
+func rowsAreIndependent(t *testing.T, models map[string]*model.Model) {
+	t.Helper()
 	in := join(alike(100).RecordBatch, awkward().RecordBatch)
 	n := int(in.NumRows())
-	for kind, m := range everyKind() {
+	for kind, m := range models {
 		o := fullest(kind)
 		o.Allocator = arrowtest.Allocator(t)
 		enricher := must(m.NewEnricher(o))

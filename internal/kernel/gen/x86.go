@@ -22,7 +22,7 @@ func newX86(lanes, registers int) func(*[]constant) *machine {
 	}
 }
 
-// x86Data lays each constant out for AVX2, which cannot broadcast an operand.
+// x86Data lays each constant out for AVX2, which cannot broadcast an operand, and numbers the lanes.
 func x86Data(constants []constant) (lines []string) {
 	for _, c := range constants {
 		for i := range 4 {
@@ -30,7 +30,10 @@ func x86Data(constants []constant) (lines []string) {
 		}
 		lines = append(lines, fmt.Sprintf("GLOBL c%08x<>(SB), RODATA|NOPTR, $32", c))
 	}
-	return lines
+	for lane := range 16 {
+		lines = append(lines, fmt.Sprintf("DATA lanes<>+%d(SB)/4, $%d", 4*lane, lane))
+	}
+	return append(lines, "GLOBL lanes<>(SB), RODATA|NOPTR, $64")
 }
 
 var x86Names = map[op]string{
@@ -189,38 +192,27 @@ func (x x86) lookUp(table mem, indices []operand, use func(int, reg)) {
 	}
 }
 
-// fetch loads lane by lane, which on AMD takes half the time of a gather instruction.
 func (x x86) fetch(dst reg, values mem, index reg) {
 	defer x.scope()()
-	quad, offsets := x.reg(), mem{base: "SP"}
-	values.index, x.frame = x.gpr(), x.bytes()
-	x.shift(quad, index, 8)
-	x.store(offsets, quad)
-	for lane := range x.lanes {
-		into := xmm(quad)
-		if lane < 4 {
-			into = xmm(dst)
-		}
-		x.put("MOVL", offsets.plus(4*lane), values.index)
-		if lane%4 == 0 {
-			x.put("VMOVSS", values.plus(4*lane), into)
-		} else {
-			x.put("VINSERTPS", lane%4<<4, values.plus(4*lane), into, into)
-		}
-		if lane > 4 && lane%4 == 3 {
-			x.insertQuad(dst, lane/4, into)
-		}
+	offsets := x.reg()
+	x.shift(offsets, index, 6)
+	x.put("VPADDD", "lanes<>(SB)", offsets, offsets)
+	x.copy(dst, constant(0)) // so that the gather does not wait for what it held
+	from := fmt.Sprintf("%d(%s)(%s%d*4)", values.offset, values.base, x.either("Z", "Y"), offsets)
+	if x.avx512 {
+		x.put("KXNORW", "K0", "K0", "K2")
+		x.put("VGATHERDPS", from, "K2", dst)
+		return
 	}
-}
-
-func (x x86) insertQuad(dst reg, place int, from any) {
-	x.put(x.either("VINSERTF32X4", "VINSERTF128"), place, from, dst, dst)
+	all := x.reg()
+	x.put("VPCMPEQD", all, all, all)
+	x.put("VGATHERDPS", all, from, dst)
 }
 
 func (x x86) loadQuads(dst reg, from mem, step int) {
 	x.put("VMOVUPS", from, xmm(dst))
 	for place := 1; place < x.lanes/4; place++ {
-		x.insertQuad(dst, place, from.plus(place*step))
+		x.put(x.either("VINSERTF32X4", "VINSERTF128"), place, from.plus(place*step), dst, dst)
 	}
 }
 
