@@ -14,11 +14,20 @@ import (
 // progress is a bar on standard error when that is a terminal, and silent
 // otherwise. It is safe for concurrent use.
 type progress struct {
-	bar *progressbar.ProgressBar
+	bar     *progressbar.ProgressBar
+	watcher func(n int)
+}
+
+// progressWatcher is a standard error that takes progress as numbers.
+type progressWatcher interface {
+	watchProgress(total int64, label string) (add func(n int))
 }
 
 // newProgress starts a bar towards total, or a spinner if total is not positive.
 func newProgress(cmd *cobra.Command, total int64, label string) *progress {
+	if watcher, ok := cmd.ErrOrStderr().(progressWatcher); ok {
+		return &progress{watcher: watcher.watchProgress(total, label)}
+	}
 	stderr, ok := cmd.ErrOrStderr().(*os.File)
 	if !ok || !term.IsTerminal(int(stderr.Fd())) {
 		return &progress{}
@@ -26,7 +35,7 @@ func newProgress(cmd *cobra.Command, total int64, label string) *progress {
 	if total <= 0 {
 		total = -1
 	}
-	return &progress{progressbar.NewOptions64(total,
+	return &progress{bar: progressbar.NewOptions64(total,
 		progressbar.OptionSetWriter(stderr),
 		progressbar.OptionSetDescription(label),
 		progressbar.OptionShowCount(),
@@ -39,6 +48,9 @@ func newProgress(cmd *cobra.Command, total int64, label string) *progress {
 
 // Add advances the bar by n. A bar that cannot be drawn never fails the work.
 func (p *progress) Add(n int) {
+	if p.watcher != nil {
+		p.watcher(n)
+	}
 	if p.bar != nil {
 		_ = p.bar.Add(n)
 	}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package memfile
+
+func inMemory() *File { return nil }
