@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"regexp"
 )
 
 // headBytes is how much of a file shows its format.
@@ -16,12 +17,19 @@ const unknownFormat = "this is not Parquet, Arrow IPC, FITS or text"
 
 const hdf5Magic = "\x89HDF\r\n\x1a\n"
 
-func withAstropy(in string) string {
-	return `convert it with python -c "from astropy.table import Table; Table.read(` + in + `).write('OUT.fits')"`
+// withPython refuses a format that only the Python package reads.
+func withPython(format, extension string) string {
+	return format + ` is not read: convert it with python -c "import photoz; photoz.write('IN.` + extension + `', 'OUT.parquet')", which needs photoz's Python package`
 }
 
+// An IPAC table has keywords, or else a row of types under its names. A CDS table describes its columns byte by byte.
+var (
+	ipacStart = regexp.MustCompile(`^(\\.*\n\s*)+(\||\\.*$|$)|^\|.*\n(\|[ -]*(char|date|int|long|double|float|real)[ -]*)+\|`)
+	cdsHeader = regexp.MustCompile(`(?m)^byte-by-byte description of file`)
+)
+
 var refusals = []struct{ magic, message string }{
-	{hdf5Magic, "HDF5 is not read: " + withAstropy("'IN.hdf5'") + ", or for RAIL's files with python -c \"import tables_io; tables_io.write(tables_io.read('IN.hdf5'), 'OUT.pq')\""},
+	{hdf5Magic, withPython("HDF5", "hdf5")},
 	{"FEA1", `Feather version 1 is not read: convert it with python -c "import pyarrow.feather as f; f.write_feather(f.read_table('IN.feather'), 'OUT.feather')"`},
 	{"PK\x03\x04", "this is a zip archive or a spreadsheet: unpack it, or save the sheet as CSV"},
 	{"\xd0\xcf\x11\xe0", "this is a spreadsheet: save the sheet as CSV"},
@@ -50,7 +58,11 @@ func detect(head []byte) (*codec, error) {
 	case markup && bytes.Contains(start, []byte("<html")):
 		return nil, errorOf(ErrFormat, "this is a web page, not a catalogue: did the download fail?")
 	case markup && (bytes.Contains(start, []byte("votable")) || bytes.HasPrefix(start, []byte("<?xml"))):
-		return nil, errorOf(ErrFormat, "VOTable is not read: %s", withAstropy("'IN.vot', table_id=0"))
+		return nil, errorOf(ErrFormat, "%s", withPython("VOTable", "vot"))
+	case ipacStart.Match(start):
+		return nil, errorOf(ErrFormat, "%s", withPython("an IPAC table", "tbl"))
+	case cdsHeader.Match(start):
+		return nil, errorOf(ErrFormat, "%s", withPython("a CDS table", "txt"))
 	case bytes.Contains(head, []byte{0, 0, 0}): // UTF-16 has at most two in a row
 		return nil, errorOf(ErrFormat, unknownFormat)
 	}

@@ -2,12 +2,13 @@
 
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+Run = Callable[..., subprocess.CompletedProcess[str]]
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +22,7 @@ def binary(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.fixture(scope="session")
-def photoz(binary: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
+def photoz(binary: Path) -> Run:
     """Runs photoz with the given arguments. Unless check=False, a failure fails the test and shows its message."""
 
     def run(
@@ -34,6 +35,25 @@ def photoz(binary: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def command(photoz: Run, binary: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Run]:
+    """The same, for tests that import the package. Here and in new processes, that is this checkout's."""
+    folder = tmp_path_factory.mktemp("path")
+    (folder / "photoz").symlink_to(binary)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        patch.setenv("PYTHONPATH", str(ROOT / "python"), prepend=os.pathsep)
+        yield photoz
+
+
+@pytest.fixture(scope="session")
+def mock(command: Run, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A Parquet file of simulated SDSS galaxies, which takes three batches."""
+    path = tmp_path_factory.mktemp("mock") / "galaxies.parquet"
+    command("simulate", "--survey", "sdss", "--rows", 9000, "--seed", 3, "-o", path)
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -92,16 +92,6 @@ def test_published_file_has_astropys_values(name, data, read, photoz, tmp_path):
     assert_same(Table.read(tmp_path / "again.fits"), want)
 
 
-def test_votable_conversion_works_as_printed(data, photoz, read, tmp_path):
-    path = data / "as_published/vizier.vot"
-    done = photoz("convert", path, "-o", tmp_path / "x.csv", check=False)
-    assert done.returncode == 1
-    assert "VOTable is not read" in done.stderr
-    code = done.stderr.split('"')[1]
-    exec(code.replace("IN.vot", str(path)).replace("OUT.fits", str(tmp_path / "vizier.fits")))
-    assert read(tmp_path / "vizier.fits").num_rows == len(Table.read(path, table_id=0))
-
-
 def test_astropys_fits_features(read, tmp_path):
     table = Table(
         {

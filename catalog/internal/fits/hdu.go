@@ -95,7 +95,7 @@ func findTable(file io.Reader, choice string) (hdu, error) {
 	advice := ""
 	err := walk(file, func(u hdu) bool {
 		if u.header["XTENSION"] == "TABLE" {
-			advice = `: convert its ASCII table with python -c "from astropy.table import Table; Table.read('IN.fits').write('OUT.fits')"`
+			advice = `: convert its ASCII table with python -c "import photoz; photoz.write('IN.fits', 'OUT.parquet')", which needs photoz's Python package`
 		} else if u.header["ZTABLE"] == "T" {
 			advice = ": expand its compressed table with funpack"
 		}

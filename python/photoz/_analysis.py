@@ -1,0 +1,38 @@
+"""What is computed from results."""
+
+import json
+import os
+from typing import Any
+
+import pyarrow as pa
+
+from ._command import FOLDER, Command
+from ._display import Report
+
+Page = str | os.PathLike[str] | None
+
+
+def evaluate(results: Any, *, report: Page = None, progress: bool | None = None, **options: Any) -> Report:
+    """Scores a table or a path, or a list of them, as `photoz evaluate` does. report names a file for the page."""
+    return _analyse(Command("evaluate"), [], "results", results, report, progress, options)
+
+
+def _analyse(
+    command: Command,
+    own: list[str],
+    name: str,
+    sources: Any,
+    report: Page,
+    progress: bool | None,
+    options: dict[str, Any],
+) -> Report:
+    # As the command does, lest a slip overwrite a catalogue.
+    if report is not None and not os.fspath(report).lower().endswith((".html", ".htm")):
+        raise ValueError(f"report is {os.fspath(report)!r}: the page's name must end in .html")
+    flags = [*own, "--json", "--report", FOLDER + "page.html", *command.flags(options)]
+    done = command.run([command.function, *flags, "--", *command.paths(name, sources)], progress)
+    table = pa.ipc.open_file(done.files["nz.arrow"]).read_all() if "nz.arrow" in done.files else None
+    result = Report(json.loads(done.stdout), done.files["page.html"].to_pybytes().decode(), table)
+    if report is not None:
+        result.save(report)
+    return result
