@@ -37,6 +37,9 @@ type Card struct {
 	LeftOut map[string]int `json:"left_out,omitempty"`
 	// TargetRows is the number of usable rows in the catalogue that the model was fitted to.
 	TargetRows int `json:"target_rows,omitempty"`
+	// EffectiveRows is (Σw)²/Σw² for weighted training rows, and Uncovered the share of the target that they do not cover.
+	EffectiveRows float64 `json:"effective_rows,omitempty"`
+	Uncovered     float64 `json:"uncovered,omitempty"`
 	// BandsLeftOut are those that the training rows hardly ever had.
 	BandsLeftOut []string `json:"bands_left_out,omitempty"`
 
@@ -78,6 +81,7 @@ func (m *Model) Card() Card {
 	c := Card{
 		ID: m.ID(), FormatVersion: m.file.Version, Recipe: Recipe(p.Recipe), Compact: p.Compact, Seed: p.Seed, Note: p.Note,
 		Rows: p.Rows, Digest: p.Digest, TargetRows: p.TargetRows, LeftOut: maps.Clone(p.LeftOut), BandsLeftOut: slices.Clone(p.BandsLeftOut),
+		EffectiveRows: p.EffectiveRows, Uncovered: p.Uncovered,
 		Filters: slices.Clone(p.Filters), Library: p.Library, CalibratedZeroPoints: slices.Clone(p.CalibratedZeroPoints), TypeSource: p.TypeSource,
 		Survey: layout.Survey, Bands: layout.Bands, Extras: layout.Extras, ZeroPoints: slices.Clone(s.ZeroPoints),
 		ZMax: grid.At(grid.N - 1), ZStep: grid.Step, Redshifts: grid.N,

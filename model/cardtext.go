@@ -39,6 +39,12 @@ func (c Card) String() string {
 	if c.TargetRows > 0 {
 		line("target rows", "%d", c.TargetRows)
 	}
+	if c.EffectiveRows > 0 {
+		line("effective sample size", "%.0f; the validation scores are weighted", c.EffectiveRows)
+	}
+	if c.TargetRows > 0 && c.Rows > 0 {
+		line("uncovered", "%.1f%% of the target has no spectra like it, and the scores do not hold there", 100*c.Uncovered)
+	}
 	if c.Templates > 0 {
 		line("templates", "%d, from %s", c.Templates, c.Library)
 	} else {

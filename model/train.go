@@ -41,6 +41,7 @@ type TrainOptions struct {
 	Note string
 	// Target is the catalogue that the model will be applied to, of any size. Train reads it once,
 	// releases each batch, keeps a random sample of its photometry and never reads its labels.
+	// Training rows are weighted to resemble it; without them it calibrates the templates.
 	Target iter.Seq2[arrow.RecordBatch, error]
 
 	// Filters give curves by band, in place of the preset's.

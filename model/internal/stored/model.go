@@ -56,6 +56,8 @@ type Model struct {
 
 	Drawing *Drawing `cbor:"drawing,omitempty"`
 
+	HeldOut HeldOut `cbor:"held_out,omitempty"`
+
 	Summary Summary `cbor:"summary"`
 	Flags   Flags   `cbor:"flags"`
 }

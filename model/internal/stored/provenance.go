@@ -14,6 +14,9 @@ type Provenance struct {
 	LeftOut map[string]int `cbor:"left_out,omitempty"`
 	// TargetRows is the number of usable rows in the catalogue that the model was fitted to.
 	TargetRows int `cbor:"target_rows,omitempty"`
+	// EffectiveRows is (Σw)²/Σw² for weighted training rows, and Uncovered the share of the target that they do not cover.
+	EffectiveRows float64 `cbor:"effective_rows,omitempty"`
+	Uncovered     float64 `cbor:"uncovered,omitempty"`
 	// BandsLeftOut are those that the training rows hardly ever had.
 	BandsLeftOut []string `cbor:"bands_left_out,omitempty"`
 

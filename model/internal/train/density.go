@@ -19,7 +19,7 @@ func (t *trainer) learnScaling() stored.Scaling {
 	columns := make([]values, infer.MeasureCount(t.rows.bands, t.rows.extras))
 	floors := make([]float32, len(columns))
 	var value, valid vec
-	t.rows.eachView(&t.model.Photometry, t.rows.some(statisticRows), func(v *infer.View, ids []int) {
+	t.rows.eachView(&t.model.Photometry, t.rows.byWeight(statisticRows), func(v *infer.View, ids []int) {
 		next := 0
 		v.EachMeasure(&value, &valid, true, func(measure infer.Measure) {
 			columns[next].add(value[:len(ids)], &valid)
@@ -54,7 +54,7 @@ const narrowestSteps = 0.6
 // newDensity gives all of a committee but its members and its blend.
 func (t *trainer) newDensity(gaussians int) *stored.Density {
 	var x values
-	for _, id := range t.rows.without(star, t.rows.some(statisticRows)) {
+	for _, id := range t.rows.without(star, t.rows.byWeight(statisticRows)) {
 		x = append(x, math.Log1p(float64(t.rows.z[id])))
 	}
 	d := &stored.Density{
@@ -139,5 +139,5 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 		d.Inside.Widen *= committeeNarrowing
 	}
 	d.Members = stored.FromCommittee(networks[:members])
-	return t.score(heldOut)
+	return cmp.Or(t.score(heldOut), t.keepHeldOut(heldOut))
 }

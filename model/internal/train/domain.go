@@ -19,7 +19,7 @@ func learnDomain(p *stored.Photometry, rows *sample) *stored.Domain {
 	tilts := make([]values, bands)
 	var value, valid vec
 	tilt := make([]vec, bands)
-	rows.eachView(p, rows.some(statisticRows), func(v *infer.View, ids []int) {
+	rows.eachView(p, rows.byWeight(statisticRows), func(v *infer.View, ids []int) {
 		v.Tilt(tilt, &valid)
 		for b := range mags {
 			mags[b].add(v.Mag[b][:len(ids)], &v.Seen[b])

@@ -27,7 +27,7 @@ const (
 )
 
 // eachBatch calls settle for each new schema and then visit for each batch, which it releases.
-func (t *trainer) eachBatch(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error],
+func (t *trainer) eachBatch(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], input schema.Options,
 	settle func(*arrow.Schema) error, visit func(arrow.RecordBatch, *schema.Reading) error,
 ) error {
 	var (
@@ -40,7 +40,7 @@ func (t *trainer) eachBatch(ctx context.Context, batches iter.Seq2[arrow.RecordB
 			if err := settle(batch.Schema()); err != nil {
 				return err
 			}
-			if reading, err = schema.Resolve(batch.Schema(), t.layout, t.Input); err != nil {
+			if reading, err = schema.Resolve(batch.Schema(), t.layout, input); err != nil {
 				return err
 			}
 			if err := reading.Check(batch); err != nil {
@@ -63,7 +63,7 @@ func (t *trainer) eachBatch(ctx context.Context, batches iter.Seq2[arrow.RecordB
 
 // ingest reads the training set. Its first batch settles the layout.
 func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error]) error {
-	if err := t.eachBatch(ctx, batches, t.checkBands, t.take); err != nil {
+	if err := t.eachBatch(ctx, batches, t.Input, t.checkBands, t.take); err != nil {
 		return err
 	}
 	if t.rows == nil {
@@ -75,8 +75,13 @@ func (t *trainer) ingest(ctx context.Context, batches iter.Seq2[arrow.RecordBatc
 			distinct, leastTrainingRows, t.leftOut())
 	}
 	t.model.Provenance.Rows = t.rows.len()
-	t.rows.normaliseWeights()
-	return cmp.Or(t.settleInputs(), t.settleClasses())
+	if err := t.settleInputs(); err != nil {
+		return err
+	}
+	if err := t.settleWeights(ctx); err != nil {
+		return err
+	}
+	return t.settleClasses()
 }
 
 // settleInputs leaves out the bands that too few rows have to learn from.

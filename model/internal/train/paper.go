@@ -35,7 +35,7 @@ func (t *trainer) trainPaper(ctx context.Context) error {
 	}
 	p, columns := &stored.Paper{Scaling: stored.Scaling{Limit: inputLimit}}, make([]values, inputs)
 	var valid vec
-	rows.eachView(&t.model.Photometry, rows.some(statisticRows), func(v *infer.View, ids []int) {
+	rows.eachView(&t.model.Photometry, rows.byWeight(statisticRows), func(v *infer.View, ids []int) {
 		v.EachPaperInput(&valid, func(k int, value *vec) { columns[k].add(value[:len(ids)], &valid) })
 	})
 	for _, column := range columns {

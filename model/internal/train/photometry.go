@@ -25,7 +25,7 @@ const (
 // The band nearest to the reference wavelength, in Å, gives the magnitude.
 func learnPhotometry(rows *sample, curves []fitter.Filter, reference float64) stored.Photometry {
 	s := stored.Photometry{Order: indices(rows.bands), Reference: indices(rows.bands), Bend: bendDepths, HopelessError: hopelessError}
-	ids := rows.some(statisticRows)
+	ids := rows.byWeight(statisticRows)
 	distance := make([]float64, rows.bands) // from the ideal reference band
 	for b := range rows.bands {
 		band, coverage := learnBand(rows, ids, b)

@@ -83,7 +83,7 @@ func (t *trainer) settleBands(ctx context.Context) (err error) {
 	if len(t.Input.Bands) == 0 {
 		t.Input.Bands = bands // the catalogue may have further bands, with no curves
 	}
-	t.target, err = t.readTarget(ctx, t.Target, t.checkBands)
+	t.target, err = t.readTarget(ctx, t.Input, t.checkBands)
 	return err
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/model/internal/stored"
 	"github.com/photoz/photoz/schema"
-	"github.com/photoz/photoz/setting"
 )
 
 type vec = kernel.Vec
@@ -47,9 +46,6 @@ func Run(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], c Con
 		if t.preset, err = schema.Preset(c.Survey); err != nil {
 			return nil, err
 		}
-	}
-	if batches != nil && c.Target != nil {
-		return nil, setting.Errorf("%s calibrates a template-only model: drop it, or the training set", settingTarget)
 	}
 	if batches != nil {
 		err = t.fromSample(ctx, batches)
