@@ -24,6 +24,13 @@ type EstimateOptions struct {
 
 const settingWorkers setting.Name = "Workers"
 
+func checkWorkers(workers int) error {
+	if workers < 0 {
+		return setting.Errorf("%s is %d: give 1 or more, or 0 for all cores", settingWorkers, workers)
+	}
+	return nil
+}
+
 // enrichedBatch is a worker's result.
 type enrichedBatch struct {
 	arrow.RecordBatch
@@ -33,8 +40,8 @@ type enrichedBatch struct {
 // Estimate writes the rows of the inputs to output, with the enricher's columns. It counts the rows and their flags.
 func Estimate(ctx context.Context, enricher *model.Enricher, inputs []string, output string, options EstimateOptions) (schema.Counts, error) {
 	var counts schema.Counts
-	if options.Workers < 0 {
-		return counts, setting.Errorf("%s is %d: give 1 or more, or 0 for all cores", settingWorkers, options.Workers)
+	if err := checkWorkers(options.Workers); err != nil {
+		return counts, err
 	}
 	source, err := open(inputs, options.Files, output)
 	if err != nil {

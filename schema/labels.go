@@ -170,7 +170,7 @@ func ReadLabels(batch arrow.RecordBatch, l Layout, o Options) (Labels, error) {
 	}
 	labels := Labels{
 		Z:      readLabel(batch, z, UsableRedshift),
-		Weight: readLabel(batch, weight, func(w float64) bool { return w >= 0 && w < math.MaxFloat32 }),
+		Weight: readLabel(batch, weight, usableWeight),
 		Type:   readText(batch, sedType),
 		Class:  classes,
 	}

@@ -3,9 +3,6 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +10,6 @@ import (
 	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/analysis/report"
 	"github.com/photoz/photoz/internal/analysis/score"
-	"github.com/photoz/photoz/internal/atomicfile"
 )
 
 func init() { register(newEvaluateCommand) }
@@ -77,11 +73,7 @@ func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) 
 	if options.report == "" {
 		return scoreFiles(cmd, paths, options)
 	}
-	// This also keeps "--report a.parquet b.parquet" from overwriting a catalogue.
-	if extension := strings.ToLower(filepath.Ext(options.report)); extension != ".html" && extension != ".htm" {
-		return nil, fmt.Errorf("--report: found %q, expected the name of the page to write, ending in .html", options.report)
-	}
-	page, err := atomicfile.Create(options.report)
+	page, err := createReport(options.report)
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +82,7 @@ func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) 
 	if err != nil {
 		return nil, err
 	}
-	// A page gets passed around, so it names no folder of this machine.
-	title := filepath.Base(paths[0])
-	if len(paths) > 1 {
-		title += fmt.Sprintf(" and %d more", len(paths)-1)
-	}
-	if err := report.WriteHTML(page, summary, title); err != nil {
+	if err := report.WriteHTML(page, summary, reportTitle(paths)); err != nil {
 		return nil, err
 	}
 	return summary, page.Commit()

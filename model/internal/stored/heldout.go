@@ -15,6 +15,9 @@ import (
 type HeldOut []byte
 
 const (
+	// MostHeldOut bounds the entries that a new model stores.
+	MostHeldOut = 40_000
+
 	heldOutSize = 8
 	heldOutStep = 1.0 / (1 << 14)
 )

@@ -11,7 +11,7 @@ import (
 func (t *trainer) keepHeldOut(models []*stored.Model) error {
 	var answers []stored.HeldOutAnswer
 	for fold, m := range models {
-		err := t.answer(m, t.rows.inFold(t.rows.without(star, t.rows.some(statisticRows)), fold), func(e *infer.Engine, ids []int) {
+		err := t.answer(m, t.rows.inFold(t.rows.without(star, t.rows.some(stored.MostHeldOut)), fold), func(e *infer.Engine, ids []int) {
 			outputs := e.Outputs()
 			zPhot, zMean := outputs[schema.ColumnZPhot].(infer.Floats).Values, outputs[schema.ColumnZMean].(infer.Floats).Values
 			for i, id := range ids {
