@@ -105,7 +105,13 @@ func (w *Writer) Close() error { return w.flush() }
 func (w *Writer) appenderFor(column arrow.Array, inList bool) appender {
 	switch column := column.(type) {
 	case *array.Float32:
-		return floatAppender(column.Values(), 32, inList)
+		values, appendAny := column.Values(), floatAppender(column.Values(), 32, inList)
+		return func(out []byte, i int) []byte {
+			if out, ok := appendFloat32(out, values[i]); ok {
+				return out
+			}
+			return appendAny(out, i)
+		}
 	case *array.Float64:
 		return floatAppender(column.Values(), 64, inList)
 	case *array.Int8:

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/stored"
 )
 
@@ -33,6 +34,6 @@ func (t *trainer) thinFit(templates *stored.Templates) {
 	if quasars > 0 {
 		// Galaxies are tried as far as they would be in a model without quasars.
 		reach := t.reach(t.rows.only(galaxy, t.rows.some(statisticRows)))
-		templates.GalaxyEnd = int(math.Log1p(reach)/grid.Step) + 1
+		templates.GalaxyEnd = templates.Stride * kernel.Pad(int(math.Log1p(reach)/grid.Step)/templates.Stride+1)
 	}
 }
