@@ -36,11 +36,11 @@ def estimate(bench: Workbench) -> None:
     rates, *costs = zip(*turns, strict=True)
     numpy, (one, two, trained) = max(rates), map(fastest, costs)
     few = bench.estimate("sdss", bench.many(SDSS, 100), tries=10)
-    with_pdf = bench.estimate("sdss", bench.many(SDSS, rows // 10), "--pdf")
+    with_pdf = bench.estimate("sdss", bench.many(SDSS, rows // 4), "--pdf", "--workers", 1)
     runs = [
         ("built-in `sdss`, one worker", rows, one),
         ("built-in `sdss`, two workers", rows, two),
-        ("built-in `sdss`, `--pdf`", rows // 10, with_pdf),
+        ("built-in `sdss`, `--pdf`", rows // 4, with_pdf),
         ("built-in `sdss`", 100, few),
         ("trained on dc2, one worker", rows // 2, trained),
     ]
@@ -53,8 +53,9 @@ def estimate(bench: Workbench) -> None:
         f"\nWith 5 bands, 8 templates and 301 redshifts, and no files, NumPy's fit with p(z) does {speed(numpy)}"
         f" rows per CPU-second, and BPZ {speed(bench.bpz_rate())}."
     )
-    bench.at_least("`estimate --model sdss` ÷ NumPy's fit with p(z)", rows / one.cpu / numpy, 2)
-    bench.at_least("`estimate`, model trained on dc2 ÷ the same", rows // 2 / trained.cpu / numpy, 0.75)
+    bench.at_least("`estimate --model sdss` ÷ NumPy's fit with p(z)", rows / one.cpu / numpy, 4)
+    bench.at_least("`estimate`, model trained on dc2 ÷ the same", rows // 2 / trained.cpu / numpy, 2)
+    bench.at_least("`--pdf` ÷ without", one.cpu / 4 / with_pdf.cpu, 0.65)
     bench.at_least("two workers ÷ one, elapsed", one.wall / two.wall, 1.8)
     bench.at_most("100 rows, whole process", few.wall * 1000, 50, " ms")
 
@@ -99,16 +100,20 @@ def formats(bench: Workbench) -> None:
         converted = bench.folder / f"converted.{name}"
         converting = bench.photoz("convert", source, "-o", converted)
         reading = bench.estimate("sdss", converted)
+        writing = bench.estimate("sdss", source, to=name, tries=1)
         runs += [
             line(f"`estimate`, {name} to parquet", rows, reading),
-            line(f"`estimate`, parquet to {name}", rows, bench.estimate("sdss", source, to=name, tries=1)),
+            line(f"`estimate`, parquet to {name}", rows, writing),
             line(f"`convert`, parquet to {name}", rows, converting),
         ]
         if name != "arrow":
             bench.at_least(f"{name.upper()} input ÷ Parquet input", parquet.cpu / reading.cpu, 0.6)
+            bench.at_least(f"{name.upper()} output ÷ Parquet output", parquet.cpu / writing.cpu, 0.5)
     simulating = bench.photoz("simulate", "--survey", "lsst", "--rows", rows // 5, "-o", bench.folder / "mock.parquet")
+    evaluating = bench.photoz("evaluate", enriched, "--report", bench.folder / "report.html")
+    bench.at_least("`evaluate --report` ÷ `estimate`", parquet.cpu / evaluating.cpu, 1)
     runs += [
-        line("`evaluate --report`", rows, bench.photoz("evaluate", enriched, "--report", bench.folder / "report.html")),
+        line("`evaluate --report`", rows, evaluating),
         line("`simulate`", rows // 5, simulating),
     ]
     for args in (("inspect", "sdss"), ("demo", "-o", bench.folder / "demo")):
@@ -133,6 +138,8 @@ def stream(bench: Workbench) -> None:
             costs = {name: bench.photoz(name, *args, "--brokers", address) for name, args in commands.items()}
         finally:
             broker.terminate()
+    costs["estimate"] = bench.estimate("sdss", source)
+    bench.at_most("CPU time of `serve` ÷ `estimate`", costs["serve"].cpu / costs["estimate"].cpu, 1.3, "×")
     print_table("Through Kafka", HEADER, [line(f"`{name}`", rows, cost) for name, cost in costs.items()])
     print("\nThe embedded broker shares the cores, and its own time is not counted.")
     for name in ("publish", "export"):

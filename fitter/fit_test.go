@@ -213,7 +213,7 @@ func TestCalibrationFindsAZeroPoint(t *testing.T) {
 }
 
 func BenchmarkFit(b *testing.B) {
-	for _, output := range []string{"best", "pdf", "posterior"} {
+	for _, output := range []string{"best", "pdf", "trained"} {
 		for _, size := range [][2]int{{5, 8}, {6, 8}, {8, 8}, {30, 8}, {5, 31}, {8, 31}, {5, 124}} {
 			for _, rows := range []struct {
 				name  string
@@ -234,8 +234,8 @@ func benchmarkFit(b *testing.B, bands, templates int, noise float64, output stri
 		g.Flux = append(g.Flux, 0.2+0.8*random.Float32())
 	}
 	setup := fitter.Setup{Grid: g}
-	if output == "posterior" {
-		setup.Prior = fitter.NewPublishedPrior(g)
+	if output == "trained" { // as a trained model fits broad bands
+		setup.Prior, setup.Coarse = fitter.NewPublishedPrior(g), &fitter.Coarse{Stride: 3}
 	}
 	f := must(fitter.New(setup))
 	flux, err, _ := observe(g, func(int) float64 { return noise }, random)

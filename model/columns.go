@@ -166,16 +166,25 @@ func (c *listColumn) begin(mem memory.Allocator, rows int) { c.allocate(mem, row
 
 func (c *listColumn) put(start, n int) {
 	nulls, plane, values := c.mark(start, n), c.plane(), arrow.GetData[float32](c.items.Bytes())
+	rows := values[c.used:]
 	ends := c.ends(start, n)
 	for i := range ends {
 		if nulls>>i&1 == 0 {
-			row := values[c.used:][:len(plane)]
-			for k := range plane {
-				row[k] = plane[k][i%kernel.Lanes]
-			}
 			c.used += len(plane)
 		}
 		ends[i] = int32(c.used)
+	}
+	// A few points at a time, so that a long plane is read from memory once and not once for each row.
+	const block = 16
+	for first := 0; first < len(plane); first += block {
+		points, at := plane[first:min(first+block, len(plane))], first
+		for valid := ^nulls << (kernel.Lanes - n) >> (kernel.Lanes - n); valid != 0; valid &= valid - 1 {
+			lane, row := bits.TrailingZeros64(valid)%kernel.Lanes, rows[at:][:len(points)]
+			for k := range points {
+				row[k] = points[k][lane]
+			}
+			at += len(plane)
+		}
 	}
 }
 
