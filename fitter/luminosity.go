@@ -17,7 +17,9 @@ const (
 	dropout = 0.05
 	// The share of the prior that is spread evenly falls away past this absolute magnitude.
 	brightestGalaxy = -23.0
-	lnPerMagnitude  = 0.4 * math.Ln10
+	// It is 0.1% down to this magnitude, and 10% at the faintest.
+	completeMagnitude, doubtPerMagnitude = 23.0, 0.77
+	lnPerMagnitude                       = 0.4 * math.Ln10
 )
 
 // prior counts the galaxies of each cell that have a given magnitude m in the reference band:
@@ -47,7 +49,9 @@ func (l *library) prior(g *Grid, reference int) *Prior {
 				strays[cell] = 1 / (1 + math.Exp(lnPerMagnitude*(brightestGalaxy-absolute)))
 			}
 		}
-		floats.AddScaled(counts, unforeseen*floats.Sum(counts)/floats.Sum(strays), strays)
+		// Spectroscopy is ever less complete at faint magnitudes, so more there is unforeseen.
+		share := unforeseen * math.Exp(max(p.magnitude(knot)-completeMagnitude, 0)*doubtPerMagnitude)
+		floats.AddScaled(counts, share*floats.Sum(counts)/floats.Sum(strays), strays)
 		p.set(knot, counts)
 	}
 	return p

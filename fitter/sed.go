@@ -45,6 +45,12 @@ func NewSED(name string, wave, fLambda []float64) (SED, error) {
 	return s, nil
 }
 
+// Covers reports whether the SED goes as far to the red as a filter does.
+func (s SED) Covers(f Filter) bool {
+	_, red := f.span()
+	return red <= s.red
+}
+
 func fNu(wave, fLambda []float64) []float64 {
 	cells, edges := rebin(wave, fLambda), cellEdges()
 	for i := range cells {

@@ -27,9 +27,9 @@ const (
 	caution = 0.6
 )
 
-// SelfCalibrate fits a zero point and an error floor for each band to galaxies of unknown redshift.
-// It maximises the likelihood of their colours, summed over the templates and redshifts of a
-// setup that has a prior and floors to start from. s is not changed.
+// SelfCalibrate fits a zero point and an error floor for each band to a catalogue, and leaves the
+// templates and the prior as they are. It maximises the likelihood of the galaxies' colours, summed
+// over the templates and, if any Z is NaN, over the redshifts. s has the floors to start from, and is not changed.
 //
 // Each round is a Newton step, with the scatter of the galaxies' own gradients as the curvature.
 func SelfCalibrate(ctx context.Context, s Setup, galaxies []Galaxy) (Calibration, error) {
@@ -37,9 +37,10 @@ func SelfCalibrate(ctx context.Context, s Setup, galaxies []Galaxy) (Calibration
 		return Calibration{}, err
 	}
 	if s.Prior == nil || s.Floor == nil || len(galaxies) == 0 {
-		return Calibration{}, errors.New("a calibration without redshifts needs galaxies, a prior, and an error floor for each band")
+		return Calibration{}, errors.New("a calibration needs galaxies, a prior, and an error floor for each band")
 	}
 	c := newSelfCalibrator(s)
+	c.known = !slices.ContainsFunc(galaxies, func(x Galaxy) bool { return math.IsNaN(float64(x.Z)) })
 	c.findGrossOffsets(galaxies)
 	copy(c.fitter.Floor, s.Floor)
 	last, shrink := make([]float64, len(c.found)), slices.Repeat([]float64{1}, len(c.found))
@@ -59,8 +60,10 @@ func SelfCalibrate(ctx context.Context, s Setup, galaxies []Galaxy) (Calibration
 		if longest < settledStep {
 			break
 		}
-		c.fitter.Prior = c.census.reweighted(c.fitter.Prior)
-		c.fitter.packSpans()
+		if !c.known {
+			c.fitter.Prior = c.census.reweighted(c.fitter.Prior)
+			c.fitter.packSpans()
+		}
 	}
 	grid, bands := *s.Grid, s.Grid.Bands
 	grid.Flux = slices.Clone(grid.Flux)
@@ -80,6 +83,7 @@ type selfCalibrator struct {
 	result  *Result
 	matcher *Matcher
 	census  census
+	known   bool // whether the galaxies have redshifts
 	// found holds the offsets and then the floors' changes, each in units of its usual size.
 	found []float64
 	gross []float64 // by band: ln of an offset that is far from usual, or 0
@@ -124,7 +128,7 @@ func (c *selfCalibrator) step(galaxies []Galaxy) []float64 {
 			own.Zero()
 			for draw := range redshifts {
 				c.galaxy.Magnitude, c.galaxy.Z = x.Magnitude, redshifts[draw][i]
-				c.addGradient(own.RawVector().Data)
+				c.addGradient(own.RawVector().Data, 1/float64(len(redshifts)))
 			}
 			if size := mat.Norm(own, 2); size < math.Inf(1) { // and not NaN, as for a row of junk
 				slope.AddScaledVec(slope, weight, own)
@@ -139,9 +143,8 @@ func (c *selfCalibrator) step(galaxies []Galaxy) []float64 {
 	return own.RawVector().Data
 }
 
-// fit fits a tile with the zero points so far.
-func (c *selfCalibrator) fit(tile []Galaxy) *Result {
-	var magnitude Vec
+// load applies the zero points so far to a tile.
+func (c *selfCalibrator) load(tile []Galaxy) (magnitude Vec) {
 	for i := range kernel.Lanes {
 		x := tile[i%len(tile)]
 		for b, gain := range c.gain {
@@ -149,12 +152,26 @@ func (c *selfCalibrator) fit(tile []Galaxy) *Result {
 		}
 		magnitude[i] = x.Magnitude
 	}
+	return magnitude
+}
+
+func (c *selfCalibrator) fit(tile []Galaxy) *Result {
+	magnitude := c.load(tile)
 	c.fitter.FitPDF(c.result, c.flux, c.err, &magnitude)
 	return c.result
 }
 
-// drawRedshifts gives evenly spaced quantiles of the p(z) of each row of a tile.
-func (c *selfCalibrator) drawRedshifts(tile []Galaxy) (redshifts [redshiftDraws]Vec) {
+// drawRedshifts gives the known redshift of each row of a tile, or else evenly spaced quantiles of its p(z).
+func (c *selfCalibrator) drawRedshifts(tile []Galaxy) []Vec {
+	if c.known {
+		c.load(tile)
+		var known Vec
+		for i, x := range tile {
+			known[i] = x.Z
+		}
+		return []Vec{known}
+	}
+	redshifts := make([]Vec, redshiftDraws)
 	var total, one Vec
 	kernel.Fill(&one, 1)
 	r := c.fit(tile)
@@ -173,7 +190,7 @@ func (c *selfCalibrator) drawRedshifts(tile []Galaxy) (redshifts [redshiftDraws]
 // weight that Student's t gives a template, and h a band's share of Σwf²:
 //
 //	∂/∂offset = u·w·(f − t)·t,    ∂/∂ln floor = w·(floor·f)²·(u·w·(f − t)² − 1 + h)
-func (c *selfCalibrator) addGradient(gradient []float64) {
+func (c *selfCalibrator) addGradient(gradient []float64, part float64) {
 	m, bands, signal := c.matcher, len(c.gain), 0.0
 	shares := m.Match(c.galaxy)
 	c.census.count(c.fitter.Prior, c.galaxy.Magnitude, shares)
@@ -188,8 +205,8 @@ func (c *selfCalibrator) addGradient(gradient []float64) {
 		for b, w := range m.weight {
 			f, model := float64(c.galaxy.Flux[b]), m.models[t*bands+b]
 			floor, pull := float64(c.fitter.Floor[b])*f, u*w*(f-model)
-			gradient[b] += share / redshiftDraws * usualOffset * pull * model
-			gradient[bands+b] += share / redshiftDraws * usualFloorChange * w * floor * floor * (pull*(f-model) - 1 + w*f*f/signal)
+			gradient[b] += share * part * usualOffset * pull * model
+			gradient[bands+b] += share * part * usualFloorChange * w * floor * floor * (pull*(f-model) - 1 + w*f*f/signal)
 		}
 	}
 }

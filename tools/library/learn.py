@@ -13,8 +13,8 @@ from spectra import Array
 from surveys import Z_STEP, Survey
 
 TEMPLATES = 192
-STEPS, BATCH, RATE = 700, 160, 0.08
-ROWS = 3000  # what each survey counts for against the priors, whatever its size
+STEPS, BATCH, RATE = 560, 160, 0.08
+ROWS = 1500  # what each survey counts for against the priors, whatever its size
 # The share of the templates that start from each survey's galaxies. Many bands make a better start.
 SEEDS = {"sdss": 1, "boss": 0.2, "zcosmos": 3, "vvds": 1, "dc2": 1.5, "jwst": 5}
 

@@ -12,7 +12,9 @@ from population import X_KNOTS, Parameters, hats
 from spectra import Array
 from surveys import Z_STEP, Survey
 
-TAILS = 6.0  # the degrees of freedom of the Student's t that residuals follow
+TAILS = 4.0  # the degrees of freedom of the Student's t that residuals follow
+# This share of each batch is fitted as users' catalogues are: with no zero points, and a floor in their place.
+RAW_SHARE, RAW_FLOOR = 0.2, 0.03
 DROPOUT = 0.05  # the least flux in the reference band, over that in B, that a luminosity is taken from
 UNFORESEEN = 1e-3  # the share of the prior that is spread evenly
 
@@ -50,8 +52,8 @@ class View:
 
     def __init__(self, s: Survey, p: Parameters, own: Parameters, light: jax.Array, red: jax.Array) -> None:
         # Indexed [redshift][band][template].
-        flux = (s.response.reshape(-1, light.shape[1]) @ light.T).reshape(len(s.x), len(s.curves), -1)
-        self.flux = flux * jnp.exp(zero_points(s, own))[:, None]
+        self.flux = (s.response.reshape(-1, light.shape[1]) @ light.T).reshape(len(s.x), len(s.curves), -1)
+        self.zero_points = zero_points(s, own)
         rest = np.log(s.pivots) - s.x[:, None]
         error = population.template_error(p) @ hats(rest.ravel(), np.log(population.ERROR_WAVES))
         self.floor, self.noise = 0.015 * jnp.exp(0.2 * own["floor"]), jnp.exp(0.03 * own["noise"])
@@ -63,7 +65,7 @@ class View:
         chosen = s.selection * (own["templates"] + (along @ own["redshifts"])[:, None])
         self.density = along @ density.T + volume[:, None] + chosen
         # The apparent magnitude of each template at M*.
-        dimming = jax.lax.stop_gradient(-2.5 * jnp.log10(jnp.maximum(flux[:, s.reference], DROPOUT)))
+        dimming = jax.lax.stop_gradient(-2.5 * jnp.log10(jnp.maximum(self.flux[:, s.reference], DROPOUT)))
         self.knee = along @ brightest.T + modulus[:, None] + dimming
         self.magnitudes = np.linspace(s.magnitude.min(), s.magnitude.max(), 10)
 
@@ -95,7 +97,9 @@ class View:
             part = (rows.place - low).reshape(-1, *[1] * (table.ndim - 1))
             return jnp.asarray(table[low] * (1 - part) + table[low + 1] * part)
 
-        chi2, norm = self.misfit(rows, at_redshift(self.flux), at_redshift(self.error2))
+        raw = (np.arange(len(low)) < RAW_SHARE * len(low))[:, None]
+        flux = at_redshift(self.flux) * jnp.exp(self.zero_points * ~raw)[:, :, None]
+        chi2, norm = self.misfit(rows, flux, at_redshift(self.error2) + raw * RAW_FLOOR**2)
         prior = self.prior(at_redshift(self.density), at_redshift(self.knee), rows.magnitude)
         return logsumexp(prior + student(chi2, rows.seen.sum(1)[:, None]), 1) + norm
 

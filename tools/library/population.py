@@ -20,11 +20,12 @@ OWN_KNOTS = np.log(
     [912, 1300, 1800, 2400, 3000, 3600, 4100, 4800, 5700, 7000, 9000, 12_000, 17_000, 25_000, 45_000, 70_000]
 )
 ERROR_WAVES = np.array([912, 1150, 1350, 2000, 2900, 3800, 5000, 6600, 9000, 15_000, 23_000, 35_000, 55_000, 100_000])
-USUAL_ERROR = np.array([0.4, 0.2, 0.08, 0.06, 0.05, 0.03, 0.03, 0.03, 0.03, 0.04, 0.06, 0.15, 0.4, 0.7])
+USUAL_ERROR = np.array([0.4, 0.2, 0.08, 0.06, 0.06, 0.04, 0.03, 0.03, 0.03, 0.04, 0.06, 0.15, 0.4, 0.7])
 # Knots in ln(1+z) of the luminosity functions.
 X_KNOTS = np.arange(0, 3.3, 0.2)
-# Past 1 micron one survey alone would set the error, and its photometry is better than most.
-ERROR_SIZE = np.where(ERROR_WAVES < 10_000, 0.1, 0.025)
+# The error is held near its usual value in the near ultraviolet and past 1 micron,
+# where other surveys' photometry is often worse than that of these.
+ERROR_SIZE = np.where((ERROR_WAVES > 10_000) | (abs(ERROR_WAVES - 3300) < 600), 0.03, 0.1)
 SHARED_SIZE, OWN_SIZE = 0.02, 0.04  # in ln(flux)
 
 

@@ -46,7 +46,7 @@ func (t *trainer) setRedshifts(zMax, step float64) error {
 }
 
 func (t *trainer) usualStep() float64 {
-	if len(t.layout.Bands) >= manyBands {
+	if len(t.layout.Bands) >= manyBands && !t.trainsOnLearntLibrary() {
 		return broadBandStep / 2
 	}
 	return cmp.Or(t.preset.ZStep, broadBandStep)

@@ -15,12 +15,6 @@ import (
 const (
 	// untrainedFloor is the error floor, in magnitudes, of templates that no galaxy has calibrated.
 	untrainedFloor = 0.05
-	// The learnt library has an error of its own, so its floor is for the zero points alone.
-	learntFloor = 0.035
-	// Its heavy tails do what the flattening of p(z) does for other templates.
-	learntTolerance = 1e9
-	// Those tails put about one good row in a hundred above this χ² per degree of freedom.
-	leastHeavyTailedFit = 10
 	// Half this step in ln(1+z) takes twice the time, and is no more accurate.
 	learntStep = 0.008
 	// A band gives the prior its magnitude only if its error is below this.
@@ -38,8 +32,8 @@ func (t *trainer) fromCurves(ctx context.Context) error {
 		return err
 	}
 	m, build := t.model, t.namedSetup
-	if t.usesLearntLibrary() {
-		build = t.learntSetup
+	if t.choosesSEDs() {
+		build = t.farSetup
 	}
 	m.Input = stored.FromLayout(t.layout)
 	setup, err := build()
@@ -55,7 +49,7 @@ func (t *trainer) fromCurves(ctx context.Context) error {
 		m.Kind = stored.KindChi2
 	}
 	if setup.Mismatch != nil {
-		m.Templates.Tolerance, m.Templates.PoorFit, m.Templates.Blur = learntTolerance, leastHeavyTailedFit, blur(len(t.curves), m.Redshifts.Step)
+		m.Templates.Blur = blur(len(t.curves), m.Redshifts.Step)
 	}
 	m.Provenance.TypeSource = "the templates at the fitted redshift"
 	m.Types = slices.DeleteFunc(m.Types, func(kind string) bool {
@@ -87,11 +81,6 @@ func (t *trainer) settleBands(ctx context.Context) (err error) {
 	return err
 }
 
-// usesLearntLibrary reports whether the user left the choice of SEDs to the default recipe.
-func (t *trainer) usesLearntLibrary() bool {
-	return !t.Paper && t.Library == "" && t.SEDs == nil && t.Av == nil && t.Interpolate == 0
-}
-
 // namedSetup has the SEDs that the user or the paper chose.
 func (t *trainer) namedSetup() (fitter.Setup, error) {
 	if err := t.chooseRedshifts(); err != nil {
@@ -105,9 +94,9 @@ func (t *trainer) namedSetup() (fitter.Setup, error) {
 	return fitter.Setup{Grid: grid, Prior: fitter.NewPublishedPrior(grid), Floor: t.evenFloor(untrainedFloor)}, nil
 }
 
-// learntSetup has the learnt library. Its prior takes the I band's magnitude, or the middle band's
+// farSetup has the learnt library, as far as the bands can see. Its prior takes the I band's magnitude, or the middle band's
 // if that is redder, since an infrared survey is full of galaxies that I does not show.
-func (t *trainer) learntSetup() (fitter.Setup, error) {
+func (t *trainer) farSetup() (fitter.Setup, error) {
 	var pivots []float64
 	for _, curve := range t.curves {
 		pivots = append(pivots, curve.Pivot())
@@ -119,10 +108,7 @@ func (t *trainer) learntSetup() (fitter.Setup, error) {
 	m := t.model
 	m.Photometry = learnPhotometry(cmp.Or(t.target, t.rows), t.curves, max(pivots[(len(pivots)-1)/2], iBand))
 	m.Photometry.HopelessError = detectedError
-	t.noteTemplates("the learnt library")
-	setup, err := fitter.NewLearntSetup(t.curves, fitter.LearntOptions{Redshifts: m.Grid(), Reference: m.Photometry.Reference[0], NoIGM: t.NoIGM})
-	setup.Floor = t.evenFloor(learntFloor)
-	return setup, err
+	return t.learntSetup()
 }
 
 // blur is a Gaussian with wide wings, by grid point. The more bands there are, the more

@@ -78,6 +78,9 @@ func (t *trainer) storeTemplates(setup fitter.Setup) *stored.Templates {
 	}
 	templates := stored.FromSetup(setup)
 	templates.Tolerance, templates.PoorFit = fitTolerance, leastPoorFit
+	if setup.Mismatch != nil {
+		templates.Tolerance, templates.PoorFit = learntTolerance, leastHeavyTailedFit
+	}
 	return templates
 }
 
@@ -100,6 +103,16 @@ func (t *trainer) noteTemplates(library string) {
 }
 
 func (t *trainer) trainFitter(ctx context.Context) error {
+	if t.trainsOnLearntLibrary() {
+		setup, err := t.learntSetup()
+		if err != nil {
+			return err
+		}
+		ids := t.rows.without(star|quasar, t.rows.some(selfCalibrationRows))
+		return t.calibrateTemplates(ctx, ids, func(galaxies []fitter.Galaxy) (fitter.Calibration, error) {
+			return fitter.SelfCalibrate(ctx, setup, galaxies)
+		})
+	}
 	grid, err := t.newGrid()
 	if err != nil {
 		return err
@@ -108,16 +121,20 @@ func (t *trainer) trainFitter(ctx context.Context) error {
 		t.model.Templates = t.storeTemplates(fitter.Setup{Grid: grid})
 		return nil
 	}
-	if len(t.rows.only(quasar, t.calibrators())) >= leastOfClass {
+	if t.hasQuasars() {
 		if err := t.addQuasars(grid); err != nil {
 			return err
 		}
 	}
-	return t.calibrateTemplates(ctx, grid)
+	return t.calibrateTemplates(ctx, t.calibrators(), func(galaxies []fitter.Galaxy) (fitter.Calibration, error) {
+		return fitter.Calibrate(grid, galaxies)
+	})
 }
 
 // leastOfClass is the number of rows that templates of a class are chosen or calibrated on.
 const leastOfClass = 10
+
+func (t *trainer) hasQuasars() bool { return len(t.rows.only(quasar, t.calibrators())) >= leastOfClass }
 
 func (t *trainer) addQuasars(grid *fitter.Grid) error {
 	seds, err := fitter.BuiltinSEDs("quasars")
@@ -139,9 +156,9 @@ const calibrationRows = 20_000
 func (t *trainer) calibrators() []int { return t.rows.without(star, t.rows.some(calibrationRows)) }
 
 // calibrateTemplates calibrates once on every row, and once without each fold.
-func (t *trainer) calibrateTemplates(ctx context.Context, grid *fitter.Grid) error {
+func (t *trainer) calibrateTemplates(ctx context.Context, ids []int, calibrate func([]fitter.Galaxy) (fitter.Calibration, error)) error {
 	return t.parallel(ctx, folds+1, func(_ context.Context, fold int) error {
-		calibration, err := fitter.Calibrate(grid, t.rows.galaxies(&t.model.Photometry, t.rows.outOfFold(t.calibrators(), fold)))
+		calibration, err := calibrate(t.rows.galaxies(&t.model.Photometry, t.rows.outOfFold(ids, fold)))
 		if err != nil {
 			return err
 		}
@@ -177,8 +194,9 @@ func (t *trainer) learnResiduals() error {
 		}
 	})
 	templates := t.model.Templates
-	if templates.PoorFit = max(galaxies.quantile(wellFitted), leastPoorFit); quasars.x != nil {
-		templates.PoorQuasarFit = max(quasars.quantile(wellFitted), leastPoorFit)
+	least := templates.PoorFit
+	if templates.PoorFit = max(galaxies.quantile(wellFitted), least); quasars.x != nil {
+		templates.PoorQuasarFit = max(quasars.quantile(wellFitted), least)
 	}
 	for b := range residuals {
 		templates.Residual[b] = residuals[b].mean()
