@@ -116,7 +116,7 @@ func checkCoverage(filters []Filter, seds []SED, zMax float64) error {
 		for _, s := range seds {
 			if red > s.red {
 				return fmt.Errorf("SED %q ends at %.0f Å, but filter %q reaches %.0f Å at z = 0: "+
-					"leave that band out, or use SEDs that go further (the cosmos set ends at 20 µm)", s.Name, s.red, f.Name, red)
+					"leave that band out, or use SEDs that go further (the cosmos set ends at 20 µm, and the default library at 300 µm)", s.Name, s.red, f.Name, red)
 			}
 			if blue/(1+zMax) < s.blue {
 				return fmt.Errorf("SED %q starts at %.0f Å, so it covers filter %q only to z = %.2f and the grid goes to %.2f: "+

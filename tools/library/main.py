@@ -3,7 +3,7 @@
     pip install -r tools/library/requirements.txt && pip install --no-deps -r fitter/gen/requirements.txt
     python tools/library/main.py [--data DIR] [--without SURVEY]
 
-It takes about two minutes. Leave a survey out to measure the library on a survey that it has not seen.
+It takes about a minute. Leave a survey out to measure the library on a survey that it has not seen.
 """
 
 import argparse
