@@ -17,6 +17,9 @@ const quasarFitSpacing = 0.01
 
 // thinFit says which cells of calibrated templates need scoring.
 func (t *trainer) thinFit(templates *stored.Templates) {
+	if templates.Mismatch != nil { // its errors change with redshift, so every cell is scored
+		return
+	}
 	var widths values
 	for _, curve := range t.curves {
 		widths = append(widths, curve.Width())
