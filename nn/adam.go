@@ -92,11 +92,8 @@ func newAdam(weights int) *adam {
 // step uses up the gradient. One far outlier can make it enormous, so it is
 // clipped to twice its usual norm.
 func (a *adam) step(rate, decay float64) {
-	const beta1, beta2 = 0.9, 0.99
 	var t Vec
-	for i := range a.grad {
-		kernel.MulAdd(&t, &a.grad[i], &a.grad[i], &t)
-	}
+	kernel.AddSquares(a.grad, &t)
 	norm := math.Sqrt(total(&t))
 	if !(norm > 0 && norm < math.Inf(1)) {
 		clear(a.grad)
@@ -107,17 +104,6 @@ func (a *adam) step(rate, decay float64) {
 	}
 	clip := float32(min(1, 2*a.typical/norm))
 	a.typical += 0.02 * (norm*float64(clip) - a.typical)
-	size := rate * math.Sqrt(1-math.Pow(beta2, float64(a.steps))) / (1 - math.Pow(beta1, float64(a.steps)))
-	// m ← β₁m + (1−β₁)g,  v ← β₂v + (1−β₂)g²,  w ← (1 − rate·decay)·w − size·m/√v
-	for i := range a.grad {
-		g, first, second := &a.grad[i], &a.first[i], &a.second[i]
-		kernel.Combine(first, first, g, beta1, (1-beta1)*clip)
-		kernel.Mul(g, g, g)
-		kernel.Combine(second, second, g, beta2, (1-beta2)*clip*clip)
-		kernel.Clamp(second, second, 1e-12, math.MaxFloat32)
-		kernel.Sqrt(g, second)
-		kernel.Div(g, first, g)
-		kernel.Combine(&a.weights[i], &a.weights[i], g, float32(1-rate*decay), float32(-size))
-	}
-	clear(a.grad)
+	size := rate * math.Sqrt(1-math.Pow(kernel.Beta2, float64(a.steps))) / (1 - math.Pow(kernel.Beta1, float64(a.steps)))
+	kernel.Adam(a.weights, a.grad, a.first, a.second, clip, float32(1-rate*decay), float32(size))
 }

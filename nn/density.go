@@ -2,7 +2,6 @@ package nn
 
 import (
 	"errors"
-	"math"
 
 	"github.com/photoz/photoz/internal/kernel"
 )
@@ -75,54 +74,22 @@ func (d *Density) NewMixture() *Mixture {
 func (d *Density) Predict(m *Mixture, in []Vec, s *Scratch) {
 	h, share := d.Heads, 1/float32(len(d.Members))
 	out := grow(&s.outputs, h.Outputs())
-	var norm Vec
 	for _, classes := range m.Classes {
 		clear(classes)
 	}
 	for member := range d.Members {
 		d.Members[member].Forward(out, in, s)
-		first := member * h.Gaussians
-		softmax(m.Weight[first:], &norm, out[:h.Gaussians])
-		for k := range h.Gaussians {
-			kernel.Affine(&m.Mean[first+k], &out[h.Gaussians+k], h.Spread, h.Centre)
-			sigma := &m.Sigma[first+k]
-			width(sigma, &out[2*h.Gaussians+k])
-			kernel.Affine(sigma, sigma, h.Spread, h.MinSigma)
-		}
+		n, first := h.Gaussians, member*h.Gaussians
+		kernel.Softmax(m.Weight[first:], out[:n])
+		kernel.GaussianOutputs(m.Mean[first:][:n], m.Sigma[first:], out[n:], out[2*n:], h.Centre, h.Spread, h.MinSigma)
 		for set, classes := range m.Classes {
 			logits := out[h.classStart(set):][:len(classes)]
-			softmax(logits, &norm, logits)
+			kernel.Softmax(logits, logits)
 			for c := range classes {
 				kernel.Combine(&classes[c], &classes[c], &logits[c], 1, share)
 			}
 		}
 	}
-}
-
-// width turns a network's output into a Gaussian's width, short of MinSigma.
-func width(dst, output *Vec) {
-	kernel.Clamp(dst, output, -20, 4)
-	kernel.Exp2(dst, dst)
-}
-
-// softmax sets p ∝ 2^logits, and norm to log₂ of their sum. p may be logits.
-func softmax(p []Vec, norm *Vec, logits []Vec) {
-	var sum Vec
-	*norm = logits[0]
-	for k := range logits[1:] {
-		kernel.Max(norm, norm, &logits[k+1])
-	}
-	for k := range logits {
-		kernel.Sub(&p[k], &logits[k], norm)
-		kernel.Clamp(&p[k], &p[k], kernel.LogFloor/2, 0)
-		kernel.Exp2(&p[k], &p[k])
-		kernel.Add(&sum, &sum, &p[k])
-	}
-	for k := range logits {
-		kernel.Div(&p[k], &p[k], &sum)
-	}
-	kernel.Log2(&sum, &sum)
-	kernel.Add(norm, norm, &sum)
 }
 
 // A Batch is 64 examples for a density network.
@@ -138,72 +105,30 @@ type Batch struct {
 
 // likelihood is the loss of a density network, in bits.
 type likelihood struct {
-	heads                                  Heads
-	share, rate, free, residual, posterior []Vec
+	heads                           Heads
+	rate, free, residual, posterior []Vec
 }
 
 func newLikelihood(h Heads) *likelihood {
 	vecs := func() []Vec { return make([]Vec, h.Gaussians) }
-	return &likelihood{h, vecs(), vecs(), vecs(), vecs(), vecs()}
+	return &likelihood{h, vecs(), vecs(), vecs(), vecs()}
 }
 
 // gradient sets delta to the derivative of the weighted loss by each output.
-// With r = (y − μ)/σ, and q each Gaussian's posterior share of the target y:
-//
-//	logit: π − q    mean: −q·r/σ·log₂e    log width: q·(1 − r²)·(σ − MinSigma)/σ
 func (l *likelihood) gradient(delta, out []Vec, b *Batch) {
 	h, n := l.heads, l.heads.Gaussians
-	logits, means, widths := out[:n], out[n:2*n], out[2*n:3*n]
-	var t, y, one Vec
-	kernel.Fill(&one, 1)
-	softmax(delta, &t, logits)
-	for k := range n {
-		width(&l.free[k], &widths[k])
-		kernel.Affine(&t, &l.free[k], 1, h.MinSigma/h.Spread)
-		kernel.Div(&l.rate[k], &one, &t)
-		kernel.Mul(&l.free[k], &l.free[k], &l.rate[k])
-		kernel.Log2(&t, &t)
-		kernel.Sub(&l.share[k], &logits[k], &t)
-	}
+	var y, weight Vec
 	kernel.Affine(&y, b.Target, 1/h.Spread, -h.Centre/h.Spread)
-	for k := range n {
-		kernel.Sub(&t, &y, &means[k])
-		kernel.Mul(&l.residual[k], &t, &l.rate[k])
-		kernel.Mul(&t, &l.residual[k], &l.residual[k])
-		kernel.Combine(&l.posterior[k], &l.share[k], &t, 1, -math.Log2E/2)
-	}
-	softmax(l.posterior, &t, l.posterior)
-	for k := range n {
-		posterior, residual := &l.posterior[k], &l.residual[k]
-		kernel.Sub(&delta[k], &delta[k], posterior)
-		kernel.Mul(&y, posterior, residual)
-		kernel.Mul(&t, &y, &l.rate[k])
-		kernel.Affine(&delta[n+k], &t, -math.Log2E, 0)
-		kernel.Mul(&t, &y, residual)
-		kernel.Sub(&t, posterior, &t)
-		kernel.Mul(&delta[2*n+k], &t, &l.free[k])
-	}
-	for o := range 3 * n {
-		kernel.Mul(&delta[o], &delta[o], b.HasTarget)
-	}
-	// With a = 1 for the classes allowed, the loss is −log₂ Σ a·p, and its derivative p·(1 − a/Σ a·p).
+	kernel.Mul(&weight, b.Weight, b.HasTarget)
+	kernel.Softmax(delta, out[:n])
+	kernel.GaussianLikelihood(l.posterior, l.rate, l.free, l.residual, out, out[n:], out[2*n:], &y, h.MinSigma/h.Spread)
+	kernel.Softmax(l.posterior, l.posterior)
+	kernel.GaussianGradient(delta[:n], delta[n:], delta[2*n:], l.posterior, l.rate, l.free, l.residual, &weight)
 	for set, allowed := range b.Classes {
-		d := delta[h.classStart(set):]
-		softmax(d, &t, out[h.classStart(set):][:len(allowed)])
-		var importance, scale Vec
-		for c := range allowed {
-			kernel.Max(&importance, &importance, &allowed[c])
-			kernel.MulAdd(&scale, &allowed[c], &d[c], &scale)
-		}
-		kernel.Clamp(&scale, &scale, 1e-30, math.MaxFloat32)
-		kernel.Div(&scale, &importance, &scale)
-		for c := range allowed {
-			kernel.Mul(&t, &allowed[c], &scale)
-			kernel.Sub(&t, &importance, &t)
-			kernel.Mul(&d[c], &d[c], &t)
-		}
-	}
-	for o := range delta {
-		kernel.Mul(&delta[o], &delta[o], b.Weight)
+		var importance, share Vec
+		p := delta[h.classStart(set):][:len(allowed)]
+		kernel.Softmax(p, out[h.classStart(set):][:len(allowed)])
+		kernel.AllowedShare(p, allowed, &importance, &share)
+		kernel.ClassGradient(p, allowed, &importance, &share, b.Weight)
 	}
 }

@@ -46,6 +46,32 @@ const (
 	MaxHeight = 26
 )
 
+// SetGaussians gives parts the weights, means and widths of a mixture, with each width times widen.
+// The grid's n points are step apart, from 0. A part's sum over them is 2.13·2^(MaxHeight − 1) times its weight.
+func SetGaussians(parts []Gaussian, weight, mean, sigma []Vec, widen *Vec, step float32, n int) {
+	for k := range weight {
+		g := &parts[k]
+		OnGrid(&g.Rate, &g.Centre, &g.Height, &weight[k], &mean[k], &sigma[k], widen, 1/step, float32(n-1))
+	}
+}
+
+// onGridLane is [SetGaussians] for one. It keeps its weight when what is below 0 is cut off. In grid points:
+//
+//	rate = √(log₂e/2)/σ    height = log₂(weight·rate/Φ(centre/σ)) + MaxHeight − 1
+//
+//kernel:lanewise
+func onGridLane(rate, centre, height *float32, weight, mean, sigma, widen float32, perStep, last uniform) {
+	const (
+		unitRate      = 0.8493218002880191 // √(log₂e/2)
+		logisticSlope = 1.702              // makes 1/(1 + e^(−logisticSlope·x)) close to the normal CDF Φ(x)
+	)
+	perSigma := 1 / (sigma * widen * perStep)
+	*centre = clamp(mean*perStep, 0, last)
+	*rate = clamp(unitRate*perSigma, 0, MaxRate)
+	whole := weight + weight*exp2(clamp(*centre*perSigma*(-logisticSlope*math.Log2E), LogFloor, 0))
+	*height = clamp(log2(whole**rate)+(MaxHeight-1), MinHeight, MaxHeight)
+}
+
 // Mixture sets dst to 1 plus the sum of the Gaussians, and total to the sum over
 // the padded plane. Its time follows the range of points that neighbouring rows' Gaussians reach.
 func Mixture(dst []Vec, total *Vec, parts []Gaussian) {

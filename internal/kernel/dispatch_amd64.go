@@ -3,6 +3,23 @@
 package kernel
 
 //go:noescape
+func onGridAVX512(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32)
+
+//go:noescape
+func onGridAVX2(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32)
+
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+	switch path {
+	case avx512:
+		onGridAVX512(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+	case avx2:
+		onGridAVX2(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+	default:
+		onGridGo(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+	}
+}
+
+//go:noescape
 func addAVX512(dst *Vec, a *Vec, b *Vec)
 
 //go:noescape
@@ -343,6 +360,176 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 }
 
 //go:noescape
+func highestAVX512(x *Vec, top *Vec, n int)
+
+//go:noescape
+func highestAVX2(x *Vec, top *Vec, n int)
+
+func highestKernel(x *Vec, top *Vec, n int) {
+	switch path {
+	case avx512:
+		highestAVX512(x, top, n)
+	case avx2:
+		highestAVX2(x, top, n)
+	default:
+		highestGo(x, top, n)
+	}
+}
+
+//go:noescape
+func relativeAVX512(logit *Vec, p *Vec, top *Vec, sum *Vec, n int)
+
+//go:noescape
+func relativeAVX2(logit *Vec, p *Vec, top *Vec, sum *Vec, n int)
+
+func relativeKernel(logit *Vec, p *Vec, top *Vec, sum *Vec, n int) {
+	switch path {
+	case avx512:
+		relativeAVX512(logit, p, top, sum, n)
+	case avx2:
+		relativeAVX2(logit, p, top, sum, n)
+	default:
+		relativeGo(logit, p, top, sum, n)
+	}
+}
+
+//go:noescape
+func divideByAVX512(p *Vec, sum *Vec, n int)
+
+//go:noescape
+func divideByAVX2(p *Vec, sum *Vec, n int)
+
+func divideByKernel(p *Vec, sum *Vec, n int) {
+	switch path {
+	case avx512:
+		divideByAVX512(p, sum, n)
+	case avx2:
+		divideByAVX2(p, sum, n)
+	default:
+		divideByGo(p, sum, n)
+	}
+}
+
+//go:noescape
+func gaussianOutputsAVX512(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int)
+
+//go:noescape
+func gaussianOutputsAVX2(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int)
+
+func gaussianOutputsKernel(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
+	switch path {
+	case avx512:
+		gaussianOutputsAVX512(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
+	case avx2:
+		gaussianOutputsAVX2(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
+	default:
+		gaussianOutputsGo(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
+	}
+}
+
+//go:noescape
+func gaussianLikelihoodAVX512(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int)
+
+//go:noescape
+func gaussianLikelihoodAVX2(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int)
+
+func gaussianLikelihoodKernel(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int) {
+	switch path {
+	case avx512:
+		gaussianLikelihoodAVX512(level, rate, free, residual, logit, mean, logWidth, y, minSigma, n)
+	case avx2:
+		gaussianLikelihoodAVX2(level, rate, free, residual, logit, mean, logWidth, y, minSigma, n)
+	default:
+		gaussianLikelihoodGo(level, rate, free, residual, logit, mean, logWidth, y, minSigma, n)
+	}
+}
+
+//go:noescape
+func gaussianGradientAVX512(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int)
+
+//go:noescape
+func gaussianGradientAVX2(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int)
+
+func gaussianGradientKernel(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int) {
+	switch path {
+	case avx512:
+		gaussianGradientAVX512(byLogit, byMean, byWidth, q, rate, free, residual, weight, n)
+	case avx2:
+		gaussianGradientAVX2(byLogit, byMean, byWidth, q, rate, free, residual, weight, n)
+	default:
+		gaussianGradientGo(byLogit, byMean, byWidth, q, rate, free, residual, weight, n)
+	}
+}
+
+//go:noescape
+func allowedShareAVX512(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int)
+
+//go:noescape
+func allowedShareAVX2(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int)
+
+func allowedShareKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int) {
+	switch path {
+	case avx512:
+		allowedShareAVX512(p, allowed, importance, share, n)
+	case avx2:
+		allowedShareAVX2(p, allowed, importance, share, n)
+	default:
+		allowedShareGo(p, allowed, importance, share, n)
+	}
+}
+
+//go:noescape
+func classGradientAVX512(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int)
+
+//go:noescape
+func classGradientAVX2(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int)
+
+func classGradientKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int) {
+	switch path {
+	case avx512:
+		classGradientAVX512(p, allowed, importance, share, weight, n)
+	case avx2:
+		classGradientAVX2(p, allowed, importance, share, weight, n)
+	default:
+		classGradientGo(p, allowed, importance, share, weight, n)
+	}
+}
+
+//go:noescape
+func addSquaresAVX512(x *Vec, sum *Vec, n int)
+
+//go:noescape
+func addSquaresAVX2(x *Vec, sum *Vec, n int)
+
+func addSquaresKernel(x *Vec, sum *Vec, n int) {
+	switch path {
+	case avx512:
+		addSquaresAVX512(x, sum, n)
+	case avx2:
+		addSquaresAVX2(x, sum, n)
+	default:
+		addSquaresGo(x, sum, n)
+	}
+}
+
+//go:noescape
+func adamAVX512(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int)
+
+//go:noescape
+func adamAVX2(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int)
+
+func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
+	switch path {
+	case avx512:
+		adamAVX512(weight, grad, first, second, clip, keep, size, n)
+	case avx2:
+		adamAVX2(weight, grad, first, second, clip, keep, size, n)
+	default:
+		adamGo(weight, grad, first, second, clip, keep, size, n)
+	}
+}
+
+//go:noescape
 func logisticSlopeAVX512(x *Vec, slope *Vec, n int)
 
 //go:noescape
@@ -373,6 +560,159 @@ func swishSlopeKernel(x *Vec, slope *Vec, n int) {
 		swishSlopeAVX2(x, slope, n)
 	default:
 		swishSlopeGo(x, slope, n)
+	}
+}
+
+//go:noescape
+func bandErrorAVX512(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32)
+
+//go:noescape
+func bandErrorAVX2(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32)
+
+func bandErrorKernel(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32) {
+	switch path {
+	case avx512:
+		bandErrorAVX512(err, usual, observed, flux, given, depth, perKnee, slope)
+	case avx2:
+		bandErrorAVX2(err, usual, observed, flux, given, depth, perKnee, slope)
+	default:
+		bandErrorGo(err, usual, observed, flux, given, depth, perKnee, slope)
+	}
+}
+
+//go:noescape
+func asinhMagnitudeAVX512(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32)
+
+//go:noescape
+func asinhMagnitudeAVX2(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32)
+
+func asinhMagnitudeKernel(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32) {
+	switch path {
+	case avx512:
+		asinhMagnitudeAVX512(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+	case avx2:
+		asinhMagnitudeAVX2(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+	default:
+		asinhMagnitudeGo(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+	}
+}
+
+//go:noescape
+func featureAVX512(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32)
+
+//go:noescape
+func featureAVX2(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32)
+
+func featureKernel(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32) {
+	switch path {
+	case avx512:
+		featureAVX512(dst, value, valid, scale, shift, low, high)
+	case avx2:
+		featureAVX2(dst, value, valid, scale, shift, low, high)
+	default:
+		featureGo(dst, value, valid, scale, shift, low, high)
+	}
+}
+
+//go:noescape
+func missingMarksAVX512(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int)
+
+//go:noescape
+func missingMarksAVX2(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int)
+
+func missingMarksKernel(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int) {
+	switch path {
+	case avx512:
+		missingMarksAVX512(seen, known, dst, unknown, mark, share, n)
+	case avx2:
+		missingMarksAVX2(seen, known, dst, unknown, mark, share, n)
+	default:
+		missingMarksGo(seen, known, dst, unknown, mark, share, n)
+	}
+}
+
+//go:noescape
+func bandVarianceAVX512(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32)
+
+//go:noescape
+func bandVarianceAVX2(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32)
+
+func bandVarianceKernel(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
+	switch path {
+	case avx512:
+		bandVarianceAVX512(variance, perReference, noise, seen, reference)
+	case avx2:
+		bandVarianceAVX2(variance, perReference, noise, seen, reference)
+	default:
+		bandVarianceGo(variance, perReference, noise, seen, reference)
+	}
+}
+
+//go:noescape
+func diagonalTermAVX512(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32)
+
+//go:noescape
+func diagonalTermAVX2(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32)
+
+func diagonalTermKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
+	switch path {
+	case avx512:
+		diagonalTermAVX512(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+	case avx2:
+		diagonalTermAVX2(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+	default:
+		diagonalTermGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+	}
+}
+
+//go:noescape
+func pivotAVX512(pivot *Vec, surprise *Vec, det *Vec, side *Vec)
+
+//go:noescape
+func pivotAVX2(pivot *Vec, surprise *Vec, det *Vec, side *Vec)
+
+func pivotKernel(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
+	switch path {
+	case avx512:
+		pivotAVX512(pivot, surprise, det, side)
+	case avx2:
+		pivotAVX2(pivot, surprise, det, side)
+	default:
+		pivotGo(pivot, surprise, det, side)
+	}
+}
+
+//go:noescape
+func eliminateAVX512(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec)
+
+//go:noescape
+func eliminateAVX2(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec)
+
+func eliminateKernel(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
+	switch path {
+	case avx512:
+		eliminateAVX512(factor, diagonal, side, cell, pivot, pivotSide)
+	case avx2:
+		eliminateAVX2(factor, diagonal, side, cell, pivot, pivotSide)
+	default:
+		eliminateGo(factor, diagonal, side, cell, pivot, pivotSide)
+	}
+}
+
+//go:noescape
+func addLogAVX512(surprise *Vec, det *Vec)
+
+//go:noescape
+func addLogAVX2(surprise *Vec, det *Vec)
+
+func addLogKernel(surprise *Vec, det *Vec) {
+	switch path {
+	case avx512:
+		addLogAVX512(surprise, det)
+	case avx2:
+		addLogAVX2(surprise, det)
+	default:
+		addLogGo(surprise, det)
 	}
 }
 

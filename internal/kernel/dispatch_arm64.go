@@ -3,6 +3,18 @@
 package kernel
 
 //go:noescape
+func onGridNEON(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32)
+
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+	switch path {
+	case neon:
+		onGridNEON(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+	default:
+		onGridGo(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+	}
+}
+
+//go:noescape
 func addNEON(dst *Vec, a *Vec, b *Vec)
 
 func addKernel(dst *Vec, a *Vec, b *Vec) {
@@ -243,6 +255,126 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 }
 
 //go:noescape
+func highestNEON(x *Vec, top *Vec, n int)
+
+func highestKernel(x *Vec, top *Vec, n int) {
+	switch path {
+	case neon:
+		highestNEON(x, top, n)
+	default:
+		highestGo(x, top, n)
+	}
+}
+
+//go:noescape
+func relativeNEON(logit *Vec, p *Vec, top *Vec, sum *Vec, n int)
+
+func relativeKernel(logit *Vec, p *Vec, top *Vec, sum *Vec, n int) {
+	switch path {
+	case neon:
+		relativeNEON(logit, p, top, sum, n)
+	default:
+		relativeGo(logit, p, top, sum, n)
+	}
+}
+
+//go:noescape
+func divideByNEON(p *Vec, sum *Vec, n int)
+
+func divideByKernel(p *Vec, sum *Vec, n int) {
+	switch path {
+	case neon:
+		divideByNEON(p, sum, n)
+	default:
+		divideByGo(p, sum, n)
+	}
+}
+
+//go:noescape
+func gaussianOutputsNEON(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int)
+
+func gaussianOutputsKernel(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
+	switch path {
+	case neon:
+		gaussianOutputsNEON(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
+	default:
+		gaussianOutputsGo(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
+	}
+}
+
+//go:noescape
+func gaussianLikelihoodNEON(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int)
+
+func gaussianLikelihoodKernel(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int) {
+	switch path {
+	case neon:
+		gaussianLikelihoodNEON(level, rate, free, residual, logit, mean, logWidth, y, minSigma, n)
+	default:
+		gaussianLikelihoodGo(level, rate, free, residual, logit, mean, logWidth, y, minSigma, n)
+	}
+}
+
+//go:noescape
+func gaussianGradientNEON(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int)
+
+func gaussianGradientKernel(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int) {
+	switch path {
+	case neon:
+		gaussianGradientNEON(byLogit, byMean, byWidth, q, rate, free, residual, weight, n)
+	default:
+		gaussianGradientGo(byLogit, byMean, byWidth, q, rate, free, residual, weight, n)
+	}
+}
+
+//go:noescape
+func allowedShareNEON(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int)
+
+func allowedShareKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int) {
+	switch path {
+	case neon:
+		allowedShareNEON(p, allowed, importance, share, n)
+	default:
+		allowedShareGo(p, allowed, importance, share, n)
+	}
+}
+
+//go:noescape
+func classGradientNEON(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int)
+
+func classGradientKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int) {
+	switch path {
+	case neon:
+		classGradientNEON(p, allowed, importance, share, weight, n)
+	default:
+		classGradientGo(p, allowed, importance, share, weight, n)
+	}
+}
+
+//go:noescape
+func addSquaresNEON(x *Vec, sum *Vec, n int)
+
+func addSquaresKernel(x *Vec, sum *Vec, n int) {
+	switch path {
+	case neon:
+		addSquaresNEON(x, sum, n)
+	default:
+		addSquaresGo(x, sum, n)
+	}
+}
+
+//go:noescape
+func adamNEON(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int)
+
+func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
+	switch path {
+	case neon:
+		adamNEON(weight, grad, first, second, clip, keep, size, n)
+	default:
+		adamGo(weight, grad, first, second, clip, keep, size, n)
+	}
+}
+
+//go:noescape
 func logisticSlopeNEON(x *Vec, slope *Vec, n int)
 
 func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
@@ -263,6 +395,114 @@ func swishSlopeKernel(x *Vec, slope *Vec, n int) {
 		swishSlopeNEON(x, slope, n)
 	default:
 		swishSlopeGo(x, slope, n)
+	}
+}
+
+//go:noescape
+func bandErrorNEON(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32)
+
+func bandErrorKernel(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32) {
+	switch path {
+	case neon:
+		bandErrorNEON(err, usual, observed, flux, given, depth, perKnee, slope)
+	default:
+		bandErrorGo(err, usual, observed, flux, given, depth, perKnee, slope)
+	}
+}
+
+//go:noescape
+func asinhMagnitudeNEON(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32)
+
+func asinhMagnitudeKernel(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32) {
+	switch path {
+	case neon:
+		asinhMagnitudeNEON(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+	default:
+		asinhMagnitudeGo(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+	}
+}
+
+//go:noescape
+func featureNEON(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32)
+
+func featureKernel(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32) {
+	switch path {
+	case neon:
+		featureNEON(dst, value, valid, scale, shift, low, high)
+	default:
+		featureGo(dst, value, valid, scale, shift, low, high)
+	}
+}
+
+//go:noescape
+func missingMarksNEON(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int)
+
+func missingMarksKernel(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int) {
+	switch path {
+	case neon:
+		missingMarksNEON(seen, known, dst, unknown, mark, share, n)
+	default:
+		missingMarksGo(seen, known, dst, unknown, mark, share, n)
+	}
+}
+
+//go:noescape
+func bandVarianceNEON(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32)
+
+func bandVarianceKernel(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
+	switch path {
+	case neon:
+		bandVarianceNEON(variance, perReference, noise, seen, reference)
+	default:
+		bandVarianceGo(variance, perReference, noise, seen, reference)
+	}
+}
+
+//go:noescape
+func diagonalTermNEON(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32)
+
+func diagonalTermKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
+	switch path {
+	case neon:
+		diagonalTermNEON(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+	default:
+		diagonalTermGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+	}
+}
+
+//go:noescape
+func pivotNEON(pivot *Vec, surprise *Vec, det *Vec, side *Vec)
+
+func pivotKernel(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
+	switch path {
+	case neon:
+		pivotNEON(pivot, surprise, det, side)
+	default:
+		pivotGo(pivot, surprise, det, side)
+	}
+}
+
+//go:noescape
+func eliminateNEON(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec)
+
+func eliminateKernel(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
+	switch path {
+	case neon:
+		eliminateNEON(factor, diagonal, side, cell, pivot, pivotSide)
+	default:
+		eliminateGo(factor, diagonal, side, cell, pivot, pivotSide)
+	}
+}
+
+//go:noescape
+func addLogNEON(surprise *Vec, det *Vec)
+
+func addLogKernel(surprise *Vec, det *Vec) {
+	switch path {
+	case neon:
+		addLogNEON(surprise, det)
+	default:
+		addLogGo(surprise, det)
 	}
 }
 

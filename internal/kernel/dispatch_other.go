@@ -4,6 +4,10 @@
 
 package kernel
 
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+	onGridGo(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+}
+
 func addKernel(dst *Vec, a *Vec, b *Vec) {
 	addGo(dst, a, b)
 }
@@ -84,12 +88,88 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	crossingGo(dst, whole, low, high, target)
 }
 
+func highestKernel(x *Vec, top *Vec, n int) {
+	highestGo(x, top, n)
+}
+
+func relativeKernel(logit *Vec, p *Vec, top *Vec, sum *Vec, n int) {
+	relativeGo(logit, p, top, sum, n)
+}
+
+func divideByKernel(p *Vec, sum *Vec, n int) {
+	divideByGo(p, sum, n)
+}
+
+func gaussianOutputsKernel(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
+	gaussianOutputsGo(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
+}
+
+func gaussianLikelihoodKernel(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int) {
+	gaussianLikelihoodGo(level, rate, free, residual, logit, mean, logWidth, y, minSigma, n)
+}
+
+func gaussianGradientKernel(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int) {
+	gaussianGradientGo(byLogit, byMean, byWidth, q, rate, free, residual, weight, n)
+}
+
+func allowedShareKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int) {
+	allowedShareGo(p, allowed, importance, share, n)
+}
+
+func classGradientKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int) {
+	classGradientGo(p, allowed, importance, share, weight, n)
+}
+
+func addSquaresKernel(x *Vec, sum *Vec, n int) {
+	addSquaresGo(x, sum, n)
+}
+
+func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
+	adamGo(weight, grad, first, second, clip, keep, size, n)
+}
+
 func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
 	logisticSlopeGo(x, slope, n)
 }
 
 func swishSlopeKernel(x *Vec, slope *Vec, n int) {
 	swishSlopeGo(x, slope, n)
+}
+
+func bandErrorKernel(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32) {
+	bandErrorGo(err, usual, observed, flux, given, depth, perKnee, slope)
+}
+
+func asinhMagnitudeKernel(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32) {
+	asinhMagnitudeGo(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+}
+
+func featureKernel(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32) {
+	featureGo(dst, value, valid, scale, shift, low, high)
+}
+
+func missingMarksKernel(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int) {
+	missingMarksGo(seen, known, dst, unknown, mark, share, n)
+}
+
+func bandVarianceKernel(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
+	bandVarianceGo(variance, perReference, noise, seen, reference)
+}
+
+func diagonalTermKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
+	diagonalTermGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+}
+
+func pivotKernel(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
+	pivotGo(pivot, surprise, det, side)
+}
+
+func eliminateKernel(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
+	eliminateGo(factor, diagonal, side, cell, pivot, pivotSide)
+}
+
+func addLogKernel(surprise *Vec, det *Vec) {
+	addLogGo(surprise, det)
 }
 
 func denseLinearKernel(dst, src *Vec, weights *float32, in, out, stride int) {

@@ -103,8 +103,8 @@ func TestExtremesStayFinite(t *testing.T) {
 
 func TestLayers(t *testing.T) {
 	agree(t, 1e-4, func(r *arena) (all []float32) {
-		in, out := 1+r.IntN(40), 1+r.IntN(40)
-		x, weights := r.vecs(Stride(in), -2, 2), Floats(r.vecs(out, -1, 1))
+		in, out := 1+r.IntN(120), 1+r.IntN(40)
+		x, weights := r.vecs(Stride(in), -2, 2), Floats(r.vecs(2*out, -1, 1))
 		for _, act := range []Activation{Linear, Logistic, Swish} {
 			y, slope := r.vecs(out, -50, 50), r.vecs(out, 0, 1)
 			if act != Linear {
@@ -114,7 +114,7 @@ func TestLayers(t *testing.T) {
 			Dense(y, x[:in], weights, act)
 			all = append(all, Floats(y)...)
 		}
-		delta, back, grad := r.vecs(out, -1, 1), r.vecs(in, -1, 1), Floats(r.vecs(out, -1, 1))
+		delta, back, grad := r.vecs(out, -1, 1), r.vecs(in, -1, 1), Floats(r.vecs(2*out, -1, 1))
 		Back(back, delta, weights)
 		Outer(grad, delta, x)
 		return slices.Concat(all, Floats(back), grad)
@@ -173,6 +173,47 @@ func TestMixture(t *testing.T) {
 		p, total := r.vecs(n, 0, 1), r.vecs(1, 0, 1)
 		Mixture(p, &total[0], parts)
 		return slices.Concat(Floats(p), Floats(total))
+	})
+}
+
+// Blocks are skipped by what all the lanes hold, which must change none of them.
+func TestMixtureIgnoresNeighbours(t *testing.T) {
+	agree(t, 0, func(r *arena) []float32 {
+		const n = 200
+		mixed, alike, lane := make([]Gaussian, 5), make([]Gaussian, 5), r.IntN(Lanes)
+		for k := range mixed {
+			mixed[k] = Gaussian{Rate: r.vecs(1, 0.05, MaxRate)[0], Centre: r.vecs(1, -20, n+20)[0], Height: r.vecs(1, MinHeight, MaxHeight)[0]}
+			Fill(&alike[k].Rate, mixed[k].Rate[lane])
+			Fill(&alike[k].Centre, mixed[k].Centre[lane])
+			Fill(&alike[k].Height, mixed[k].Height[lane])
+		}
+		p, q, total := r.vecs(n, 0, 1), r.vecs(n, 0, 1), &r.vecs(1, 0, 1)[0]
+		Mixture(p, total, mixed)
+		Mixture(q, total, alike)
+		for z := range p {
+			if p[z][lane] != q[z][lane] {
+				t.Fatalf("%s: point %d is %g among other rows, and %g among its like", Path(), z, p[z][lane], q[z][lane])
+			}
+		}
+		return nil
+	})
+}
+
+// Search changes its stride with the length of the plane.
+func TestSearchInterpolateAndInvert(t *testing.T) {
+	agree(t, 1e-5, func(r *arena) []float32 {
+		n := 2 + r.IntN([]int{70, 700}[r.IntN(2)])
+		cdf, place, out := r.vecs(n, 0, 1), &r.vecs(1, -2, float32(n+2))[0], r.vecs(3, 0, 1)
+		Cumulate(cdf, r.vecs(n, 0.5, 1))
+		Interpolate(&out[0], cdf, place)
+		Invert(&out[1], cdf, &out[0])
+		Search(&out[2], cdf, &r.vecs(1, -1, float32(n))[0])
+		for i, got := range out[1] {
+			if want := clamp(place[i], 0, float32(n-1)); math.Abs(float64(got-want)) > 1e-3 {
+				t.Fatalf("%s: the value at %g of %d points is found at %g", Path(), want, n, got)
+			}
+		}
+		return Floats(out)
 	})
 }
 

@@ -2,6 +2,118 @@
 
 #include "textflag.h"
 
+TEXT ·onGridNEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R26
+	MOVD rate+0(FP), R0
+	MOVD centre+8(FP), R1
+	MOVD height+16(FP), R2
+	MOVD weight+24(FP), R3
+	MOVD mean+32(FP), R4
+	MOVD sigma+40(FP), R5
+	MOVD widen+48(FP), R6
+	FMOVQ 0(R26), F0
+	VMOVI $0, V1.B16
+	FMOVS perStep+56(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 16(R26), F3
+	FMOVS last+60(FP), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 32(R26), F5
+	FMOVQ 48(R26), F6
+	FMOVQ 64(R26), F7
+	FMOVQ 80(R26), F8
+	FMOVQ 96(R26), F9
+	FMOVQ 112(R26), F10
+	FMOVQ 128(R26), F11
+	FMOVQ 144(R26), F12
+	FMOVQ 160(R26), F13
+	FMOVQ 176(R26), F14
+	FMOVQ 192(R26), F15
+	FMOVQ 208(R26), F16
+	FMOVQ 224(R26), F17
+	FMOVQ 240(R26), F18
+	FMOVQ 256(R26), F19
+	FMOVQ 272(R26), F20
+	FMOVQ 288(R26), F21
+	FMOVQ 304(R26), F22
+	MOVD $16, R7
+l2:
+	FMOVQ 0(R6), F23
+	FMOVQ 0(R5), F24
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	WORD $0x6e22def7 // fmul v23.4s, v23.4s, v2.4s
+	WORD $0x6e37fc17 // fdiv v23.4s, v0.4s, v23.4s
+	WORD $0x6e37dc78 // fmul v24.4s, v3.4s, v23.4s
+	WORD $0x4e21c718 // fmaxnm v24.4s, v24.4s, v1.4s
+	WORD $0x4ea0c718 // fminnm v24.4s, v24.4s, v0.4s
+	FMOVQ 0(R4), F26
+	WORD $0x6e3adc59 // fmul v25.4s, v2.4s, v26.4s
+	WORD $0x4e21c739 // fmaxnm v25.4s, v25.4s, v1.4s
+	WORD $0x4ea4c739 // fminnm v25.4s, v25.4s, v4.4s
+	FMOVQ 0(R3), F26
+	WORD $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
+	WORD $0x6e25def7 // fmul v23.4s, v23.4s, v5.4s
+	WORD $0x4e26c6f7 // fmaxnm v23.4s, v23.4s, v6.4s
+	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
+	WORD $0x4e219afc // frintm v28.4s, v23.4s
+	WORD $0x4ebcd6fb // fsub v27.4s, v23.4s, v28.4s
+	WORD $0x4ea1bb97 // fcvtzs v23.4s, v28.4s
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	VMOV V7.B16, V28.B16
+	VMOV V8.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V12.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V0.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x4ebc86f7 // add v23.4s, v23.4s, v28.4s
+	WORD $0x4e37cf5a // fmla v26.4s, v26.4s, v23.4s
+	WORD $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
+	WORD $0x4e2dc75a // fmaxnm v26.4s, v26.4s, v13.4s
+	WORD $0x6eae8757 // sub v23.4s, v26.4s, v14.4s
+	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
+	WORD $0x4f3756fb // shl v27.4s, v23.4s, #23
+	WORD $0x6ebb875a // sub v26.4s, v26.4s, v27.4s
+	WORD $0x4e20d75b // fadd v27.4s, v26.4s, v0.4s
+	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
+	WORD $0x6e3bff5a // fdiv v26.4s, v26.4s, v27.4s
+	WORD $0x6e3adf5b // fmul v27.4s, v26.4s, v26.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	VMOV V15.B16, V28.B16
+	VMOV V16.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V17.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V18.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V19.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V23.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
+	VMOV V29.B16, V26.B16
+	WORD $0x4e34d75a // fadd v26.4s, v26.4s, v20.4s
+	WORD $0x4e35c75a // fmaxnm v26.4s, v26.4s, v21.4s
+	WORD $0x4eb6c75a // fminnm v26.4s, v26.4s, v22.4s
+	FMOVQ F24, 0(R0)
+	FMOVQ F25, 0(R1)
+	FMOVQ F26, 0(R2)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $1, R7
+	BGT l2
+	RET
+
 TEXT ·addNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
@@ -345,15 +457,15 @@ TEXT ·exp2NEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
-	FMOVQ 0(R26), F0
-	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
-	FMOVQ 48(R26), F3
-	FMOVQ 64(R26), F4
-	FMOVQ 80(R26), F5
-	FMOVQ 96(R26), F6
-	FMOVQ 112(R26), F7
-	FMOVQ 128(R26), F8
+	FMOVQ 320(R26), F0
+	FMOVQ 336(R26), F1
+	FMOVQ 64(R26), F2
+	FMOVQ 80(R26), F3
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	FMOVQ 128(R26), F6
+	FMOVQ 144(R26), F7
+	FMOVQ 0(R26), F8
 	MOVD $8, R2
 l2:
 	FMOVQ 0(R1), F9
@@ -410,14 +522,14 @@ TEXT ·log2NEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
-	FMOVQ 128(R26), F0
-	FMOVQ 144(R26), F1
-	FMOVQ 160(R26), F2
-	FMOVQ 176(R26), F3
-	FMOVQ 192(R26), F4
-	FMOVQ 208(R26), F5
-	FMOVQ 224(R26), F6
-	FMOVQ 240(R26), F7
+	FMOVQ 0(R26), F0
+	FMOVQ 160(R26), F1
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 208(R26), F4
+	FMOVQ 224(R26), F5
+	FMOVQ 240(R26), F6
+	FMOVQ 256(R26), F7
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F8
@@ -655,7 +767,7 @@ TEXT ·belowNEON(SB), NOSPLIT, $0-20
 	MOVD a+8(FP), R1
 	FMOVS limit+16(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 128(R26), F1
+	FMOVQ 0(R26), F1
 	VMOVI $0, V2.B16
 	MOVD $4, R2
 l2:
@@ -708,9 +820,9 @@ TEXT ·closeFitNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD bright+8(FP), R1
 	MOVD offset+16(FP), R2
-	FMOVQ 256(R26), F0
-	FMOVQ 128(R26), F1
-	FMOVQ 272(R26), F2
+	FMOVQ 352(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 368(R26), F2
 	MOVD $4, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -751,9 +863,9 @@ TEXT ·vertexNEON(SB), NOSPLIT, $0-44
 	MOVD left+16(FP), R2
 	MOVD top+24(FP), R3
 	MOVD right+32(FP), R4
-	FMOVQ 288(R26), F0
-	FMOVQ 304(R26), F1
-	FMOVQ 320(R26), F2
+	FMOVQ 384(R26), F0
+	FMOVQ 400(R26), F1
+	FMOVQ 416(R26), F2
 	VMOVI $0, V3.B16
 	FMOVS last+40(FP), F4
 	VDUP V4.S[0], V4.S4
@@ -855,7 +967,7 @@ TEXT ·crossingNEON(SB), NOSPLIT, $0-40
 	MOVD high+24(FP), R3
 	MOVD target+32(FP), R4
 	VMOVI $0, V0.B16
-	FMOVQ 128(R26), F1
+	FMOVQ 0(R26), F1
 	MOVD $8, R5
 l2:
 	FMOVQ 0(R2), F2
@@ -889,23 +1001,647 @@ l2:
 	BGT l2
 	RET
 
+TEXT ·highestNEON(SB), NOSPLIT, $0-24
+	MOVD x+0(FP), R0
+	MOVD top+8(FP), R1
+	MOVD n+16(FP), R2
+l3:
+	MOVD $2, R3
+l4:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 16(R1)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 32(R1)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 48(R1)
+	FMOVQ 64(R1), F0
+	FMOVQ 64(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 64(R1)
+	FMOVQ 80(R1), F0
+	FMOVQ 80(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 80(R1)
+	FMOVQ 96(R1), F0
+	FMOVQ 96(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 96(R1)
+	FMOVQ 112(R1), F0
+	FMOVQ 112(R0), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 112(R1)
+	ADD $128, R0
+	ADD $128, R1
+	SUBS $1, R3
+	BGT l4
+	ADD $-256, R1
+	SUBS $1, R2
+	BGT l3
+	RET
+
+TEXT ·relativeNEON(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R26
+	MOVD logit+0(FP), R0
+	MOVD p+8(FP), R1
+	MOVD top+16(FP), R2
+	MOVD sum+24(FP), R3
+	FMOVQ 432(R26), F0
+	VMOVI $0, V1.B16
+	FMOVQ 64(R26), F2
+	FMOVQ 80(R26), F3
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	FMOVQ 128(R26), F6
+	FMOVQ 144(R26), F7
+	FMOVQ 0(R26), F8
+	MOVD n+32(FP), R4
+l3:
+	MOVD $16, R5
+l4:
+	FMOVQ 0(R0), F9
+	FMOVQ 0(R2), F10
+	WORD $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
+	WORD $0x4e20c529 // fmaxnm v9.4s, v9.4s, v0.4s
+	WORD $0x4ea1c529 // fminnm v9.4s, v9.4s, v1.4s
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd52a // fsub v10.4s, v9.4s, v11.4s
+	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	VMOV V2.B16, V11.B16
+	VMOV V3.B16, V12.B16
+	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	VMOV V4.B16, V11.B16
+	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	VMOV V5.B16, V12.B16
+	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	VMOV V6.B16, V11.B16
+	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	VMOV V7.B16, V12.B16
+	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	VMOV V8.B16, V11.B16
+	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
+	FMOVQ 0(R3), F11
+	WORD $0x4e2bd52a // fadd v10.4s, v9.4s, v11.4s
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 0(R3)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $1, R5
+	BGT l4
+	ADD $-256, R2
+	ADD $-256, R3
+	SUBS $1, R4
+	BGT l3
+	RET
+
+TEXT ·divideByNEON(SB), NOSPLIT, $0-24
+	MOVD p+0(FP), R0
+	MOVD sum+8(FP), R1
+	MOVD n+16(FP), R2
+l3:
+	MOVD $2, R3
+l4:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	SUBS $1, R3
+	BGT l4
+	ADD $-256, R1
+	SUBS $1, R2
+	BGT l3
+	RET
+
+TEXT ·gaussianOutputsNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD mean+0(FP), R0
+	MOVD sigma+8(FP), R1
+	MOVD rawMean+16(FP), R2
+	MOVD logWidth+24(FP), R3
+	FMOVS spread+36(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS centre+32(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 448(R26), F2
+	FMOVQ 464(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
+	FMOVQ 128(R26), F8
+	FMOVQ 144(R26), F9
+	FMOVQ 0(R26), F10
+	FMOVS minSigma+40(FP), F11
+	VDUP V11.S[0], V11.S4
+	MOVD n+48(FP), R4
+l3:
+	MOVD $16, R5
+l4:
+	VMOV V1.B16, V12.B16
+	FMOVQ 0(R2), F13
+	WORD $0x4e2dcc0c // fmla v12.4s, v0.4s, v13.4s
+	FMOVQ 0(R3), F13
+	WORD $0x4e22c5ad // fmaxnm v13.4s, v13.4s, v2.4s
+	WORD $0x4ea3c5ad // fminnm v13.4s, v13.4s, v3.4s
+	WORD $0x4e2199af // frintm v15.4s, v13.4s
+	WORD $0x4eafd5ae // fsub v14.4s, v13.4s, v15.4s
+	WORD $0x4ea1b9ed // fcvtzs v13.4s, v15.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	VMOV V4.B16, V15.B16
+	VMOV V5.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V10.B16, V15.B16
+	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
+	FMOVQ F12, 0(R0)
+	FMOVQ F14, 0(R1)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $1, R5
+	BGT l4
+	SUBS $1, R4
+	BGT l3
+	RET
+
+TEXT ·gaussianLikelihoodNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R26
+	MOVD level+0(FP), R0
+	MOVD rate+8(FP), R1
+	MOVD free+16(FP), R2
+	MOVD residual+24(FP), R3
+	MOVD logit+32(FP), R4
+	MOVD mean+40(FP), R5
+	MOVD logWidth+48(FP), R6
+	MOVD y+56(FP), R7
+	FMOVQ 0(R26), F0
+	FMOVQ 448(R26), F1
+	FMOVQ 464(R26), F2
+	FMOVQ 64(R26), F3
+	FMOVQ 80(R26), F4
+	FMOVQ 96(R26), F5
+	FMOVQ 112(R26), F6
+	FMOVQ 128(R26), F7
+	FMOVQ 144(R26), F8
+	FMOVS minSigma+64(FP), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 160(R26), F10
+	FMOVQ 176(R26), F11
+	FMOVQ 192(R26), F12
+	FMOVQ 208(R26), F13
+	FMOVQ 224(R26), F14
+	FMOVQ 240(R26), F15
+	FMOVQ 256(R26), F16
+	FMOVQ 480(R26), F17
+	MOVD n+72(FP), R8
+l3:
+	MOVD $16, R9
+l4:
+	FMOVQ 0(R7), F18
+	FMOVQ 0(R5), F19
+	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	FMOVQ 0(R6), F19
+	WORD $0x4e21c673 // fmaxnm v19.4s, v19.4s, v1.4s
+	WORD $0x4ea2c673 // fminnm v19.4s, v19.4s, v2.4s
+	WORD $0x4e219a75 // frintm v21.4s, v19.4s
+	WORD $0x4eb5d674 // fsub v20.4s, v19.4s, v21.4s
+	WORD $0x4ea1bab3 // fcvtzs v19.4s, v21.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	VMOV V3.B16, V21.B16
+	VMOV V4.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V0.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x4e29d674 // fadd v20.4s, v19.4s, v9.4s
+	WORD $0x6e34fc15 // fdiv v21.4s, v0.4s, v20.4s
+	WORD $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD $0x4e2ac694 // fmaxnm v20.4s, v20.4s, v10.4s
+	WORD $0x6eab8697 // sub v23.4s, v20.4s, v11.4s
+	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
+	WORD $0x4f3756f8 // shl v24.4s, v23.4s, #23
+	WORD $0x6eb88694 // sub v20.4s, v20.4s, v24.4s
+	WORD $0x4e20d698 // fadd v24.4s, v20.4s, v0.4s
+	WORD $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD $0x6e38fe94 // fdiv v20.4s, v20.4s, v24.4s
+	WORD $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	VMOV V12.B16, V25.B16
+	VMOV V13.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V14.B16, V25.B16
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	VMOV V15.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V16.B16, V25.B16
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
+	VMOV V26.B16, V20.B16
+	FMOVQ 0(R4), F23
+	WORD $0x4eb4d6f4 // fsub v20.4s, v23.4s, v20.4s
+	WORD $0x4eb6ce34 // fmls v20.4s, v17.4s, v22.4s
+	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	FMOVQ F20, 0(R0)
+	FMOVQ F21, 0(R1)
+	FMOVQ F19, 0(R2)
+	FMOVQ F18, 0(R3)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $1, R9
+	BGT l4
+	ADD $-256, R7
+	SUBS $1, R8
+	BGT l3
+	RET
+
+TEXT ·gaussianGradientNEON(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD byLogit+0(FP), R0
+	MOVD byMean+8(FP), R1
+	MOVD byWidth+16(FP), R2
+	MOVD q+24(FP), R3
+	MOVD rate+32(FP), R4
+	MOVD free+40(FP), R5
+	MOVD residual+48(FP), R6
+	MOVD weight+56(FP), R7
+	FMOVQ 496(R26), F0
+	MOVD n+64(FP), R8
+l3:
+	MOVD $8, R9
+l4:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R0), F2
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	FMOVQ 0(R7), F3
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
+	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	FMOVQ 0(R4), F7
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x4ea4cca1 // fmls v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R5), F4
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
+	FMOVQ F2, 0(R0)
+	FMOVQ F6, 0(R1)
+	FMOVQ F3, 0(R2)
+	FMOVQ 16(R3), F1
+	FMOVQ 16(R0), F2
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	FMOVQ 16(R7), F3
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ 16(R6), F4
+	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
+	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	FMOVQ 16(R4), F7
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x4ea4cca1 // fmls v1.4s, v5.4s, v4.4s
+	FMOVQ 16(R5), F4
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
+	FMOVQ F2, 16(R0)
+	FMOVQ F6, 16(R1)
+	FMOVQ F3, 16(R2)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	SUBS $1, R9
+	BGT l4
+	ADD $-256, R7
+	SUBS $1, R8
+	BGT l3
+	RET
+
+TEXT ·allowedShareNEON(SB), NOSPLIT, $0-40
+	MOVD p+0(FP), R0
+	MOVD allowed+8(FP), R1
+	MOVD importance+16(FP), R2
+	MOVD share+24(FP), R3
+	MOVD n+32(FP), R4
+l3:
+	MOVD $4, R5
+l4:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 0(R3), F2
+	FMOVQ 0(R0), F3
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ F1, 0(R2)
+	FMOVQ F2, 0(R3)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 16(R3), F2
+	FMOVQ 16(R0), F3
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 16(R3)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 32(R3), F2
+	FMOVQ 32(R0), F3
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ F1, 32(R2)
+	FMOVQ F2, 32(R3)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	VBIF V2.B16, V0.B16, V1.B16
+	FMOVQ 48(R3), F2
+	FMOVQ 48(R0), F3
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ F1, 48(R2)
+	FMOVQ F2, 48(R3)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUBS $1, R5
+	BGT l4
+	ADD $-256, R2
+	ADD $-256, R3
+	SUBS $1, R4
+	BGT l3
+	RET
+
+TEXT ·classGradientNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD p+0(FP), R0
+	MOVD allowed+8(FP), R1
+	MOVD importance+16(FP), R2
+	MOVD share+24(FP), R3
+	MOVD weight+32(FP), R4
+	FMOVQ 400(R26), F0
+	MOVD n+40(FP), R5
+l3:
+	MOVD $4, R6
+l4:
+	FMOVQ 0(R2), F1
+	FMOVQ 0(R3), F2
+	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
+	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
+	FMOVQ 0(R1), F3
+	WORD $0x4ea3cc41 // fmls v1.4s, v2.4s, v3.4s
+	FMOVQ 0(R4), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R0), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R2), F1
+	FMOVQ 16(R3), F2
+	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
+	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
+	FMOVQ 16(R1), F3
+	WORD $0x4ea3cc41 // fmls v1.4s, v2.4s, v3.4s
+	FMOVQ 16(R4), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 16(R0), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R2), F1
+	FMOVQ 32(R3), F2
+	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
+	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
+	FMOVQ 32(R1), F3
+	WORD $0x4ea3cc41 // fmls v1.4s, v2.4s, v3.4s
+	FMOVQ 32(R4), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 32(R0), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R2), F1
+	FMOVQ 48(R3), F2
+	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
+	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
+	FMOVQ 48(R1), F3
+	WORD $0x4ea3cc41 // fmls v1.4s, v2.4s, v3.4s
+	FMOVQ 48(R4), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 48(R0), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R6
+	BGT l4
+	ADD $-256, R2
+	ADD $-256, R3
+	ADD $-256, R4
+	SUBS $1, R5
+	BGT l3
+	RET
+
+TEXT ·addSquaresNEON(SB), NOSPLIT, $0-24
+	MOVD x+0(FP), R0
+	MOVD sum+8(FP), R1
+	MOVD n+16(FP), R2
+l3:
+	MOVD $2, R3
+l4:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 16(R1)
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 32(R1)
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 48(R1)
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 64(R1)
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 80(R1)
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 96(R1)
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
+	FMOVQ F1, 112(R1)
+	ADD $128, R0
+	ADD $128, R1
+	SUBS $1, R3
+	BGT l4
+	ADD $-256, R1
+	SUBS $1, R2
+	BGT l3
+	RET
+
+TEXT ·adamNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD weight+0(FP), R0
+	MOVD grad+8(FP), R1
+	MOVD first+16(FP), R2
+	MOVD second+24(FP), R3
+	FMOVS clip+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 512(R26), F1
+	FMOVQ 528(R26), F2
+	FMOVQ 544(R26), F3
+	FMOVQ 560(R26), F4
+	FMOVQ 576(R26), F5
+	FMOVQ 368(R26), F6
+	FMOVS keep+36(FP), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS size+40(FP), F8
+	VDUP V8.S[0], V8.S4
+	VMOVI $0, V9.B16
+	MOVD n+48(FP), R4
+l3:
+	MOVD $16, R5
+l4:
+	FMOVQ 0(R1), F11
+	WORD $0x6e2bdc0a // fmul v10.4s, v0.4s, v11.4s
+	FMOVQ 0(R2), F12
+	WORD $0x6e2cdc2b // fmul v11.4s, v1.4s, v12.4s
+	WORD $0x4e2acc4b // fmla v11.4s, v2.4s, v10.4s
+	WORD $0x6e2add4a // fmul v10.4s, v10.4s, v10.4s
+	FMOVQ 0(R3), F13
+	WORD $0x6e2ddc6c // fmul v12.4s, v3.4s, v13.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	WORD $0x4e25c58c // fmaxnm v12.4s, v12.4s, v5.4s
+	WORD $0x4ea6c58c // fminnm v12.4s, v12.4s, v6.4s
+	WORD $0x6ea1f98a // fsqrt v10.4s, v12.4s
+	WORD $0x6e2afd6a // fdiv v10.4s, v11.4s, v10.4s
+	FMOVQ 0(R0), F14
+	WORD $0x6e2edced // fmul v13.4s, v7.4s, v14.4s
+	WORD $0x4eaacd0d // fmls v13.4s, v8.4s, v10.4s
+	FMOVQ F13, 0(R0)
+	FMOVQ F9, 0(R1)
+	FMOVQ F11, 0(R2)
+	FMOVQ F12, 0(R3)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $1, R5
+	BGT l4
+	SUBS $1, R4
+	BGT l3
+	RET
+
 TEXT ·logisticSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R26
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
+	FMOVQ 0(R26), F0
+	FMOVQ 432(R26), F1
+	FMOVQ 592(R26), F2
+	FMOVQ 608(R26), F3
+	FMOVQ 624(R26), F4
+	FMOVQ 640(R26), F5
+	FMOVQ 656(R26), F6
+	FMOVQ 672(R26), F7
 	MOVD n+16(FP), R2
+l3:
 	MOVD $16, R3
-	MUL R3, R2
-	FMOVQ 128(R26), F0
-	FMOVQ 336(R26), F1
-	FMOVQ 352(R26), F2
-	FMOVQ 368(R26), F3
-	FMOVQ 384(R26), F4
-	FMOVQ 400(R26), F5
-	FMOVQ 416(R26), F6
-	FMOVQ 432(R26), F7
-	MOVD R2, R3
-l2:
+l4:
 	FMOVQ 0(R0), F8
 	WORD $0x4e21c508 // fmaxnm v8.4s, v8.4s, v1.4s
 	WORD $0x4ea2c508 // fminnm v8.4s, v8.4s, v2.4s
@@ -933,26 +1669,27 @@ l2:
 	ADD $16, R0
 	ADD $16, R1
 	SUBS $1, R3
-	BGT l2
+	BGT l4
+	SUBS $1, R2
+	BGT l3
 	RET
 
 TEXT ·swishSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R26
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
+	FMOVQ 0(R26), F0
+	FMOVQ 432(R26), F1
+	FMOVQ 592(R26), F2
+	FMOVQ 608(R26), F3
+	FMOVQ 624(R26), F4
+	FMOVQ 640(R26), F5
+	FMOVQ 656(R26), F6
+	FMOVQ 688(R26), F7
 	MOVD n+16(FP), R2
+l3:
 	MOVD $16, R3
-	MUL R3, R2
-	FMOVQ 128(R26), F0
-	FMOVQ 336(R26), F1
-	FMOVQ 352(R26), F2
-	FMOVQ 368(R26), F3
-	FMOVQ 384(R26), F4
-	FMOVQ 400(R26), F5
-	FMOVQ 416(R26), F6
-	FMOVQ 448(R26), F7
-	MOVD R2, R3
-l2:
+l4:
 	FMOVQ 0(R0), F8
 	WORD $0x4e21c509 // fmaxnm v9.4s, v8.4s, v1.4s
 	WORD $0x4ea2c529 // fminnm v9.4s, v9.4s, v2.4s
@@ -981,6 +1718,532 @@ l2:
 	ADD $16, R0
 	ADD $16, R1
 	SUBS $1, R3
+	BGT l4
+	SUBS $1, R2
+	BGT l3
+	RET
+
+TEXT ·bandErrorNEON(SB), NOSPLIT, $0-52
+	MOVD $constants<>(SB), R26
+	MOVD err+0(FP), R0
+	MOVD usual+8(FP), R1
+	MOVD observed+16(FP), R2
+	MOVD flux+24(FP), R3
+	MOVD given+32(FP), R4
+	FMOVQ 0(R26), F0
+	FMOVQ 368(R26), F1
+	FMOVS perKnee+44(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 160(R26), F3
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 208(R26), F6
+	FMOVQ 224(R26), F7
+	FMOVQ 240(R26), F8
+	FMOVQ 256(R26), F9
+	FMOVS slope+48(FP), F10
+	VDUP V10.S[0], V10.S4
+	FMOVQ 320(R26), F11
+	FMOVQ 336(R26), F12
+	FMOVQ 64(R26), F13
+	FMOVQ 80(R26), F14
+	FMOVQ 96(R26), F15
+	FMOVQ 112(R26), F16
+	FMOVQ 128(R26), F17
+	FMOVQ 144(R26), F18
+	FMOVS depth+40(FP), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 704(R26), F20
+	VMOVI $0, V21.B16
+	MOVD $16, R5
+l2:
+	FMOVQ 0(R4), F22
+	FMOVQ 0(R3), F24
+	WORD $0x6e38dc57 // fmul v23.4s, v2.4s, v24.4s
+	WORD $0x4e20c6f7 // fmaxnm v23.4s, v23.4s, v0.4s
+	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
+	WORD $0x4e23c6f7 // fmaxnm v23.4s, v23.4s, v3.4s
+	WORD $0x6ea486f8 // sub v24.4s, v23.4s, v4.4s
+	WORD $0x4f290718 // sshr v24.4s, v24.4s, #23
+	WORD $0x4f375719 // shl v25.4s, v24.4s, #23
+	WORD $0x6eb986f7 // sub v23.4s, v23.4s, v25.4s
+	WORD $0x4e20d6f9 // fadd v25.4s, v23.4s, v0.4s
+	WORD $0x4ea0d6f7 // fsub v23.4s, v23.4s, v0.4s
+	WORD $0x6e39fef7 // fdiv v23.4s, v23.4s, v25.4s
+	WORD $0x6e37def9 // fmul v25.4s, v23.4s, v23.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	VMOV V5.B16, V26.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x6e37dd57 // fmul v23.4s, v10.4s, v23.4s
+	WORD $0x4e2bc6f7 // fmaxnm v23.4s, v23.4s, v11.4s
+	WORD $0x4eacc6f7 // fminnm v23.4s, v23.4s, v12.4s
+	WORD $0x4e219af9 // frintm v25.4s, v23.4s
+	WORD $0x4eb9d6f8 // fsub v24.4s, v23.4s, v25.4s
+	WORD $0x4ea1bb37 // fcvtzs v23.4s, v25.4s
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	VMOV V13.B16, V25.B16
+	VMOV V14.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V15.B16, V25.B16
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	VMOV V16.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V17.B16, V25.B16
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V0.B16, V25.B16
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
+	WORD $0x6e37de77 // fmul v23.4s, v19.4s, v23.4s
+	WORD $0x6eb6e698 // fcmgt v24.4s, v20.4s, v22.4s
+	VBIT V24.B16, V23.B16, V22.B16
+	WORD $0x6eb6e438 // fcmgt v24.4s, v1.4s, v22.4s
+	VBSL V21.B16, V0.B16, V24.B16
+	FMOVQ 0(R2), F25
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	FMOVQ F22, 0(R0)
+	FMOVQ F23, 0(R1)
+	FMOVQ F24, 0(R2)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	SUBS $1, R5
+	BGT l2
+	RET
+
+TEXT ·asinhMagnitudeNEON(SB), NOSPLIT, $0-68
+	MOVD $constants<>(SB), R26
+	MOVD mag+0(FP), R0
+	MOVD noise+8(FP), R1
+	MOVD seen+16(FP), R2
+	MOVD known+24(FP), R3
+	MOVD flux+32(FP), R4
+	MOVD err+40(FP), R5
+	MOVD given+48(FP), R6
+	FMOVS bend+56(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R26), F1
+	FMOVS hopeless+64(FP), F2
+	VDUP V2.S[0], V2.S4
+	VMOVI $0, V3.B16
+	FMOVQ 720(R26), F4
+	FMOVQ 368(R26), F5
+	FMOVQ 736(R26), F6
+	FMOVQ 160(R26), F7
+	FMOVQ 176(R26), F8
+	FMOVQ 192(R26), F9
+	FMOVQ 208(R26), F10
+	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F12
+	FMOVQ 256(R26), F13
+	FMOVS zeroPoint+60(FP), F14
+	VDUP V14.S[0], V14.S4
+	FMOVQ 752(R26), F15
+	FMOVQ 768(R26), F16
+	FMOVQ 784(R26), F17
+	FMOVQ 704(R26), F18
+	MOVD $16, R7
+l2:
+	WORD $0x6e20dc93 // fmul v19.4s, v4.4s, v0.4s
+	FMOVQ 0(R4), F20
+	WORD $0x4e33c693 // fmaxnm v19.4s, v20.4s, v19.4s
+	WORD $0x4ea5c673 // fminnm v19.4s, v19.4s, v5.4s
+	WORD $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
+	WORD $0x4e20cc14 // fmla v20.4s, v0.4s, v0.4s
+	WORD $0x6ea1fa94 // fsqrt v20.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x6e26de73 // fmul v19.4s, v19.4s, v6.4s
+	WORD $0x4e27c673 // fmaxnm v19.4s, v19.4s, v7.4s
+	WORD $0x6ea88675 // sub v21.4s, v19.4s, v8.4s
+	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4f3756b6 // shl v22.4s, v21.4s, #23
+	WORD $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
+	WORD $0x4e21d676 // fadd v22.4s, v19.4s, v1.4s
+	WORD $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD $0x6e36fe73 // fdiv v19.4s, v19.4s, v22.4s
+	WORD $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	VMOV V9.B16, V23.B16
+	VMOV V10.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V13.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	VMOV V21.B16, V24.B16
+	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
+	VMOV V24.B16, V19.B16
+	VMOV V14.B16, V21.B16
+	WORD $0x4e2fce75 // fmla v21.4s, v19.4s, v15.4s
+	FMOVQ 0(R5), F19
+	WORD $0x6e34fe74 // fdiv v20.4s, v19.4s, v20.4s
+	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
+	WORD $0x4e31c694 // fmaxnm v20.4s, v20.4s, v17.4s
+	WORD $0x4ea2c694 // fminnm v20.4s, v20.4s, v2.4s
+	WORD $0x6eb4e453 // fcmgt v19.4s, v2.4s, v20.4s
+	VBSL V3.B16, V1.B16, V19.B16
+	FMOVQ 0(R6), F23
+	WORD $0x6eb7e656 // fcmgt v22.4s, v18.4s, v23.4s
+	VBSL V19.B16, V3.B16, V22.B16
+	FMOVQ F21, 0(R0)
+	FMOVQ F20, 0(R1)
+	FMOVQ F19, 0(R2)
+	FMOVQ F22, 0(R3)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $1, R7
+	BGT l2
+	RET
+
+TEXT ·featureNEON(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD value+8(FP), R1
+	MOVD valid+16(FP), R2
+	FMOVS shift+28(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS scale+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS low+32(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS high+36(FP), F3
+	VDUP V3.S[0], V3.S4
+	MOVD $8, R3
+l2:
+	VMOV V0.B16, V4.B16
+	FMOVQ 0(R1), F5
+	WORD $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD $0x4e22c484 // fmaxnm v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3c484 // fminnm v4.4s, v4.4s, v3.4s
+	FMOVQ 0(R2), F5
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R0)
+	VMOV V0.B16, V4.B16
+	FMOVQ 16(R1), F5
+	WORD $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD $0x4e22c484 // fmaxnm v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3c484 // fminnm v4.4s, v4.4s, v3.4s
+	FMOVQ 16(R2), F5
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $1, R3
+	BGT l2
+	RET
+
+TEXT ·missingMarksNEON(SB), NOSPLIT, $0-48
+	MOVD seen+0(FP), R0
+	MOVD known+8(FP), R1
+	MOVD dst+16(FP), R2
+	MOVD unknown+24(FP), R3
+	FMOVS mark+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS share+36(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD n+40(FP), R4
+l3:
+	MOVD $8, R5
+l4:
+	FMOVQ 0(R0), F2
+	VMOV V0.B16, V3.B16
+	WORD $0x4ea2cc03 // fmls v3.4s, v0.4s, v2.4s
+	FMOVQ 0(R1), F4
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R3), F4
+	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
+	FMOVQ F3, 0(R2)
+	FMOVQ F4, 0(R3)
+	FMOVQ 16(R0), F2
+	VMOV V0.B16, V3.B16
+	WORD $0x4ea2cc03 // fmls v3.4s, v0.4s, v2.4s
+	FMOVQ 16(R1), F4
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
+	FMOVQ F3, 16(R2)
+	FMOVQ F4, 16(R3)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	SUBS $1, R5
+	BGT l4
+	ADD $-256, R3
+	SUBS $1, R4
+	BGT l3
+	RET
+
+TEXT ·bandVarianceNEON(SB), NOSPLIT, $0-36
+	MOVD $constants<>(SB), R26
+	MOVD variance+0(FP), R0
+	MOVD perReference+8(FP), R1
+	MOVD noise+16(FP), R2
+	MOVD seen+24(FP), R3
+	FMOVQ 800(R26), F0
+	FMOVS reference+32(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R26), F2
+	MOVD $8, R4
+l2:
+	FMOVQ 0(R2), F3
+	VMOV V0.B16, V4.B16
+	FMOVQ 0(R3), F5
+	WORD $0x4ea5cc04 // fmls v4.4s, v0.4s, v5.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	WORD $0x4e21d483 // fadd v3.4s, v4.4s, v1.4s
+	WORD $0x6e23fc43 // fdiv v3.4s, v2.4s, v3.4s
+	FMOVQ F4, 0(R0)
+	FMOVQ F3, 0(R1)
+	FMOVQ 16(R2), F3
+	VMOV V0.B16, V4.B16
+	FMOVQ 16(R3), F5
+	WORD $0x4ea5cc04 // fmls v4.4s, v0.4s, v5.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	WORD $0x4e21d483 // fadd v3.4s, v4.4s, v1.4s
+	WORD $0x6e23fc43 // fdiv v3.4s, v2.4s, v3.4s
+	FMOVQ F4, 16(R0)
+	FMOVQ F3, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	SUBS $1, R4
+	BGT l2
+	RET
+
+TEXT ·diagonalTermNEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R26
+	MOVD inverse+0(FP), R0
+	MOVD weighted+8(FP), R1
+	MOVD surprise+16(FP), R2
+	MOVD det+24(FP), R3
+	MOVD mag+32(FP), R4
+	MOVD variance+40(FP), R5
+	MOVD perReference+48(FP), R6
+	FMOVS own+60(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R26), F1
+	FMOVS mean+56(FP), F2
+	VDUP V2.S[0], V2.S4
+	MOVD $8, R7
+l2:
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d403 // fadd v3.4s, v0.4s, v4.4s
+	WORD $0x6e23fc24 // fdiv v4.4s, v1.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	FMOVQ 0(R2), F7
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	FMOVQ 0(R6), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVQ 0(R3), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVQ F4, 0(R0)
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 0(R2)
+	FMOVQ F3, 0(R3)
+	FMOVQ 16(R5), F4
+	WORD $0x4e24d403 // fadd v3.4s, v0.4s, v4.4s
+	WORD $0x6e23fc24 // fdiv v4.4s, v1.4s, v3.4s
+	FMOVQ 16(R4), F5
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	FMOVQ 16(R2), F7
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVQ F4, 16(R0)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 16(R2)
+	FMOVQ F3, 16(R3)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	SUBS $1, R7
+	BGT l2
+	RET
+
+TEXT ·pivotNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD pivot+0(FP), R0
+	MOVD surprise+8(FP), R1
+	MOVD det+16(FP), R2
+	MOVD side+24(FP), R3
+	FMOVQ 0(R26), F0
+	FMOVQ 368(R26), F1
+	FMOVQ 816(R26), F2
+	MOVD $8, R4
+l2:
+	FMOVQ 0(R0), F3
+	WORD $0x4e20c463 // fmaxnm v3.4s, v3.4s, v0.4s
+	WORD $0x4ea1c463 // fminnm v3.4s, v3.4s, v1.4s
+	WORD $0x6e23fc44 // fdiv v4.4s, v2.4s, v3.4s
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	FMOVQ 0(R1), F7
+	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	FMOVQ 0(R2), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVQ F4, 0(R0)
+	FMOVQ F7, 0(R1)
+	FMOVQ F3, 0(R2)
+	FMOVQ 16(R0), F3
+	WORD $0x4e20c463 // fmaxnm v3.4s, v3.4s, v0.4s
+	WORD $0x4ea1c463 // fminnm v3.4s, v3.4s, v1.4s
+	WORD $0x6e23fc44 // fdiv v4.4s, v2.4s, v3.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	FMOVQ 16(R1), F7
+	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	FMOVQ 16(R2), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	FMOVQ F4, 16(R0)
+	FMOVQ F7, 16(R1)
+	FMOVQ F3, 16(R2)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	SUBS $1, R4
+	BGT l2
+	RET
+
+TEXT ·eliminateNEON(SB), NOSPLIT, $0-48
+	MOVD factor+0(FP), R0
+	MOVD diagonal+8(FP), R1
+	MOVD side+16(FP), R2
+	MOVD cell+24(FP), R3
+	MOVD pivot+32(FP), R4
+	MOVD pivotSide+40(FP), R5
+	MOVD $4, R6
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F2
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	FMOVQ 0(R1), F2
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R5), F3
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 0(R1)
+	FMOVQ F0, 0(R2)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R4), F2
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	FMOVQ 16(R1), F2
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVQ 16(R2), F0
+	FMOVQ 16(R5), F3
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 16(R1)
+	FMOVQ F0, 16(R2)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R4), F2
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	FMOVQ 32(R1), F2
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVQ 32(R2), F0
+	FMOVQ 32(R5), F3
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 32(R1)
+	FMOVQ F0, 32(R2)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R4), F2
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	FMOVQ 48(R1), F2
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVQ 48(R2), F0
+	FMOVQ 48(R5), F3
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ F1, 48(R0)
+	FMOVQ F2, 48(R1)
+	FMOVQ F0, 48(R2)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUBS $1, R6
+	BGT l2
+	RET
+
+TEXT ·addLogNEON(SB), NOSPLIT, $0-16
+	MOVD $constants<>(SB), R26
+	MOVD surprise+0(FP), R0
+	MOVD det+8(FP), R1
+	FMOVQ 0(R26), F0
+	FMOVQ 160(R26), F1
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 208(R26), F4
+	FMOVQ 224(R26), F5
+	FMOVQ 240(R26), F6
+	FMOVQ 256(R26), F7
+	FMOVQ 688(R26), F8
+	MOVD $16, R2
+l2:
+	FMOVQ 0(R1), F9
+	WORD $0x4e21c529 // fmaxnm v9.4s, v9.4s, v1.4s
+	WORD $0x6ea2852a // sub v10.4s, v9.4s, v2.4s
+	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
+	WORD $0x4f37554b // shl v11.4s, v10.4s, #23
+	WORD $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
+	WORD $0x4e20d52b // fadd v11.4s, v9.4s, v0.4s
+	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
+	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
+	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	VMOV V3.B16, V12.B16
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V5.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V7.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
+	VMOV V13.B16, V9.B16
+	FMOVQ 0(R0), F10
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	FMOVQ F10, 0(R0)
+	FMOVQ F0, 0(R1)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $1, R2
 	BGT l2
 	RET
 
@@ -1361,11 +2624,11 @@ l4:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l4
-	FMOVQ 128(R26), F24
-	FMOVQ 464(R26), F25
-	FMOVQ 480(R26), F26
-	FMOVQ 368(R26), F27
-	FMOVQ 384(R26), F28
+	FMOVQ 0(R26), F24
+	FMOVQ 48(R26), F25
+	FMOVQ 832(R26), F26
+	FMOVQ 608(R26), F27
+	FMOVQ 624(R26), F28
 	WORD $0x4e39c400 // fmaxnm v0.4s, v0.4s, v25.4s
 	WORD $0x4ebac400 // fminnm v0.4s, v0.4s, v26.4s
 	WORD $0x4e21981e // frintm v30.4s, v0.4s
@@ -1375,9 +2638,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1393,9 +2656,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1411,9 +2674,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1429,9 +2692,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1452,9 +2715,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1470,9 +2733,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1488,9 +2751,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1506,9 +2769,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1529,9 +2792,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1547,9 +2810,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1565,9 +2828,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1583,9 +2846,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1606,9 +2869,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1624,9 +2887,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1642,9 +2905,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1660,9 +2923,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1683,9 +2946,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1701,9 +2964,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1719,9 +2982,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1737,9 +3000,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1760,9 +3023,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1778,9 +3041,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1796,9 +3059,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1814,9 +3077,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -1903,13 +3166,13 @@ l7:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l7
-	FMOVQ 128(R26), F16
-	FMOVQ 464(R26), F17
-	FMOVQ 480(R26), F18
-	FMOVQ 368(R26), F19
-	FMOVQ 384(R26), F20
-	FMOVQ 400(R26), F21
-	FMOVQ 416(R26), F22
+	FMOVQ 0(R26), F16
+	FMOVQ 48(R26), F17
+	FMOVQ 832(R26), F18
+	FMOVQ 608(R26), F19
+	FMOVQ 624(R26), F20
+	FMOVQ 640(R26), F21
+	FMOVQ 656(R26), F22
 	WORD $0x4e31c400 // fmaxnm v0.4s, v0.4s, v17.4s
 	WORD $0x4eb2c400 // fminnm v0.4s, v0.4s, v18.4s
 	WORD $0x4e219818 // frintm v24.4s, v0.4s
@@ -2257,13 +3520,13 @@ l10:
 	ADD $4, R6
 	SUBS $1, R9
 	BGT l10
-	FMOVQ 128(R26), F4
-	FMOVQ 464(R26), F5
-	FMOVQ 480(R26), F6
-	FMOVQ 368(R26), F7
-	FMOVQ 384(R26), F8
-	FMOVQ 400(R26), F9
-	FMOVQ 416(R26), F10
+	FMOVQ 0(R26), F4
+	FMOVQ 48(R26), F5
+	FMOVQ 832(R26), F6
+	FMOVQ 608(R26), F7
+	FMOVQ 624(R26), F8
+	FMOVQ 640(R26), F9
+	FMOVQ 656(R26), F10
 	WORD $0x4e25c400 // fmaxnm v0.4s, v0.4s, v5.4s
 	WORD $0x4ea6c400 // fminnm v0.4s, v0.4s, v6.4s
 	WORD $0x4e21980c // frintm v12.4s, v0.4s
@@ -2452,10 +3715,10 @@ l4:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l4
-	FMOVQ 128(R26), F24
-	FMOVQ 464(R26), F25
-	FMOVQ 480(R26), F26
-	FMOVQ 368(R26), F27
+	FMOVQ 0(R26), F24
+	FMOVQ 48(R26), F25
+	FMOVQ 832(R26), F26
+	FMOVQ 608(R26), F27
 	WORD $0x4e39c41c // fmaxnm v28.4s, v0.4s, v25.4s
 	WORD $0x4ebac79c // fminnm v28.4s, v28.4s, v26.4s
 	WORD $0x4e219b9e // frintm v30.4s, v28.4s
@@ -2463,11 +3726,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2481,11 +3744,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2499,11 +3762,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2517,11 +3780,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2540,11 +3803,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2558,11 +3821,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2576,11 +3839,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2594,11 +3857,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2617,11 +3880,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2635,11 +3898,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2653,11 +3916,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2671,11 +3934,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2694,11 +3957,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2712,11 +3975,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2730,11 +3993,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2748,11 +4011,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2771,11 +4034,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2789,11 +4052,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2807,11 +4070,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2825,11 +4088,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2848,11 +4111,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2866,11 +4129,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2884,11 +4147,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2902,11 +4165,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 384(R26), F31
+	FMOVQ 624(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 400(R26), F30
+	FMOVQ 640(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 416(R26), F31
+	FMOVQ 656(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2993,13 +4256,13 @@ l7:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l7
-	FMOVQ 128(R26), F16
-	FMOVQ 464(R26), F17
-	FMOVQ 480(R26), F18
-	FMOVQ 368(R26), F19
-	FMOVQ 384(R26), F20
-	FMOVQ 400(R26), F21
-	FMOVQ 416(R26), F22
+	FMOVQ 0(R26), F16
+	FMOVQ 48(R26), F17
+	FMOVQ 832(R26), F18
+	FMOVQ 608(R26), F19
+	FMOVQ 624(R26), F20
+	FMOVQ 640(R26), F21
+	FMOVQ 656(R26), F22
 	WORD $0x4e31c417 // fmaxnm v23.4s, v0.4s, v17.4s
 	WORD $0x4eb2c6f7 // fminnm v23.4s, v23.4s, v18.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
@@ -3347,13 +4610,13 @@ l10:
 	ADD $4, R6
 	SUBS $1, R9
 	BGT l10
-	FMOVQ 128(R26), F4
-	FMOVQ 464(R26), F5
-	FMOVQ 480(R26), F6
-	FMOVQ 368(R26), F7
-	FMOVQ 384(R26), F8
-	FMOVQ 400(R26), F9
-	FMOVQ 416(R26), F10
+	FMOVQ 0(R26), F4
+	FMOVQ 48(R26), F5
+	FMOVQ 832(R26), F6
+	FMOVQ 608(R26), F7
+	FMOVQ 624(R26), F8
+	FMOVQ 640(R26), F9
+	FMOVQ 656(R26), F10
 	WORD $0x4e25c40b // fmaxnm v11.4s, v0.4s, v5.4s
 	WORD $0x4ea6c56b // fminnm v11.4s, v11.4s, v6.4s
 	WORD $0x4e21996d // frintm v13.4s, v11.4s
@@ -4325,16 +5588,16 @@ l1:
 	FMOVQ F0, 0(R0)
 	FMOVQ 256(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 496(R26), F1
+	FMOVQ 848(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 512(R26), F2
+	FMOVQ 864(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ 272(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 496(R26), F1
+	FMOVQ 848(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 512(R26), F2
+	FMOVQ 864(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 32(R0)
 	MOVD level+0(FP), R5
@@ -4343,14 +5606,14 @@ l1:
 	ADD R1, R6
 	MOVD blocks+48(FP), R7
 l2:
-	FMOVQ 528(R26), F0
+	FMOVQ 880(R26), F0
 	FMOVQ F0, 0(R5)
 	FMOVQ F0, 16(R5)
 	FMOVQ F0, 256(R5)
 	FMOVQ F0, 272(R5)
 	FMOVQ F0, 512(R5)
 	FMOVQ F0, 528(R5)
-	FMOVQ 544(R26), F0
+	FMOVQ 816(R26), F0
 	FMOVQ 1024(R2), F1
 	FMOVQ 1040(R2), F2
 	VMOVI $0, V3.B16
@@ -4639,7 +5902,7 @@ l15:
 	FMOVQ F21, 528(R8)
 	ADD $768, R8
 l16:
-	FMOVQ 560(R26), F22
+	FMOVQ 704(R26), F22
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	SUBS $1, R9
 	BGT l10
@@ -4654,10 +5917,10 @@ l16:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	FMOVQ 464(R26), F6
-	FMOVQ 576(R26), F7
-	FMOVQ 592(R26), F8
-	FMOVQ 128(R26), F9
+	FMOVQ 48(R26), F6
+	FMOVQ 896(R26), F7
+	FMOVQ 912(R26), F8
+	FMOVQ 0(R26), F9
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
 	FMOVQ 256(R5), F12
@@ -4784,7 +6047,7 @@ l1:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	FMOVQ 128(R26), F9
+	FMOVQ 0(R26), F9
 	MOVD n+24(FP), R2
 l3:
 	FMOVQ 0(R1), F10
@@ -4850,11 +6113,11 @@ l1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	FMOVQ 464(R26), F12
-	FMOVQ 608(R26), F13
-	FMOVQ 624(R26), F14
-	FMOVQ 640(R26), F15
-	FMOVQ 128(R26), F16
+	FMOVQ 48(R26), F12
+	FMOVQ 928(R26), F13
+	FMOVQ 944(R26), F14
+	FMOVQ 960(R26), F15
+	FMOVQ 0(R26), F16
 	MOVD n+48(FP), R6
 l3:
 	FMOVQ 0(R3), F17
@@ -5012,7 +6275,7 @@ TEXT ·mixtureNEON(SB), NOSPLIT, $0-40
 	MOVD $6, R1
 	MUL R1, R0
 	MOVD dst+0(FP), R1
-	FMOVQ 128(R26), F0
+	FMOVQ 0(R26), F0
 	MOVD R0, R2
 l2:
 	FMOVQ F0, 0(R1)
@@ -5044,7 +6307,7 @@ l4:
 	ADD R1, R4
 	FMOVQ 0(R2), F0
 	FMOVQ 512(R2), F1
-	FMOVQ 656(R26), F5
+	FMOVQ 976(R26), F5
 	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
 	VMOVI $0, V5.B16
 	WORD $0x4e25c421 // fmaxnm v1.4s, v1.4s, v5.4s
@@ -5058,13 +6321,13 @@ l4:
 	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	FMOVQ 256(R2), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ 672(R26), F8
+	FMOVQ 992(R26), F8
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	VMOVI $0, V8.B16
 	WORD $0x4e28c4c6 // fmaxnm v6.4s, v6.4s, v8.4s
 	WORD $0x4ea5c4c6 // fminnm v6.4s, v6.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	FMOVQ 672(R26), F8
+	FMOVQ 992(R26), F8
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	VMOVI $0, V8.B16
 	WORD $0x4e28c4e7 // fmaxnm v7.4s, v7.4s, v8.4s
@@ -5089,9 +6352,9 @@ l4:
 	ADD R5, R4
 	VMOVI $0, V2.B16
 	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	FMOVQ 688(R26), F5
+	FMOVQ 1008(R26), F5
 	WORD $0x4ea5cc02 // fmls v2.4s, v0.4s, v5.4s
-	FMOVQ 704(R26), F5
+	FMOVQ 1024(R26), F5
 	WORD $0x6e25dc04 // fmul v4.4s, v0.4s, v5.4s
 	WORD $0x6e20dc05 // fmul v5.4s, v0.4s, v0.4s
 	VMOVI $0, V10.B16
@@ -5100,11 +6363,7 @@ l4:
 	WORD $0x4eabd4aa // fsub v10.4s, v5.4s, v11.4s
 	WORD $0x4ea1b965 // fcvtzs v5.4s, v11.4s
 	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	FMOVQ 32(R26), F11
-	FMOVQ 48(R26), F12
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
 	FMOVQ 64(R26), F11
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
 	FMOVQ 80(R26), F12
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
 	FMOVQ 96(R26), F11
@@ -5113,6 +6372,10 @@ l4:
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
 	FMOVQ 128(R26), F11
 	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	FMOVQ 144(R26), F12
+	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	FMOVQ 0(R26), F11
+	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
 	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
 	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s
 	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
@@ -5120,13 +6383,13 @@ l4:
 	WORD $0x6e27dce8 // fmul v8.4s, v7.4s, v7.4s
 	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
-	FMOVQ 608(R26), F10
-	FMOVQ 624(R26), F11
-	FMOVQ 640(R26), F12
-	FMOVQ 128(R26), F13
+	FMOVQ 928(R26), F10
+	FMOVQ 944(R26), F11
+	FMOVQ 960(R26), F12
+	FMOVQ 0(R26), F13
 	FMOVQ 256(R2), F14
 	FMOVQ 512(R2), F15
-	FMOVQ 720(R26), F16
+	FMOVQ 1040(R26), F16
 	MOVD R6, R7
 l6:
 	WORD $0x4eaed471 // fsub v17.4s, v3.4s, v14.4s
@@ -5572,98 +6835,136 @@ l3:
 	BLT l1
 	RET
 
-DATA constants<>+0(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+8(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+16(SB)/8, $0x42fe000042fe0000
-DATA constants<>+24(SB)/8, $0x42fe000042fe0000
-DATA constants<>+32(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+40(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+48(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+56(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+64(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+72(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+80(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+88(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+96(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+104(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+112(SB)/8, $0x3f3172153f317215
-DATA constants<>+120(SB)/8, $0x3f3172153f317215
-DATA constants<>+128(SB)/8, $0x3f8000003f800000
-DATA constants<>+136(SB)/8, $0x3f8000003f800000
-DATA constants<>+144(SB)/8, $0x0080000000800000
-DATA constants<>+152(SB)/8, $0x0080000000800000
-DATA constants<>+160(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+168(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+176(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+184(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+192(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+200(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+208(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+216(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+224(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+232(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+240(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+248(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+256(SB)/8, $0x3a8000003a800000
-DATA constants<>+264(SB)/8, $0x3a8000003a800000
-DATA constants<>+272(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+280(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+288(SB)/8, $0x4000000040000000
-DATA constants<>+296(SB)/8, $0x4000000040000000
-DATA constants<>+304(SB)/8, $0x0da242600da24260
-DATA constants<>+312(SB)/8, $0x0da242600da24260
-DATA constants<>+320(SB)/8, $0x7e9676997e967699
-DATA constants<>+328(SB)/8, $0x7e9676997e967699
-DATA constants<>+336(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+344(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+352(SB)/8, $0x41f0000041f00000
-DATA constants<>+360(SB)/8, $0x41f0000041f00000
-DATA constants<>+368(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+376(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+384(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+392(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+400(SB)/8, $0x3e772c423e772c42
-DATA constants<>+408(SB)/8, $0x3e772c423e772c42
-DATA constants<>+416(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+424(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+432(SB)/8, $0xbf317218bf317218
-DATA constants<>+440(SB)/8, $0xbf317218bf317218
-DATA constants<>+448(SB)/8, $0x3f3172183f317218
-DATA constants<>+456(SB)/8, $0x3f3172183f317218
-DATA constants<>+464(SB)/8, $0xc2700000c2700000
-DATA constants<>+472(SB)/8, $0xc2700000c2700000
-DATA constants<>+480(SB)/8, $0x4270000042700000
-DATA constants<>+488(SB)/8, $0x4270000042700000
-DATA constants<>+496(SB)/8, $0x0404040404040404
-DATA constants<>+504(SB)/8, $0x0404040404040404
-DATA constants<>+512(SB)/8, $0x0302010003020100
-DATA constants<>+520(SB)/8, $0x0302010003020100
-DATA constants<>+528(SB)/8, $0xffffffffffffffff
-DATA constants<>+536(SB)/8, $0xffffffffffffffff
-DATA constants<>+544(SB)/8, $0xbf800000bf800000
-DATA constants<>+552(SB)/8, $0xbf800000bf800000
-DATA constants<>+560(SB)/8, $0x0000000100000001
-DATA constants<>+568(SB)/8, $0x0000000100000001
-DATA constants<>+576(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+584(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+592(SB)/8, $0x3f2905183f290518
-DATA constants<>+600(SB)/8, $0x3f2905183f290518
-DATA constants<>+608(SB)/8, $0x3da04af53da04af5
-DATA constants<>+616(SB)/8, $0x3da04af53da04af5
-DATA constants<>+624(SB)/8, $0x3e67bd333e67bd33
-DATA constants<>+632(SB)/8, $0x3e67bd333e67bd33
-DATA constants<>+640(SB)/8, $0x3f3207553f320755
-DATA constants<>+648(SB)/8, $0x3f3207553f320755
-DATA constants<>+656(SB)/8, $0xc1c80000c1c80000
-DATA constants<>+664(SB)/8, $0xc1c80000c1c80000
-DATA constants<>+672(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+680(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+688(SB)/8, $0x40a0000040a00000
-DATA constants<>+696(SB)/8, $0x40a0000040a00000
-DATA constants<>+704(SB)/8, $0xc0000000c0000000
-DATA constants<>+712(SB)/8, $0xc0000000c0000000
-DATA constants<>+720(SB)/8, $0x40c0000040c00000
-DATA constants<>+728(SB)/8, $0x40c0000040c00000
+DATA constants<>+0(SB)/8, $0x3f8000003f800000
+DATA constants<>+8(SB)/8, $0x3f8000003f800000
+DATA constants<>+16(SB)/8, $0x3f596d273f596d27
+DATA constants<>+24(SB)/8, $0x3f596d273f596d27
+DATA constants<>+32(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+40(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+48(SB)/8, $0xc2700000c2700000
+DATA constants<>+56(SB)/8, $0xc2700000c2700000
+DATA constants<>+64(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+72(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+80(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+88(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+96(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+104(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+112(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+120(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+128(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+136(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+144(SB)/8, $0x3f3172153f317215
+DATA constants<>+152(SB)/8, $0x3f3172153f317215
+DATA constants<>+160(SB)/8, $0x0080000000800000
+DATA constants<>+168(SB)/8, $0x0080000000800000
+DATA constants<>+176(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+184(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+192(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+200(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+208(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+216(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+224(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+232(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+240(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+248(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+256(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+264(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+272(SB)/8, $0x41c8000041c80000
+DATA constants<>+280(SB)/8, $0x41c8000041c80000
+DATA constants<>+288(SB)/8, $0xc1400000c1400000
+DATA constants<>+296(SB)/8, $0xc1400000c1400000
+DATA constants<>+304(SB)/8, $0x41d0000041d00000
+DATA constants<>+312(SB)/8, $0x41d0000041d00000
+DATA constants<>+320(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+328(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+336(SB)/8, $0x42fe000042fe0000
+DATA constants<>+344(SB)/8, $0x42fe000042fe0000
+DATA constants<>+352(SB)/8, $0x3a8000003a800000
+DATA constants<>+360(SB)/8, $0x3a8000003a800000
+DATA constants<>+368(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+376(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+384(SB)/8, $0x4000000040000000
+DATA constants<>+392(SB)/8, $0x4000000040000000
+DATA constants<>+400(SB)/8, $0x0da242600da24260
+DATA constants<>+408(SB)/8, $0x0da242600da24260
+DATA constants<>+416(SB)/8, $0x7e9676997e967699
+DATA constants<>+424(SB)/8, $0x7e9676997e967699
+DATA constants<>+432(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+440(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+448(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+456(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+464(SB)/8, $0x4080000040800000
+DATA constants<>+472(SB)/8, $0x4080000040800000
+DATA constants<>+480(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+488(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+496(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+504(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+512(SB)/8, $0x3f6666663f666666
+DATA constants<>+520(SB)/8, $0x3f6666663f666666
+DATA constants<>+528(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+536(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+544(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+552(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+560(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+568(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+576(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+584(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+592(SB)/8, $0x41f0000041f00000
+DATA constants<>+600(SB)/8, $0x41f0000041f00000
+DATA constants<>+608(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+616(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+624(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+632(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+640(SB)/8, $0x3e772c423e772c42
+DATA constants<>+648(SB)/8, $0x3e772c423e772c42
+DATA constants<>+656(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+664(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+672(SB)/8, $0xbf317218bf317218
+DATA constants<>+680(SB)/8, $0xbf317218bf317218
+DATA constants<>+688(SB)/8, $0x3f3172183f317218
+DATA constants<>+696(SB)/8, $0x3f3172183f317218
+DATA constants<>+704(SB)/8, $0x0000000100000001
+DATA constants<>+712(SB)/8, $0x0000000100000001
+DATA constants<>+720(SB)/8, $0xc1200000c1200000
+DATA constants<>+728(SB)/8, $0xc1200000c1200000
 DATA constants<>+736(SB)/8, $0x3f0000003f000000
 DATA constants<>+744(SB)/8, $0x3f0000003f000000
-GLOBL constants<>(SB), RODATA|NOPTR, $752
+DATA constants<>+752(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+760(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+768(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+776(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+784(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+792(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+800(SB)/8, $0x4974240049742400
+DATA constants<>+808(SB)/8, $0x4974240049742400
+DATA constants<>+816(SB)/8, $0xbf800000bf800000
+DATA constants<>+824(SB)/8, $0xbf800000bf800000
+DATA constants<>+832(SB)/8, $0x4270000042700000
+DATA constants<>+840(SB)/8, $0x4270000042700000
+DATA constants<>+848(SB)/8, $0x0404040404040404
+DATA constants<>+856(SB)/8, $0x0404040404040404
+DATA constants<>+864(SB)/8, $0x0302010003020100
+DATA constants<>+872(SB)/8, $0x0302010003020100
+DATA constants<>+880(SB)/8, $0xffffffffffffffff
+DATA constants<>+888(SB)/8, $0xffffffffffffffff
+DATA constants<>+896(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+904(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+912(SB)/8, $0x3f2905183f290518
+DATA constants<>+920(SB)/8, $0x3f2905183f290518
+DATA constants<>+928(SB)/8, $0x3da04af53da04af5
+DATA constants<>+936(SB)/8, $0x3da04af53da04af5
+DATA constants<>+944(SB)/8, $0x3e67bd333e67bd33
+DATA constants<>+952(SB)/8, $0x3e67bd333e67bd33
+DATA constants<>+960(SB)/8, $0x3f3207553f320755
+DATA constants<>+968(SB)/8, $0x3f3207553f320755
+DATA constants<>+976(SB)/8, $0xc1c80000c1c80000
+DATA constants<>+984(SB)/8, $0xc1c80000c1c80000
+DATA constants<>+992(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+1000(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+1008(SB)/8, $0x40a0000040a00000
+DATA constants<>+1016(SB)/8, $0x40a0000040a00000
+DATA constants<>+1024(SB)/8, $0xc0000000c0000000
+DATA constants<>+1032(SB)/8, $0xc0000000c0000000
+DATA constants<>+1040(SB)/8, $0x40c0000040c00000
+DATA constants<>+1048(SB)/8, $0x40c0000040c00000
+GLOBL constants<>(SB), RODATA|NOPTR, $1056

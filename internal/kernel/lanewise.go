@@ -11,12 +11,16 @@ import (
 //
 // A float32 parameter is a Vec that is read, a *float32 is one that is written and may be read,
 // and a uniform is one number for all rows. A Vec that is written may also be passed as one that
-// is only read. There may be 12 Vecs.
+// is only read. Among planes, a common or *common is one Vec that every point shares. There may be 10 Vecs,
+// and no parameter can be named g, which is a register to the assembler.
 //
 // The body holds constants, assignments and + − * /. It can call the primitives below, and other
 // functions that are written in the same way and return one value. A product may be fused with a sum.
 
-type uniform = float32
+type (
+	uniform = float32
+	common  = float32
+)
 
 // nth is the Vec that is n after first.
 func nth(first *Vec, n int) *Vec {

@@ -2,6 +2,19 @@
 
 package kernel
 
+// OnGrid is [SetGaussians] for one. It keeps its weight when what is below 0 is cut off. In grid points:
+//
+//	rate = √(log₂e/2)/σ    height = log₂(weight·rate/Φ(centre/σ)) + MaxHeight − 1
+func OnGrid(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+	onGridKernel(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+}
+
+func onGridGo(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+	for i := range Lanes {
+		onGridLane(&rate[i], &centre[i], &height[i], weight[i], mean[i], sigma[i], widen[i], perStep, last)
+	}
+}
+
 // Add sets dst = a + b.
 func Add(dst *Vec, a *Vec, b *Vec) {
 	addKernel(dst, a, b)
@@ -222,6 +235,144 @@ func crossingGo(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	}
 }
 
+// Highest raises top to each x.
+func Highest(x []Vec, top *Vec) {
+	highestKernel(&x[:len(x)][0], top, len(x))
+}
+
+func highestGo(x *Vec, top *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			highestLane(nth(x, z)[i], &top[i])
+		}
+	}
+}
+
+// Relative sets p = 2^(logit − top), with a floor, and adds each to sum.
+func Relative(logit []Vec, p []Vec, top *Vec, sum *Vec) {
+	relativeKernel(&logit[:len(logit)][0], &p[:len(logit)][0], top, sum, len(logit))
+}
+
+func relativeGo(logit *Vec, p *Vec, top *Vec, sum *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			relativeLane(nth(logit, z)[i], &nth(p, z)[i], top[i], &sum[i])
+		}
+	}
+}
+
+// DivideBy divides each p by sum.
+func DivideBy(p []Vec, sum *Vec) {
+	divideByKernel(&p[:len(p)][0], sum, len(p))
+}
+
+func divideByGo(p *Vec, sum *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			divideByLane(&nth(p, z)[i], sum[i])
+		}
+	}
+}
+
+// GaussianOutputs turns a network's outputs into means and widths in the target's units.
+func GaussianOutputs(mean []Vec, sigma []Vec, rawMean []Vec, logWidth []Vec, centre float32, spread float32, minSigma float32) {
+	gaussianOutputsKernel(&mean[:len(mean)][0], &sigma[:len(mean)][0], &rawMean[:len(mean)][0], &logWidth[:len(mean)][0], centre, spread, minSigma, len(mean))
+}
+
+func gaussianOutputsGo(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
+	for z := range n {
+		for i := range Lanes {
+			gaussianOutputsLane(&nth(mean, z)[i], &nth(sigma, z)[i], nth(rawMean, z)[i], nth(logWidth, z)[i], centre, spread, minSigma)
+		}
+	}
+}
+
+// GaussianLikelihood gives log₂ of each Gaussian's weight times its density at y, but for a constant. Also
+//
+//	rate = 1/σ    free = (σ − minSigma)/σ    residual = (y − mean)/σ
+func GaussianLikelihood(level []Vec, rate []Vec, free []Vec, residual []Vec, logit []Vec, mean []Vec, logWidth []Vec, y *Vec, minSigma float32) {
+	gaussianLikelihoodKernel(&level[:len(level)][0], &rate[:len(level)][0], &free[:len(level)][0], &residual[:len(level)][0], &logit[:len(level)][0], &mean[:len(level)][0], &logWidth[:len(level)][0], y, minSigma, len(level))
+}
+
+func gaussianLikelihoodGo(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int) {
+	for z := range n {
+		for i := range Lanes {
+			gaussianLikelihoodLane(&nth(level, z)[i], &nth(rate, z)[i], &nth(free, z)[i], &nth(residual, z)[i], nth(logit, z)[i], nth(mean, z)[i], nth(logWidth, z)[i], y[i], minSigma)
+		}
+	}
+}
+
+// GaussianGradient gives the derivatives of the weighted loss, in bits. byLogit comes in as π, each
+// Gaussian's weight. With q its posterior share of the target, and the rest from [GaussianLikelihood]:
+//
+//	byLogit = π − q    byMean = −q·residual·rate·log₂e    byWidth = q·(1 − residual²)·free
+func GaussianGradient(byLogit []Vec, byMean []Vec, byWidth []Vec, q []Vec, rate []Vec, free []Vec, residual []Vec, weight *Vec) {
+	gaussianGradientKernel(&byLogit[:len(byLogit)][0], &byMean[:len(byLogit)][0], &byWidth[:len(byLogit)][0], &q[:len(byLogit)][0], &rate[:len(byLogit)][0], &free[:len(byLogit)][0], &residual[:len(byLogit)][0], weight, len(byLogit))
+}
+
+func gaussianGradientGo(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			gaussianGradientLane(&nth(byLogit, z)[i], &nth(byMean, z)[i], &nth(byWidth, z)[i], nth(q, z)[i], nth(rate, z)[i], nth(free, z)[i], nth(residual, z)[i], weight[i])
+		}
+	}
+}
+
+// AllowedShare raises importance to each allowed, and adds allowed·p to share.
+func AllowedShare(p []Vec, allowed []Vec, importance *Vec, share *Vec) {
+	allowedShareKernel(&p[:len(p)][0], &allowed[:len(p)][0], importance, share, len(p))
+}
+
+func allowedShareGo(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			allowedShareLane(nth(p, z)[i], nth(allowed, z)[i], &importance[i], &share[i])
+		}
+	}
+}
+
+// ClassGradient turns each class's probability p into the derivative of the weighted loss by its logit.
+// With a = 1 for the classes allowed, the loss is −importance·log₂ Σ a·p, and so that is importance·p·(1 − a/Σ a·p).
+func ClassGradient(p []Vec, allowed []Vec, importance *Vec, share *Vec, weight *Vec) {
+	classGradientKernel(&p[:len(p)][0], &allowed[:len(p)][0], importance, share, weight, len(p))
+}
+
+func classGradientGo(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			classGradientLane(&nth(p, z)[i], nth(allowed, z)[i], importance[i], share[i], weight[i])
+		}
+	}
+}
+
+// AddSquares adds each x² to sum.
+func AddSquares(x []Vec, sum *Vec) {
+	addSquaresKernel(&x[:len(x)][0], sum, len(x))
+}
+
+func addSquaresGo(x *Vec, sum *Vec, n int) {
+	for z := range n {
+		for i := range Lanes {
+			addSquaresLane(nth(x, z)[i], &sum[i])
+		}
+	}
+}
+
+// Adam makes one step of AdamW, with g = clip·grad, and clears grad:
+//
+//	first ← β₁·first + (1−β₁)·g    second ← β₂·second + (1−β₂)·g²    weight ← keep·weight − size·first/√second
+func Adam(weight []Vec, grad []Vec, first []Vec, second []Vec, clip float32, keep float32, size float32) {
+	adamKernel(&weight[:len(weight)][0], &grad[:len(weight)][0], &first[:len(weight)][0], &second[:len(weight)][0], clip, keep, size, len(weight))
+}
+
+func adamGo(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
+	for z := range n {
+		for i := range Lanes {
+			adamLane(&nth(weight, z)[i], &nth(grad, z)[i], &nth(first, z)[i], &nth(second, z)[i], clip, keep, size)
+		}
+	}
+}
+
 // LogisticSlope is [Activate] for Logistic.
 func LogisticSlope(x []Vec, slope []Vec) {
 	logisticSlopeKernel(&x[:len(x)][0], &slope[:len(x)][0], len(x))
@@ -245,5 +396,114 @@ func swishSlopeGo(x *Vec, slope *Vec, n int) {
 		for i := range Lanes {
 			swishSlopeLane(&nth(x, z)[i], &nth(slope, z)[i])
 		}
+	}
+}
+
+// BandError gives a band's error: that given or, where that is 0, the usual one. It adds 1 to observed where that is finite.
+//
+//	usual = depth·max(flux·perKnee, 1)^slope
+func BandError(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32) {
+	bandErrorKernel(err, usual, observed, flux, given, depth, perKnee, slope)
+}
+
+func bandErrorGo(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32) {
+	for i := range Lanes {
+		bandErrorLane(&err[i], &usual[i], &observed[i], flux[i], given[i], depth, perKnee, slope)
+	}
+}
+
+// AsinhMagnitude gives a magnitude that exists for any flux, and its error up to hopeless.
+// seen is 1 where the error is less than that, and known where the error was also given.
+//
+//	s = √(flux² + bend²)    mag = zeroPoint − 2.5·log₁₀((flux + s)/2)    noise = 1.086·err/s
+func AsinhMagnitude(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32) {
+	asinhMagnitudeKernel(mag, noise, seen, known, flux, err, given, bend, zeroPoint, hopeless)
+}
+
+func asinhMagnitudeGo(mag *Vec, noise *Vec, seen *Vec, known *Vec, flux *Vec, err *Vec, given *Vec, bend float32, zeroPoint float32, hopeless float32) {
+	for i := range Lanes {
+		asinhMagnitudeLane(&mag[i], &noise[i], &seen[i], &known[i], flux[i], err[i], given[i], bend, zeroPoint, hopeless)
+	}
+}
+
+// Feature sets dst to value·scale + shift within [low, high], or to 0 where valid is 0.
+func Feature(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32) {
+	featureKernel(dst, value, valid, scale, shift, low, high)
+}
+
+func featureGo(dst *Vec, value *Vec, valid *Vec, scale float32, shift float32, low float32, high float32) {
+	for i := range Lanes {
+		featureLane(&dst[i], value[i], valid[i], scale, shift, low, high)
+	}
+}
+
+// MissingMarks sets dst = mark·(1 − seen), and adds share·(seen − known) to unknown.
+func MissingMarks(seen []Vec, known []Vec, dst []Vec, unknown *Vec, mark float32, share float32) {
+	missingMarksKernel(&seen[:len(seen)][0], &known[:len(seen)][0], &dst[:len(seen)][0], unknown, mark, share, len(seen))
+}
+
+func missingMarksGo(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int) {
+	for z := range n {
+		for i := range Lanes {
+			missingMarksLane(nth(seen, z)[i], nth(known, z)[i], &nth(dst, z)[i], &unknown[i], mark, share)
+		}
+	}
+}
+
+// BandVariance gives a band's variance, which is huge if it is not seen, and 1/(variance + reference).
+func BandVariance(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
+	bandVarianceKernel(variance, perReference, noise, seen, reference)
+}
+
+func bandVarianceGo(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
+	for i := range Lanes {
+		bandVarianceLane(&variance[i], &perReference[i], noise[i], seen[i], reference)
+	}
+}
+
+// DiagonalTerm takes in one band, with D = variance + own and δ = mag − mean:
+//
+//	inverse = 1/D    weighted = δ/D    surprise += δ²/D    det ·= D·perReference
+func DiagonalTerm(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
+	diagonalTermKernel(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
+}
+
+func diagonalTermGo(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
+	for i := range Lanes {
+		diagonalTermLane(&inverse[i], &weighted[i], &surprise[i], &det[i], mag[i], variance[i], perReference[i], mean, own)
+	}
+}
+
+// Pivot starts a step of Gaussian elimination. The pivot p, which is at least 1,
+// multiplies det and takes side²/p from surprise. It is replaced by −1/p.
+func Pivot(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
+	pivotKernel(pivot, surprise, det, side)
+}
+
+func pivotGo(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
+	for i := range Lanes {
+		pivotLane(&pivot[i], &surprise[i], &det[i], side[i])
+	}
+}
+
+// Eliminate finds the factor of a row whose cell is under a pivot from [Pivot], and applies it to the row's diagonal and its right-hand side.
+func Eliminate(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
+	eliminateKernel(factor, diagonal, side, cell, pivot, pivotSide)
+}
+
+func eliminateGo(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
+	for i := range Lanes {
+		eliminateLane(&factor[i], &diagonal[i], &side[i], cell[i], pivot[i], pivotSide[i])
+	}
+}
+
+// AddLog adds ln det to surprise, and sets det to 1.
+func AddLog(surprise *Vec, det *Vec) {
+	addLogKernel(surprise, det)
+}
+
+func addLogGo(surprise *Vec, det *Vec) {
+	for i := range Lanes {
+		addLogLane(&surprise[i], &det[i])
 	}
 }

@@ -62,15 +62,15 @@ func hasDirective(f *ast.FuncDecl, text string) bool {
 
 // A variable is a parameter of a formula.
 type variable struct {
-	name            string
-	scalar, written bool
+	name                    string
+	scalar, common, written bool
 }
 
 func variables(f *ast.FuncDecl) (all []variable) {
 	for _, field := range f.Type.Params.List {
 		kind := types.ExprString(field.Type)
 		for _, name := range field.Names {
-			all = append(all, variable{name.Name, kind == "uniform", kind == "*float32"})
+			all = append(all, variable{name.Name, kind == "uniform", strings.HasSuffix(kind, "common"), strings.HasPrefix(kind, "*")})
 		}
 	}
 	return all
@@ -86,7 +86,7 @@ func (s source) formula(f *ast.FuncDecl, planes bool) (routine, string) {
 		switch {
 		case v.scalar:
 			kind, publicKind, element = "float32", "float32", v.name
-		case planes:
+		case planes && !v.common:
 			publicKind, argument, element = "[]Vec", fmt.Sprintf("&%s[:len(%s)][0]", v.name, first), fmt.Sprintf("nth(%s, z)[i]", v.name)
 		}
 		if v.written {

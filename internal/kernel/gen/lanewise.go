@@ -113,24 +113,35 @@ func (m *machine) lanewise(vars []variable, planes bool, formula func(map[string
 			m.applyFormula(vars, pointers, v, formula)
 		}
 	}
-	if unrolled == registers && !planes {
-		m.hoist(body)
+	step := func(bytes func(variable) int) {
+		for _, v := range vars {
+			if n := bytes(v); n != 0 && !v.scalar {
+				m.advance(pointers[v.name], n)
+			}
+		}
+	}
+	walked := 0
+	wholeVec := body
+	if unrolled < registers {
+		walked = vecBytes
+		wholeVec = func() {
+			m.repeat(registers/unrolled, func() {
+				body()
+				step(func(variable) int { return unrolled * m.bytes() })
+			})
+		}
+	}
+	if !planes {
+		m.hoist(wholeVec)
 		return
 	}
-	var times any = registers / unrolled
-	if planes {
-		n := m.count("n")
-		m.integer(multiply, n, times)
-		times = n
-	}
-	m.hoist(func() {
-		m.repeat(times, func() {
-			body()
-			for _, v := range vars {
-				if !v.scalar {
-					m.advance(pointers[v.name], unrolled*m.bytes())
-				}
+	m.sweep(points, nil, func() {
+		wholeVec()
+		step(func(v variable) int {
+			if v.common {
+				return -walked
 			}
+			return vecBytes - walked
 		})
 	})
 }

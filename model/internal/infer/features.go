@@ -5,11 +5,10 @@ import (
 	"github.com/photoz/photoz/model/internal/stored"
 )
 
-// standardise sets dst = (value − Centre)/Spread for the k-th input, within the limit.
-func standardise(dst, value *vec, scaling *stored.Scaling, k int) {
+// standardise sets dst = (value − Centre)/Spread for the k-th input, from least up to the limit, or to 0 where valid is 0.
+func standardise(dst, value, valid *vec, scaling *stored.Scaling, k int, least float32) {
 	s := scaling.Inputs[k]
-	kernel.Affine(dst, value, 1/s.Spread, -s.Centre/s.Spread)
-	kernel.Clamp(dst, dst, -scaling.Limit, scaling.Limit)
+	kernel.Feature(dst, value, valid, 1/s.Spread, -s.Centre/s.Spread, max(least, -scaling.Limit), scaling.Limit)
 }
 
 // A Measure says what sort of quantity an input of the density networks is.
@@ -78,21 +77,17 @@ func NewFeatures(d *stored.Density) *Features { return &Features{d, new(vec), ne
 func (f *Features) Fill(dst []vec, v *View) {
 	next, mark, deepest := 0, f.density.MissingMark, f.density.Deepest
 	v.EachMeasure(f.value, f.valid, deepest > 0, func(measure Measure) {
-		standardise(&dst[next], f.value, &f.density.Scaling, next)
+		least := -infinity
 		if measure == MeasureError && deepest > 0 {
-			kernel.Clamp(&dst[next], &dst[next], -deepest, f.density.Scaling.Limit)
+			least = -deepest
 		}
-		kernel.Mul(&dst[next], &dst[next], f.valid)
+		standardise(&dst[next], f.value, f.valid, &f.density.Scaling, next, least)
 		next++
 	})
 	// A band's mark is mark·(1 − seen); the last input is mark·Σ(seen − known)/bands.
 	unknown := &dst[len(dst)-1]
 	*unknown = vec{}
-	for b := range v.Seen {
-		kernel.Affine(&dst[next+b], &v.Seen[b], -mark, mark)
-		kernel.Sub(f.value, &v.Seen[b], &v.Known[b])
-		kernel.Combine(unknown, unknown, f.value, 1, mark/float32(len(v.Seen)))
-	}
+	kernel.MissingMarks(v.Seen, v.Known, dst[next:], unknown, mark, mark/float32(len(v.Seen)))
 	for e := range v.Extras {
 		x := &dst[next+len(v.Seen)+e]
 		Present(x, &v.Extras[e])

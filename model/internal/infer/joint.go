@@ -8,9 +8,6 @@ import (
 	"github.com/photoz/photoz/model/internal/stored"
 )
 
-// unseenVariance stands for the infinite error of a band that is not observed.
-const unseenVariance = 1e6
-
 // A Joint scores rows against a mixture of Gaussians in their magnitudes. It is for one goroutine.
 //
 // A component's covariance is C = WWᵀ + D, where D is diagonal and includes the row's own
@@ -25,6 +22,7 @@ type Joint struct {
 	toM, toG [][]float32
 
 	mag, variance, perReference, inverse, weighted, m, g []vec
+	factor                                               *vec
 	// Surprise holds, for each component, −2·ln(weight·density), on the scale that [stored.Mixture] gives.
 	Surprise []vec
 }
@@ -42,7 +40,7 @@ func NewJoint(x *stored.Mixture) *Joint {
 	vecs := func(n int) []vec { return make([]vec, n) }
 	j := &Joint{
 		Mixture: x, mag: vecs(bands), variance: vecs(bands), perReference: vecs(bands), inverse: vecs(bands), weighted: vecs(bands),
-		m: vecs(triangle(rank, 0)), g: vecs(rank), Surprise: vecs(len(x.Components)),
+		m: vecs(triangle(rank, 0)), g: vecs(rank), factor: new(vec), Surprise: vecs(len(x.Components)),
 	}
 	stride := kernel.Stride(bands)
 	for _, c := range x.Components {
@@ -65,69 +63,48 @@ func triangle(row, column int) int { return row*(row+1)/2 + column }
 
 // Score sets dst to each row's least surprise.
 func (j *Joint) Score(dst *vec, v *View) {
-	var dimming, t, one vec
-	kernel.Fill(&one, 1)
+	var dimming, det vec
+	kernel.Fill(&det, 1)
 	kernel.Affine(&dimming, v.Magnitude, -1, j.Brightest)
 	kernel.Clamp(&dimming, &dimming, 0, math.MaxFloat32)
 	for b := range j.mag {
 		kernel.Add(&j.mag[b], &v.Mag[b], &dimming)
-		kernel.Affine(&t, &v.Seen[b], -unseenVariance, unseenVariance)
-		kernel.MulAdd(&j.variance[b], &v.Noise[b], &v.Noise[b], &t)
-		kernel.Affine(&t, &j.variance[b], 1, j.Reference[b])
-		kernel.Div(&j.perReference[b], &one, &t)
+		kernel.BandVariance(&j.variance[b], &j.perReference[b], &v.Noise[b], &v.Seen[b], j.Reference[b])
 	}
 	kernel.Fill(dst, math.MaxFloat32)
 	for k := range j.Components {
-		j.score(k, &one)
+		j.score(k, &det)
 		kernel.Min(dst, &j.Surprise[k], dst)
 	}
 }
 
-func (j *Joint) score(k int, one *vec) {
+// score takes det as 1, and leaves it so.
+func (j *Joint) score(k int, det *vec) {
 	// A product of this many ratios of variances stays within float32.
 	const factors = 8
 	c, surprise := &j.Components[k], &j.Surprise[k]
-	var t, u vec
-	det := *one
-	addLogDet := func() {
-		kernel.Log2(&det, &det)
-		kernel.Combine(surprise, surprise, &det, 1, math.Ln2)
-		det = *one
-	}
 	kernel.Fill(surprise, -2*c.LnWeight)
 	for b := range j.mag {
-		kernel.Affine(&t, &j.variance[b], 1, c.Variance[b])
-		kernel.Div(&j.inverse[b], one, &t)
-		kernel.Mul(&t, &t, &j.perReference[b])
-		kernel.Mul(&det, &det, &t)
-		kernel.Affine(&t, &j.mag[b], 1, -c.Mean[b])
-		kernel.Mul(&j.weighted[b], &t, &j.inverse[b])
-		kernel.MulAdd(surprise, &t, &j.weighted[b], surprise)
+		kernel.DiagonalTerm(&j.inverse[b], &j.weighted[b], surprise, det, &j.mag[b], &j.variance[b], &j.perReference[b], c.Mean[b], c.Variance[b])
 		if b%factors == factors-1 {
-			addLogDet()
+			kernel.AddLog(surprise, det)
 		}
 	}
 	kernel.Dense(j.m, j.inverse, j.toM[k], kernel.Linear)
 	kernel.Dense(j.g, j.weighted, j.toG[k], kernel.Linear)
-	// Gaussian elimination: each pivot p multiplies det M, and takes g²/p from the surprise.
+	// Gaussian elimination gives det M and gᵀM⁻¹g.
 	for r := range j.g {
 		pivot := &j.m[triangle(r, r)]
-		kernel.Clamp(pivot, pivot, 1, math.MaxFloat32)
-		kernel.Mul(&det, &det, pivot)
-		kernel.Affine(&u, pivot, -1, 0)
-		kernel.Div(&u, one, &u)
-		kernel.Mul(&t, &j.g[r], &u)
-		kernel.MulAdd(surprise, &t, &j.g[r], surprise)
+		kernel.Pivot(pivot, surprise, det, &j.g[r])
 		for row := r + 1; row < len(j.g); row++ {
-			kernel.Mul(&t, &j.m[triangle(row, r)], &u)
-			kernel.MulAdd(&j.g[row], &t, &j.g[r], &j.g[row])
-			for column := r + 1; column <= row; column++ {
+			kernel.Eliminate(j.factor, &j.m[triangle(row, row)], &j.g[row], &j.m[triangle(row, r)], pivot, &j.g[r])
+			for column := r + 1; column < row; column++ {
 				cell := &j.m[triangle(row, column)]
-				kernel.MulAdd(cell, &t, &j.m[triangle(column, r)], cell)
+				kernel.MulAdd(cell, j.factor, &j.m[triangle(column, r)], cell)
 			}
 		}
 	}
-	addLogDet()
+	kernel.AddLog(surprise, det)
 }
 
 // widen raises excess to (surprise − Limit)/Span, where that is more.

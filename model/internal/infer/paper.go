@@ -57,7 +57,7 @@ func (v *View) FillPaperInputs(dst []vec, scaling *stored.Scaling) (complete uin
 	var valid, all vec
 	kernel.Fill(&all, 1)
 	v.EachPaperInput(&valid, func(k int, value *vec) {
-		standardise(&dst[k], value, scaling, k)
+		standardise(&dst[k], value, &valid, scaling, k, -infinity)
 		kernel.Mul(&all, &all, &valid)
 	})
 	return ^lanesBelow(&all, 1)

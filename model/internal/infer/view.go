@@ -10,7 +10,7 @@ import (
 )
 
 // MagsPerLn turns a change in ln(flux) into magnitudes.
-const MagsPerLn = 2.5 / math.Ln10
+const MagsPerLn = kernel.MagsPerLn
 
 const magsPerBit = MagsPerLn * math.Ln2
 
@@ -45,46 +45,20 @@ func NewView(p *stored.Photometry) *View {
 func (v *View) Load(t *schema.Tile) {
 	p := v.photometry
 	v.N, v.Flux, v.Extras, *v.Observed = t.N, t.Flux, t.Extras, vec{}
-	var soft, x vec
+	var half, x vec
 	for b, band := range p.Bands {
-		flux, err, usual, mag, noise := &t.Flux[b], &v.Err[b], &v.usual[b], &v.Mag[b], &v.Noise[b]
-
-		// σ = the given error, or else Depth·max(f/Knee, 1)^Slope
-		kernel.Affine(usual, flux, 1/band.Knee, 0)
-		kernel.Clamp(usual, usual, 1, math.MaxFloat32)
-		kernel.Log2(usual, usual)
-		kernel.Affine(usual, usual, band.Slope, 0)
-		kernel.Exp2(usual, usual)
-		kernel.Affine(usual, usual, band.Depth, 0)
-		kernel.Below(&x, &t.Err[b], math.SmallestNonzeroFloat32)
-		kernel.MulAdd(err, &x, usual, &t.Err[b])
-		kernel.Affine(&v.Known[b], &x, -1, 1)
-		kernel.Below(&x, err, infinity)
-		kernel.Add(v.Observed, v.Observed, &x)
-
-		// s = √(f² + bend²),  mag = 23.9 − 2.5·log₁₀((f + s)/2),  noise = 1.086·σ/s
-		bend := p.Bend * band.Depth
-		kernel.Clamp(mag, flux, -10*bend, math.MaxFloat32)
-		kernel.Mul(&soft, mag, mag)
-		kernel.Affine(&soft, &soft, 1, bend*bend)
-		kernel.Sqrt(&soft, &soft)
-		kernel.Combine(mag, mag, &soft, 0.5, 0.5)
-		kernel.Log2(mag, mag)
-		kernel.Affine(mag, mag, -magsPerBit, schema.ZeroPoint)
-		kernel.Div(noise, err, &soft)
-		kernel.Affine(noise, noise, MagsPerLn, 0)
-		kernel.Clamp(noise, noise, 1e-4, p.HopelessError)
-		kernel.Below(&v.Seen[b], noise, p.HopelessError)
-		kernel.Mul(&v.Known[b], &v.Known[b], &v.Seen[b])
+		flux, given := &t.Flux[b], &t.Err[b]
+		kernel.BandError(&v.Err[b], &v.usual[b], v.Observed, flux, given, band.Depth, 1/band.Knee, band.Slope)
+		kernel.AsinhMagnitude(&v.Mag[b], &v.Noise[b], &v.Seen[b], &v.Known[b], flux, &v.Err[b], given, p.Bend*band.Depth, schema.ZeroPoint, p.HopelessError)
 	}
 	// magnitude = mag − Colour, in the first reference band that is seen
-	kernel.Fill(&soft, 0.5)
+	kernel.Fill(&half, 0.5)
 	for rank, b := range slices.Backward(p.Reference) {
 		kernel.Affine(&x, &v.Mag[b], 1, -p.Bands[b].Colour)
 		if rank == len(p.Reference)-1 {
 			*v.Magnitude = x
 		}
-		kernel.IfLess(v.Magnitude, &soft, &v.Seen[b], &x, v.Magnitude)
+		kernel.IfLess(v.Magnitude, &half, &v.Seen[b], &x, v.Magnitude)
 	}
 }
 

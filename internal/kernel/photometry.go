@@ -1,0 +1,98 @@
+package kernel
+
+import "math"
+
+// The formulas that prepare photometry for the estimators.
+
+// MagsPerLn turns a change in ln(flux) into magnitudes.
+const MagsPerLn = 2.5 / math.Ln10
+
+// bandErrorLane gives a band's error: that given or, where that is 0, the usual one. It adds 1 to observed where that is finite.
+//
+//	usual = depth·max(flux·perKnee, 1)^slope
+//
+//kernel:lanewise
+func bandErrorLane(err, usual, observed *float32, flux, given float32, depth, perKnee, slope uniform) {
+	*usual = depth * exp2(clamp(slope*log2(clamp(flux*perKnee, 1, math.MaxFloat32)), -126, 127))
+	*err = ifLess(given, math.SmallestNonzeroFloat32, *usual, given)
+	*observed += ifLess(*err, math.MaxFloat32, 1, 0)
+}
+
+// asinhMagnitudeLane gives a magnitude that exists for any flux, and its error up to hopeless.
+// seen is 1 where the error is less than that, and known where the error was also given.
+//
+//	s = √(flux² + bend²)    mag = zeroPoint − 2.5·log₁₀((flux + s)/2)    noise = 1.086·err/s
+//
+//kernel:lanewise
+func asinhMagnitudeLane(mag, noise, seen, known *float32, flux, err, given float32, bend, zeroPoint, hopeless uniform) {
+	f := clamp(flux, -10*bend, math.MaxFloat32)
+	s := sqrt(f*f + bend*bend)
+	*mag = fma(log2((f+s)*0.5), -MagsPerLn*math.Ln2, zeroPoint)
+	*noise = clamp(err/s*MagsPerLn, 1e-4, hopeless)
+	*seen = ifLess(*noise, hopeless, 1, 0)
+	*known = ifLess(given, math.SmallestNonzeroFloat32, 0, *seen)
+}
+
+// featureLane sets dst to value·scale + shift within [low, high], or to 0 where valid is 0.
+//
+//kernel:lanewise
+func featureLane(dst *float32, value, valid float32, scale, shift, low, high uniform) {
+	*dst = clamp(fma(value, scale, shift), low, high) * valid
+}
+
+// missingMarksLane sets dst = mark·(1 − seen), and adds share·(seen − known) to unknown.
+//
+//kernel:planes
+func missingMarksLane(seen, known float32, dst *float32, unknown *common, mark, share uniform) {
+	*dst = mark - mark*seen
+	*unknown += share * (seen - known)
+}
+
+// The steps of scoring rows against a Gaussian whose covariance is a diagonal D plus a matrix of low rank.
+
+// bandVarianceLane gives a band's variance, which is huge if it is not seen, and 1/(variance + reference).
+//
+//kernel:lanewise
+func bandVarianceLane(variance, perReference *float32, noise, seen float32, reference uniform) {
+	const unseen = 1e6 // stands for infinity
+	*variance = unseen - unseen*seen + noise*noise
+	*perReference = 1 / (*variance + reference)
+}
+
+// diagonalTermLane takes in one band, with D = variance + own and δ = mag − mean:
+//
+//	inverse = 1/D    weighted = δ/D    surprise += δ²/D    det ·= D·perReference
+//
+//kernel:lanewise
+func diagonalTermLane(inverse, weighted, surprise, det *float32, mag, variance, perReference float32, mean, own uniform) {
+	d, offset := variance+own, mag-mean
+	*inverse = 1 / d
+	*weighted = offset * *inverse
+	*surprise += offset * *weighted
+	*det *= d * perReference
+}
+
+// pivotLane starts a step of Gaussian elimination. The pivot p, which is at least 1,
+// multiplies det and takes side²/p from surprise. It is replaced by −1/p.
+//
+//kernel:lanewise
+func pivotLane(pivot, surprise, det *float32, side float32) {
+	p := clamp(*pivot, 1, math.MaxFloat32)
+	*pivot = -1 / p
+	*surprise += side * *pivot * side
+	*det *= p
+}
+
+// eliminateLane finds the factor of a row whose cell is under a pivot from [Pivot], and applies it to the row's diagonal and its right-hand side.
+//
+//kernel:lanewise
+func eliminateLane(factor, diagonal, side *float32, cell, pivot, pivotSide float32) {
+	*factor = cell * pivot
+	*diagonal += *factor * cell
+	*side += *factor * pivotSide
+}
+
+// addLogLane adds ln det to surprise, and sets det to 1.
+//
+//kernel:lanewise
+func addLogLane(surprise, det *float32) { *surprise, *det = *surprise+math.Ln2*log2(*det), 1 }
