@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"io/fs"
 	"maps"
@@ -11,16 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// A HATS catalogue has a properties file, a list of its pixels, and its rows in
-// dataset/Norder=K/Dir=D/Npix=N.parquet, or in folders named Npix=N. A collection holds one
-// catalogue with its margins and indexes, which repeat its rows.
-
-const (
-	hatsDataset    = "dataset"
-	hatsPixelList  = "partition_info.csv"
-	hatsCollection = "collection.properties"
+	"github.com/photoz/photoz/internal/hats"
 )
 
 var (
@@ -33,52 +24,21 @@ func isOrderFolder(child fs.DirEntry) bool { return strings.HasPrefix(child.Name
 
 // isHATSExtra reports whether a name is that of a sample or a summary of the rows.
 func isHATSExtra(name string) bool {
-	return slices.Contains([]string{"data_thumbnail.parquet", "per_partition_statistics.parquet", "point_map.fits", hatsPixelList}, name) ||
-		strings.HasPrefix(name, "skymap.")
-}
-
-// readProperties returns nil if there is no such file.
-func readProperties(file string) (map[string]string, error) {
-	if info, _ := os.Stat(file); info == nil || !info.Mode().IsRegular() {
-		return nil, nil
-	}
-	data, err := (&input{path: file}).head(sampleBytes)
-	if err != nil {
-		return nil, inFile(file, err)
-	}
-	properties := map[string]string{}
-	for line := range strings.Lines(string(data)) {
-		if key, value, found := strings.Cut(line, "="); found {
-			properties[strings.TrimSpace(key)] = strings.ReplaceAll(strings.TrimSpace(value), `\`, "")
-		}
-	}
-	return properties, nil
-}
-
-// hatsProperties returns nil for a folder that is not a HATS catalogue.
-func hatsProperties(folder string) (map[string]string, error) {
-	if properties, err := readProperties(filepath.Join(folder, "hats.properties")); properties != nil || err != nil {
-		return properties, err
-	}
-	properties, err := readProperties(filepath.Join(folder, "properties")) // the older name
-	if properties["obs_collection"] == "" {
-		return nil, err
-	}
-	return properties, nil
+	return slices.Contains([]string{"data_thumbnail.parquet", "per_partition_statistics.parquet", hats.PixelList}, name) || hats.IsSkyMap(name)
 }
 
 // mainCatalogue returns the folder of a collection's catalogue, or "" if folder is no collection.
 func mainCatalogue(folder string) (string, error) {
-	file := filepath.Join(folder, hatsCollection)
-	properties, err := readProperties(file)
+	file := filepath.Join(folder, hats.CollectionFile)
+	properties, err := hats.ReadProperties(file)
 	if properties == nil {
 		return "", err
 	}
 	// The address may be that of the place where the collection was made.
-	address := properties["hats_primary_table_url"]
+	address := properties.Get(hats.PrimaryTable)
 	for _, name := range []string{address, path.Base(address)} {
 		if main := filepath.Join(folder, name); filepath.IsLocal(name) && main != filepath.Clean(folder) {
-			if found, err := hatsProperties(main); found != nil || err != nil {
+			if found, err := hats.CatalogueProperties(main); found != nil || err != nil {
 				return main, err
 			}
 		}
@@ -93,11 +53,11 @@ func (l *listing) findHATSRoot(folder string) (isDataset bool, err error) {
 		return false, err
 	}
 	candidates := []string{cmp.Or(root, folder)}
-	if full, err := filepath.Abs(folder); err == nil && filepath.Base(full) == hatsDataset {
+	if full, err := filepath.Abs(folder); err == nil && filepath.Base(full) == hats.Dataset {
 		candidates = append(candidates, filepath.Dir(full))
 	}
 	for i, candidate := range candidates {
-		if properties, err := hatsProperties(candidate); properties != nil || err != nil {
+		if properties, err := hats.CatalogueProperties(candidate); properties != nil || err != nil {
 			l.root, l.isHATS = candidate, true
 			return i > 0, err
 		}
@@ -113,14 +73,14 @@ func (l *listing) walkHATS(folder subfolder) (isHATS bool, err error) {
 	} else if inside.path != "" {
 		return true, l.walk(inside)
 	}
-	properties, err := hatsProperties(folder.path)
+	properties, err := hats.CatalogueProperties(folder.path)
 	if properties == nil {
 		return false, err
 	}
 	if folder.path != l.root && slices.Contains(hatsSupplements, properties["dataproduct_type"]) {
 		return true, nil
 	}
-	inside.path, inside.inHATS = filepath.Join(folder.path, hatsDataset), true
+	inside.path, inside.inHATS = filepath.Join(folder.path, hats.Dataset), true
 	if err := checkPixels(folder.path); err != nil {
 		return true, err
 	}
@@ -129,53 +89,30 @@ func (l *listing) walkHATS(folder subfolder) (isHATS bool, err error) {
 
 // checkPixels compares the pixels that a catalogue lists with those that are there.
 func checkPixels(folder string) error {
-	list, dataset := filepath.Join(folder, hatsPixelList), filepath.Join(folder, hatsDataset)
-	listed, err := readPixels(list)
+	list, dataset := filepath.Join(folder, hats.PixelList), filepath.Join(folder, hats.Dataset)
+	listed, err := hats.ReadPixels(list)
+	if errors.Is(err, hats.ErrPixelList) {
+		err = kindError{err, ErrFolder}
+	}
 	if listed == nil {
-		return inFile(list, err)
+		return inFile(list, withoutPath(err))
 	}
 	found, err := fs.Glob(os.DirFS(dataset), "Norder=*/Dir=*/Npix=*")
 	if err != nil {
 		return err
 	}
 	const advice = "to read the pixels that are there, name the folder %s"
-	present := map[string]bool{}
+	present := map[hats.Pixel]bool{}
 	for _, name := range found {
-		order, _, _ := strings.Cut(name, "/")
-		number, _, _ := strings.Cut(path.Base(name), ".")
-		pixel := order + ", " + number
+		pixel := hats.PixelOf(name)
 		if present[pixel] = true; !listed[pixel] {
 			return inFile(list, errorOf(ErrFolder, "it does not list %s, which may be left from an earlier version: remove that; "+advice, name, dataset))
 		}
 	}
-	for _, pixel := range slices.Sorted(maps.Keys(listed)) {
+	for _, pixel := range slices.SortedFunc(maps.Keys(listed), func(a, b hats.Pixel) int { return strings.Compare(a.String(), b.String()) }) {
 		if !present[pixel] {
 			return inFile(list, errorOf(ErrFolder, "it lists the pixel %s, which is not there: complete the copy; "+advice, pixel, dataset))
 		}
 	}
 	return nil
-}
-
-// readPixels returns the pixels of a list as "Norder=K, Npix=N", or nil if there is no list.
-func readPixels(list string) (map[string]bool, error) {
-	file, err := os.Open(list)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		return nil, err
-	}
-	if len(rows) == 0 || !slices.Contains(rows[0], "Norder") || !slices.Contains(rows[0], "Npix") {
-		return nil, errorOf(ErrFolder, "the list of pixels needs the columns Norder and Npix")
-	}
-	order, number := slices.Index(rows[0], "Norder"), slices.Index(rows[0], "Npix")
-	pixels := map[string]bool{}
-	for _, row := range rows[1:] {
-		pixels["Norder="+row[order]+", Npix="+row[number]] = true
-	}
-	return pixels, nil
 }

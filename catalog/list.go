@@ -22,6 +22,14 @@ type Location struct {
 	HATS bool
 }
 
+// PathAs returns Path with the extension of a format, in place of one that names another format or gzip.
+func (l Location) PathAs(format Format) string {
+	if extension, gzipped := extensionOf(l.Path); !gzipped && codecOf(extension) == codecOf(string(format)) {
+		return l.Path
+	}
+	return filepath.Join(filepath.Dir(l.Path), stemOf(filepath.Base(l.Path))+"."+string(format))
+}
+
 // entry is a file that is to be read.
 type entry struct {
 	Location

@@ -26,6 +26,8 @@ const Standard = "-"
 type Source struct {
 	files  []*file
 	schema *arrow.Schema
+	// narrowed says that schema leaves out some of the file's columns.
+	narrowed bool
 }
 
 // Open reads the headers of files, of the catalogues in folders, and of standard input for "-".
@@ -119,6 +121,36 @@ func (s *Source) FilesAlike() []*Source {
 	return sources
 }
 
+// FilesAlikeIn is Files, but each has the columns that choose names, in the types of Schema, beside its own metadata.
+// It fails as Batches would if the files do not fit together in those columns.
+func (s *Source) FilesAlikeIn(choose func(*arrow.Schema) ([]string, error)) ([]*Source, error) {
+	chosen, _, err := s.plan(choose)
+	if err != nil {
+		return nil, err
+	}
+	sources := s.Files()
+	for i, source := range sources {
+		metadata := source.schema.Metadata()
+		source.narrowed = chosen.NumFields() < source.schema.NumFields()
+		if i > 0 && metadata.Equal(sources[i-1].schema.Metadata()) {
+			source.schema = sources[i-1].schema
+		} else {
+			source.schema = arrow.NewSchema(chosen.Fields(), &metadata)
+		}
+	}
+	return sources, nil
+}
+
+// KeyColumns names the columns that the source's first file takes from the folders that it lies in.
+func (s *Source) KeyColumns() []string {
+	var names []string
+	f := s.files[0]
+	for i := f.table.Schema().NumFields(); i < f.schema.NumFields(); i++ {
+		names = append(names, f.schema.Field(i).Name)
+	}
+	return names
+}
+
 // Digest returns the SHA-256 of a file's content, under any gzip, or for several files that of their digests.
 // A file that repeats an earlier one under other keys holds other rows, so its digest covers its keys too.
 func (s *Source) Digest() (sum [sha256.Size]byte, err error) {
@@ -202,6 +234,11 @@ func (s *Source) plan(choose func(*arrow.Schema) ([]string, error)) (schema *arr
 	}
 	if schema.NumFields() == s.schema.NumFields() {
 		schema, names = s.schema, nil
+	}
+	if s.narrowed && names == nil {
+		for _, field := range schema.Fields() {
+			names = append(names, field.Name)
+		}
 	}
 	for i, f := range s.files[1:] {
 		if f.schema == s.files[i].schema {

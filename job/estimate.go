@@ -1,9 +1,7 @@
 package job
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -53,7 +51,7 @@ func Estimate(ctx context.Context, enricher *model.Enricher, inputs []string, ou
 	}
 
 	out := newLateOutput(catalogueAt(output), source.Rows(), options.Progress)
-	err = pipeline.Ordered(ctx, cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), source.Batches(enricher.Columns),
+	err = pipeline.Ordered(ctx, options.Workers, source.Batches(enricher.Columns),
 		func(batch arrow.RecordBatch) (result enrichedBatch, err error) {
 			defer batch.Release()
 			result.RecordBatch, result.counts, err = enricher.Enrich(batch)
@@ -77,10 +75,7 @@ func checkUnits(ctx context.Context, source *catalog.Source, enricher *model.Enr
 			if err != nil {
 				return err
 			}
-			reading, err := enricher.Reading(batch.Schema())
-			if err == nil {
-				err = reading.Check(batch)
-			}
+			err = checkBatch(batch, enricher)
 			batch.Release()
 			if err != nil {
 				return file.Explain(err)
@@ -89,6 +84,14 @@ func checkUnits(ctx context.Context, source *catalog.Source, enricher *model.Enr
 		}
 	}
 	return nil
+}
+
+func checkBatch(batch arrow.RecordBatch, enricher *model.Enricher) error {
+	reading, err := enricher.Reading(batch.Schema())
+	if err != nil {
+		return err
+	}
+	return reading.Check(batch)
 }
 
 // fewestColumns names only the photometry, unless the enricher insists on columns that it keeps.

@@ -26,11 +26,7 @@ type lateOutput struct {
 }
 
 func newLateOutput(create createFunc, total int64, progress Progress) *lateOutput {
-	if progress == nil {
-		progress = func(int64, int64) {}
-	}
-	progress(0, total)
-	return &lateOutput{create: create, progress: progress, total: total}
+	return &lateOutput{create: create, progress: progress.start(total), total: total}
 }
 
 func catalogueAt(path string) createFunc {

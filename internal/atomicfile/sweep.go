@@ -27,19 +27,20 @@ var swept sync.Map
 func sweepOnce(dir string) {
 	if full, err := filepath.Abs(dir); err == nil {
 		once, _ := swept.LoadOrStore(full, new(sync.Once))
-		once.(*sync.Once).Do(func() { sweep(dir) })
+		once.(*sync.Once).Do(func() { Sweep(dir, time.Now().Add(-otherMachineAge)) })
 	}
 }
 
-// sweep removes the unfinished files of killed runs. One that cannot be removed is no reason to fail this run.
-func sweep(dir string) {
+// Sweep removes the unfinished files of killed runs: this machine's, and those of others that were last written
+// before the given time. One that cannot be removed is no reason to fail this run.
+func Sweep(dir string, before time.Time) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if unfinished, _ := filepath.Match(UnfinishedPattern, entry.Name()); !unfinished || !entry.Type().IsRegular() {
 			continue
 		}
 		info, err := entry.Info()
-		if err == nil && (strings.HasPrefix(entry.Name(), ownPrefix()) || time.Since(info.ModTime()) > otherMachineAge) {
+		if err == nil && (strings.HasPrefix(entry.Name(), ownPrefix()) || info.ModTime().Before(before)) {
 			removeUnlocked(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -48,12 +48,17 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newSite(tb testing.TB) *site {
+func newSiteWithoutBroker(tb testing.TB) *site {
 	s := &site{TB: tb, dir: tb.TempDir(), binary: os.Getenv("TEST_PHOTOZ_BINARY")}
 	if _, err := os.Stat(s.binary); err != nil {
 		s.binary = filepath.Join(s.dir, "photoz")
 		s.execute(exec.Command("go", "build", "-o", s.binary, "../../cmd/photoz"))
 	}
+	return s
+}
+
+func newSite(tb testing.TB) *site {
+	s := newSiteWithoutBroker(tb)
 	s.address = fmt.Sprint("127.0.0.1:", freePort())
 	if *apache {
 		s.Cleanup(func() { s.script("stop") })
