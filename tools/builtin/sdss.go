@@ -20,7 +20,7 @@ type part struct {
 	path  string
 	input schema.Options
 	// shifts are magnitudes to add to ugriz, which put the part on the scale of the first two parts:
-// model magnitudes, dereddened as the releases before DR13 did it.
+	// model magnitudes, dereddened as the releases before DR13 did it.
 	shifts [5]float64
 	weight float32
 	// classOf labels a row of a part that has no classes.
@@ -98,7 +98,7 @@ func (p part) read(folder string, layout schema.Layout) (arrow.RecordBatch, erro
 			if p.classOf == nil {
 				class = labels.Class[row]
 			} else {
-				class = p.classOf(2.5*math.Log10(float64(tile.Flux[1][lane]/max(tile.Flux[0][lane], 1e-9))))
+				class = p.classOf(2.5 * math.Log10(float64(tile.Flux[1][lane]/max(tile.Flux[0][lane], 1e-9))))
 			}
 			values := []float32{float32(z), p.weight * classWeights[class]}
 			for b := range tile.Flux {

@@ -9,7 +9,11 @@ import (
 )
 
 // The levels at the ends of the central intervals.
-const Low68, High68, low95, high95 = 0.16, 0.84, 0.025, 0.975
+const (
+	Low68         = 0.16
+	High68        = 0.84
+	low95, high95 = 0.025, 0.975
+)
 
 const maxLevels = 32
 

@@ -8,10 +8,9 @@ import (
 	"github.com/photoz/photoz/setting"
 )
 
-const (
-	settingZeroPoints setting.Name = "ZeroPoints"
-	maxZeroPoint                   = 10 // magnitudes
-)
+const settingZeroPoints setting.Name = "ZeroPoints"
+
+const maxZeroPoint = 10 // magnitudes
 
 // ZeroPoints gives each band's: the named one, or else the one in base, which may be nil.
 func ZeroPoints(base []float32, named map[string]float64, layout schema.Layout) ([]float32, error) {

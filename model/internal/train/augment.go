@@ -231,15 +231,15 @@ func (a *augmenter) changeErrors() {
 func (a *augmenter) deepen(lane int, factor float32) {
 	bands := a.photometry.Order
 	cut := 1 + a.random.below(len(bands)-1)
-	switch {
-	case a.random.chance(0.5):
-		a.scaleErrors(lane, bands, 1, factor)
-	case a.random.chance(0.5):
-		a.scaleErrors(lane, bands, 0.5, factor)
-	case a.random.chance(0.5):
+	switch a.random.below(8) {
+	case 0:
 		a.scaleErrors(lane, bands[:cut], 1, factor)
-	default:
+	case 1:
 		a.scaleErrors(lane, bands[cut:], 1, factor)
+	case 2, 3:
+		a.scaleErrors(lane, bands, 0.5, factor)
+	default:
+		a.scaleErrors(lane, bands, 1, factor)
 	}
 }
 
