@@ -88,7 +88,10 @@ func classGradientLane(p *float32, allowed float32, importance, share, weight co
 func addSquaresLane(x float32, sum *common) { *sum += x * x }
 
 // The shares of Adam's two running means that each step keeps.
-const Beta1, Beta2 = 0.9, 0.99
+const (
+	Beta1 = 0.9
+	Beta2 = 0.99
+)
 
 // adamLane makes one step of AdamW, with g = clip·grad, and clears grad:
 //

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -122,7 +123,7 @@ func (a arm64) shift(dst, x reg, bits int) {
 	if bits < 0 {
 		e, bits = encoding{"sshr", 0x4f000400 | uint32(64+bits)<<16}, -bits
 	}
-	a.word(e, fmt.Sprint("v%d.4s, v%d.4s, #", bits), dst, x)
+	a.word(e, "v%d.4s, v%d.4s, #"+strconv.Itoa(bits), dst, x)
 }
 
 func (a arm64) tag(x, keep, label reg) { a.bitwise("VBIF", x, label, keep) }
