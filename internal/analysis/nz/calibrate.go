@@ -34,56 +34,65 @@ const (
 	// It is below 1 because networks and templates share what they learn between bins.
 	learntNoise = 0.7
 	// leastError is the bias that spectra cannot show.
-	leastError = 0.0005
+	leastError = 0.0003
 	// uncoveredError is the bias of the p(z) of galaxies that have no spectra like them.
-	uncoveredError = 0.03
+	uncoveredError = 0.02
 )
 
-// A check is how far the spectra say that a stack's mean is too low, and the variance of that. Both are over 1+z.
-type check struct{ offset, variance float64 }
+// A check is what the spectra say of a stack's bias, in units of the rms width of its p(z).
+type check struct {
+	offset, variance float64
+	// scatter is the variance of one spectrum's residual. A few rare outliers make most of it, and
+	// a small sample often has none, so it is at least the 1 that the p(z) predict.
+	scatter float64
+}
 
 // Calibrate gives each bin's mean. That of a bin with no rows is zero.
 func Calibrate(bins []Bin) []Mean {
-	means, checks := make([]Mean, len(bins)), make([]check, len(bins))
-	for i, b := range bins {
-		checks[i].variance = math.Inf(1)
-		if b.Rows > 0 {
-			means[i] = Mean{Stacked: b.means / b.Weight, EffectiveSpectra: densityratio.EffectiveRows(b.Spectra.Weights)}
-			checks[i] = b.check(means[i])
-		}
+	checks, means := make([]check, len(bins)), make([]Mean, len(bins))
+	for i := range bins {
+		checks[i] = bins[i].check()
 	}
 	for i, bias := range shrink(checks) {
-		if b, m := &bins[i], &means[i]; b.Rows > 0 {
-			scale, width := 1+m.Stacked, b.variances/b.Weight
-			m.Z = max(m.Stacked+scale*bias.offset, 0)
-			m.Err = math.Sqrt(learntNoise*learntNoise*width/max(m.EffectiveSpectra, 1) +
-				width*b.squares/(b.Weight*b.Weight) + // the bin's own rows are a finite draw from their p(z)
-				scale*scale*(bias.variance+leastError*leastError+math.Pow(uncoveredError*b.Uncovered, 2)))
+		b := &bins[i]
+		if b.Rows == 0 {
+			continue
 		}
+		m := Mean{Stacked: b.means / b.Weight, EffectiveSpectra: densityratio.EffectiveRows(b.Spectra.Weights)}
+		m.Z = max(m.Stacked+b.width()*bias.offset, 0)
+		// The second part is for the bin's own rows, which are a finite draw from their p(z).
+		finite := (learntNoise*learntNoise/max(m.EffectiveSpectra, 1) + b.squares/(b.Weight*b.Weight)) * (1 + checks[i].scatter) / 2
+		m.Err = math.Hypot(b.width()*math.Sqrt(finite+bias.variance), (1+m.Z)*math.Hypot(leastError, uncoveredError*b.Uncovered))
+		means[i] = m
 	}
 	return means
 }
 
-// check averages the spectra's residuals. A few rare outliers make most of their variance, and
-// a small sample often has none, so the variance is at least the one that the p(z) predict.
-func (b *Bin) check(m Mean) check {
-	s, scale := b.Spectra, 1+m.Stacked
-	if len(s.Z) == 0 {
-		return check{0, math.Inf(1)}
+// width is the rms width of the rows' p(z).
+func (t *Tally) width() float64 { return max(math.Sqrt(t.variances/t.Weight), 1e-6) }
+
+// check averages the spectra's residuals.
+func (b *Bin) check() check {
+	s := b.Spectra
+	if b.Rows == 0 || len(s.Z) == 0 {
+		return check{variance: math.Inf(1), scatter: 1}
 	}
 	residuals := floats.SubTo(make([]float64, len(s.Z)), s.Z, s.ZMean)
+	floats.Scale(1/b.width(), residuals)
 	offset, total, variance := stat.Mean(residuals, s.Weights), floats.Sum(s.Weights), 0.0
 	for i, r := range residuals {
 		variance += math.Pow(s.Weights[i]/total*(r-offset), 2)
 	}
-	return check{offset / scale, max(variance, b.variances/b.Weight/m.EffectiveSpectra, 1e-12) / (scale * scale)}
+	effective := densityratio.EffectiveRows(s.Weights)
+	scatter := max(variance*effective, 1)
+	return check{offset, scatter / effective, scatter}
 }
 
 // shrink gives the posterior mean and variance of each bin's bias. The biases are taken to be drawn from
 // N(0, τ²), with one τ for all bins and a prior that is even in ln τ. Where the checks are all within
 // their errors τ is small, and their noise is kept out of the answer; a model that is wrong is corrected in full.
 func shrink(checks []check) []check {
-	const leastTau, mostTau, steps = 1e-4, 0.1, 60
+	const leastTau, mostTau, steps = 5e-4, 2, 60
 	taus, lnOdds := floats.LogSpan(make([]float64, steps), leastTau, mostTau), make([]float64, steps)
 	for k, tau := range taus {
 		for _, c := range checks {
@@ -100,7 +109,7 @@ func shrink(checks []check) []check {
 			mean += p * trust * c.offset
 			square += p * (trust*trust*c.offset*c.offset + (1-trust)*tau*tau)
 		}
-		biases[i] = check{mean, square - mean*mean}
+		biases[i] = check{offset: mean, variance: square - mean*mean}
 	}
 	return biases
 }

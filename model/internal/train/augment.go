@@ -101,7 +101,7 @@ func (a *augmenter) pick(b *nn.Batch) {
 		id := a.order[a.used]
 		a.ids[lane], a.used = id, a.used+1
 		a.rows.place(a.tile, lane, id)
-		b.Target[lane], b.Weight[lane] = 1+a.rows.z[id], a.rows.weight[id]
+		b.Target[lane], b.Weight[lane] = 1+a.rows.z[id], a.rows.lossWeight[id]
 		if kind := a.rows.kind[id]; kind != unlabelled {
 			b.Classes[0][kind][lane] = typeWeight
 		}

@@ -38,7 +38,8 @@ type sample struct {
 	bands, extras int
 	cells         []float32 // for each row: fluxes, errors as in a schema.Tile, extra inputs
 	z, weight     []float32
-	kind          []int8 // an index into the types, or unlabelled
+	lossWeight    []float32 // what the density networks are given in place of weight
+	kind          []int8    // an index into the types, or unlabelled
 	class         []classSet
 
 	template []int32 // the best at the known redshift, or unlabelled
@@ -76,14 +77,14 @@ func (s *sample) count(k int) (n int) {
 	return n
 }
 
-// normaliseWeights gives them a mean of 1.
-func (s *sample) normaliseWeights() {
+// normalise gives weights a mean of 1.
+func normalise(weights []float32) {
 	total := 0.0
-	for _, w := range s.weight {
+	for _, w := range weights {
 		total += float64(w)
 	}
-	for id, w := range s.weight {
-		s.weight[id] = float32(float64(w) * float64(s.len()) / total)
+	for id, w := range weights {
+		weights[id] = float32(float64(w) * float64(len(weights)) / total)
 	}
 }
 

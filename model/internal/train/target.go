@@ -57,6 +57,6 @@ func (t *trainer) readTarget(ctx context.Context, input schema.Options, settle f
 	for _, count := range copies {
 		rows.weight = append(rows.weight, float32(count))
 	}
-	rows.normaliseWeights()
+	normalise(rows.weight)
 	return rows, nil
 }

@@ -176,7 +176,7 @@ func (t *trainer) calibrateTemplates(ctx context.Context, ids []int, calibrate f
 func (t *trainer) learnResiduals() error {
 	const wellFitted = 0.99
 	var galaxies, quasars weightedValues
-	residuals := make([]values, t.rows.bands)
+	residuals := make([]weightedValues, t.rows.bands)
 	var residual, valid vec
 	err := t.answer(t.model, t.calibrators(), func(e *infer.Engine, ids []int) {
 		e.ReducedChi2(&residual)
@@ -190,7 +190,11 @@ func (t *trainer) learnResiduals() error {
 		}
 		for b := range residuals {
 			e.Residual(&residual, &valid, b)
-			residuals[b].add(residual[:len(ids)], &valid)
+			for i, id := range ids {
+				if valid[i] > 0 {
+					residuals[b].add(residual[i], t.rows.weight[id])
+				}
+			}
 		}
 	})
 	templates := t.model.Templates

@@ -86,3 +86,10 @@ func (v weightedValues) quantile(level float64) float32 {
 	stat.SortWeighted(v.x, v.weight)
 	return float32(stat.Quantile(level, stat.Empirical, v.x, v.weight))
 }
+
+func (v weightedValues) mean() float32 {
+	if len(v.x) == 0 {
+		return 0
+	}
+	return float32(stat.Mean(v.x, v.weight))
+}

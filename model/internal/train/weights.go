@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,7 +15,8 @@ import (
 // settleWeights makes the training rows resemble the target, if there is one, and notes what the weights cost.
 func (t *trainer) settleWeights(ctx context.Context) (err error) {
 	rows, card := t.rows, &t.model.Provenance
-	rows.normaliseWeights()
+	normalise(rows.weight)
+	rows.lossWeight = slices.Clone(rows.weight)
 	if t.Target != nil {
 		// The layout remembers the training file's settings, so the target is read as the finished model would read it.
 		input := schema.Options{SkipUnitCheck: t.Input.SkipUnitCheck}
@@ -25,9 +27,13 @@ func (t *trainer) settleWeights(ctx context.Context) (err error) {
 		if err != nil {
 			return setting.Errorf("%w: check the units and magnitude system of %s, or find spectra of galaxies like its own", err, settingTarget)
 		}
+		// The ratio depends on photometry alone, so it leaves p(z | photometry) as it is. For the networks it only says where
+		// to try hardest, at the price of fewer effective rows, and they do best with its square root.
 		for rank, id := range rows.shuffled {
 			rows.weight[id] = float32(ratio.Weights[rank])
+			rows.lossWeight[id] = float32(math.Sqrt(float64(rows.lossWeight[id]) * ratio.Weights[rank]))
 		}
+		normalise(rows.lossWeight)
 		card.Uncovered = ratio.Uncovered
 	}
 	if t.Target != nil || slices.Min(rows.weight) < slices.Max(rows.weight) {

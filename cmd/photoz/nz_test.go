@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestNZPage(t *testing.T) { follow(t, "docs/nz.md", nil) }
