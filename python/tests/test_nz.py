@@ -11,7 +11,7 @@ from astropy.table import Table
 
 def test_every_output_has_the_means(photoz, mock, tmp_path):
     photoz("simulate", "--survey", "sdss", "--rows", 2000, "--seed", 4, "-o", tmp_path / "spectra.csv")
-    outputs = "-o nz.fits --qp nz.pq --samples samples.parquet --row-bins rows.csv --json".split()
+    outputs = ["-o", "nz.fits", "--qp", "nz.pq", "--samples", "samples.parquet", "--row-bins", "rows.csv", "--json"]
     done = photoz(
         "nz", mock, "--model", "sdss", "--spectra", "spectra.csv", "--bins", "0,0.1,0.2,9,10", *outputs, cwd=tmp_path
     )
