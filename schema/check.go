@@ -96,7 +96,7 @@ func (b *bandReading) examine(batch arrow.RecordBatch) evidence {
 
 // isFloat tells a stored −Inf, which is one junk value, from unreadable text.
 func (b *bandReading) isFloat(batch arrow.RecordBatch) bool {
-	return arrow.IsFloating(batch.Column(b.value.column).DataType().ID())
+	return arrow.IsFloating(b.value.in(batch, nil).DataType().ID())
 }
 
 // isPlaceholder reports whether a stored value could be a sentinel or a filler.

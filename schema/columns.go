@@ -16,7 +16,9 @@ import (
 type source struct {
 	// name is for people: the column's, with the element if there is one.
 	name   string
-	column int
+	column int // among the names of its columns
+	// member is nil unless the column is a field of a struct.
+	member *member
 	// element is −1 for a scalar column.
 	element int
 	// width is the length that the vector must have, or 0 for any.
@@ -28,20 +30,32 @@ func (s source) found() bool { return s.name != "" }
 // columns finds a schema's columns by name, forgiving letter case and spaces.
 type columns struct {
 	schema *arrow.Schema
-	names  []string // without surrounding spaces
+	names  []string // without surrounding spaces: the schema's, and then the members'
 	folded map[string][]int
+
+	members []member
+	structs []string // by their full names
+	scope   string
 }
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 func indexColumns(s *arrow.Schema) *columns {
-	c := &columns{schema: s, names: make([]string, s.NumFields()), folded: make(map[string][]int, s.NumFields())}
-	for i := range c.names {
+	c := &columns{schema: s, names: make([]string, s.NumFields())}
+	for i := range s.NumFields() {
 		c.names[i] = strings.TrimSpace(s.Field(i).Name)
-		key := fold(c.names[i])
+		c.addMembers(c.names[i], member{field: s.Field(i), column: i})
+	}
+	c.index()
+	return c
+}
+
+func (c *columns) index() {
+	c.folded = make(map[string][]int, len(c.names))
+	for i, name := range c.names {
+		key := fold(name)
 		c.folded[key] = append(c.folded[key], i)
 	}
-	return c
 }
 
 // like returns the columns of this name in any letter case.
@@ -62,7 +76,7 @@ func (c *columns) one(name string, candidates []int) (source, error) {
 	case 0:
 		return source{}, nil
 	case 1:
-		return source{name: c.names[candidates[0]], column: candidates[0], element: -1}, nil
+		return source{name: c.names[candidates[0]], column: candidates[0], member: c.memberAt(candidates[0]), element: -1}, nil
 	}
 	return source{}, fmt.Errorf("columns %d (%q) and %d (%q) could both be %q: rename or remove one",
 		candidates[0]+1, c.names[candidates[0]], candidates[1]+1, c.names[candidates[1]], name)
@@ -70,6 +84,7 @@ func (c *columns) one(name string, candidates []int) (source, error) {
 
 // find looks for a column NAME or an element NAME[i].
 func (c *columns) find(name string) (source, error) {
+	name = c.local(name)
 	if candidates := c.like(name); len(candidates) > 0 {
 		return c.one(name, candidates)
 	}
@@ -85,6 +100,7 @@ func (c *columns) find(name string) (source, error) {
 }
 
 func (c *columns) findElement(name string, element, width int) (source, error) {
+	name = c.local(name)
 	s, err := c.one(name, c.like(name))
 	if s.found() {
 		s.name, s.element, s.width = fmt.Sprintf("%s[%d]", s.name, element), element, width
@@ -122,7 +138,7 @@ func (c *columns) listing() string {
 }
 
 func (c *columns) isVector(s source) bool {
-	_, ok := c.schema.Field(s.column).Type.(arrow.ListLikeType)
+	_, ok := c.field(s).Type.(arrow.ListLikeType)
 	return ok
 }
 
@@ -131,7 +147,7 @@ func (c *columns) unitText(s source) string {
 	if !s.found() {
 		return ""
 	}
-	text, _ := c.schema.Field(s.column).Metadata.GetValue(FieldUnit)
+	text, _ := c.field(s).Metadata.GetValue(FieldUnit)
 	return strings.Trim(text, " -")
 }
 
@@ -140,7 +156,7 @@ func (c *columns) checkNumeric(s source) error {
 	if !s.found() {
 		return nil
 	}
-	name, t := c.names[s.column], c.schema.Field(s.column).Type
+	name, t := c.names[s.column], c.field(s).Type
 	list, isList := t.(arrow.ListLikeType)
 	fixed, isFixed := t.(*arrow.FixedSizeListType)
 	switch {
@@ -175,6 +191,7 @@ func bandIn(name, pattern string) (string, bool) {
 // findBand finds a band's column by a pattern with {band}. When the file or the
 // model has both U and u, strict keeps one from being taken for the other.
 func (c *columns) findBand(pattern, band string, strict bool) (source, error) {
+	pattern = c.local(pattern)
 	name := expand(pattern, band)
 	candidates := c.like(name)
 	if len(candidates) == 0 {

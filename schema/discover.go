@@ -25,9 +25,12 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 		return nil, setting.Errorf("%s does not show which bands there are: list them with %s, or name a preset with %s", settingColumns.To(o.Columns), settingBands, settingSurvey)
 	}
 	c := indexColumns(s)
-	bands := c.bandsMatching(cmp.Or(o.Columns, native.pattern), o)
-	if len(bands) == 0 && !o.namesColumns() {
-		bands = c.bandsMatching(nativeFlux.pattern, o)
+	bands := c.namedBands(o)
+	// If several structs have bands, Resolve asks which is meant.
+	for _, scope := range c.structs[:min(len(c.structs), mostScopes)] {
+		if named := c.scopeOf(o.Columns); len(bands) == 0 && named == "" || named == scope {
+			bands = c.within(scope).namedBands(o)
+		}
 	}
 	if o.Translation != nil || len(bands) == 0 && !o.namesColumns() {
 		if numbered, err := numberedBands(s, o); err != nil || numbered != nil {
@@ -49,6 +52,16 @@ func FindBands(s *arrow.Schema, o Options) ([]string, error) {
 	})
 	bands = slices.Compact(bands)
 	return bands, Layout{Bands: bands}.Validate()
+}
+
+// namedBands returns the bands of the options' pattern, or else of the native ones.
+func (c *columns) namedBands(o Options) []string {
+	o.Columns, o.ErrorColumns, o.IvarColumns, o.ExtinctionColumns = c.local(o.Columns), c.local(o.ErrorColumns), c.local(o.IvarColumns), c.local(o.ExtinctionColumns)
+	bands := c.bandsMatching(cmp.Or(o.Columns, native.pattern), o)
+	if len(bands) == 0 && !o.namesColumns() {
+		return c.bandsMatching(nativeFlux.pattern, o)
+	}
+	return bands
 }
 
 // numberedBands names the bands of an EAZY catalogue, and those that the options add.

@@ -33,7 +33,7 @@ func FindID(s *arrow.Schema, named string, l Layout, o Options) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	field := s.Field(id.column)
+	field := s.Field(id.outer())
 	if _, nested := field.Type.(arrow.NestedType); nested {
 		return "", setting.Errorf("column %q has type %s, which is no id: name one of numbers or text with %s", field.Name, field.Type, settingIDColumn)
 	}

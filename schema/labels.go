@@ -66,7 +66,7 @@ func FindRedshift(s *arrow.Schema, named string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if z.element >= 0 {
+	if z.element >= 0 || z.member != nil {
 		return z.name, nil
 	}
 	return s.Field(z.column).Name, nil
@@ -101,6 +101,9 @@ func (c *columns) guessRedshift() (source, error) {
 	var candidates []int
 	for _, name := range redshiftSpellings {
 		candidates = append(candidates, c.like(name)...)
+	}
+	if z, err := c.onlyMember(ColumnZSpec); candidates == nil && len(c.like("z")) == 0 && (err != nil || z.found()) {
+		return z, err
 	}
 	// Beside a column r or i, a z in the same letter case is a band too.
 	siblings := slices.Concat(c.like("r"), c.like("i"))
@@ -209,7 +212,12 @@ func readText(batch arrow.RecordBatch, s source) []string {
 	// Arrow's strings point into the batch's buffers, so each distinct one is copied.
 	copies := map[string]string{}
 	for row := range texts {
-		text := strings.TrimFunc(textAt(batch.Column(s.column), row), isPadding)
+		valid := true
+		column := s.in(batch, func(around arrow.Array) { valid = valid && around.IsValid(row) })
+		if !valid {
+			continue
+		}
+		text := strings.TrimFunc(textAt(column, row), isPadding)
 		if _, ok := copies[text]; !ok {
 			kept := strings.Clone(text)
 			if copies[kept] = kept; novalue.IsLabel(text) {

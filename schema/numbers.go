@@ -38,7 +38,7 @@ func holdsNumbers(t arrow.DataType) bool {
 // readNumbers reads n rows from start, each times scale, into dst, and NaN into
 // the other lanes. It scales before it narrows: cgs fluxes need the range.
 func readNumbers(batch arrow.RecordBatch, s source, start, n int, scale float64, dst *kernel.Vec) {
-	column := batch.Column(s.column)
+	column := s.in(batch, nil)
 	flat, first, stride := column, start, 1
 	if list, ok := column.(*array.List); ok {
 		flat, first, stride = evenVectors(list, s, start, n)
@@ -58,6 +58,9 @@ func readNumbers(batch arrow.RecordBatch, s source, start, n int, scale float64,
 		var wide [kernel.Lanes]float64
 		readWide(batch, s, start, wide[:n])
 		narrow(dst[:n], wide[:], 1, scale)
+	}
+	if s.member != nil {
+		s.in(batch, func(around arrow.Array) { blankNulls(around, start, n, dst) })
 	}
 	for lane := n; lane < kernel.Lanes; lane++ {
 		dst[lane] = float32(null)
@@ -119,7 +122,7 @@ func readWide(batch arrow.RecordBatch, s source, start int, dst []float64) {
 	for i := range rows {
 		rows[i], dst[i] = start+i, null
 	}
-	a := batch.Column(s.column)
+	a := s.in(batch, func(around arrow.Array) { dropNulls(around, rows) })
 	dropNulls(a, rows)
 	if list, ok := a.(array.ListLike); ok {
 		for i, row := range rows {

@@ -56,7 +56,7 @@ func ResolveRedshifts(s *arrow.Schema, by setting.Name, named string) (*Redshift
 	if err = cmp.Or(err, c.checkNumeric(z)); err != nil {
 		return nil, err
 	}
-	return &RedshiftReading{z, s.Field(z.column).Name}, nil
+	return &RedshiftReading{z, s.Field(z.outer()).Name}, nil
 }
 
 // Read copies a batch's redshifts, with NaN for those that are not usable.

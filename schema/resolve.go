@@ -57,20 +57,42 @@ func Resolve(s *arrow.Schema, l Layout, o Options) (*Reading, error) {
 	if err := errors.Join(o.Validate(), l.Validate()); err != nil {
 		return nil, err
 	}
+	c, named := indexColumns(s), o.Columns
+	if !o.namesColumns() {
+		named = l.Training.Columns
+	}
+	if scope := c.scopeOf(named); scope != "" {
+		c = c.within(scope)
+	}
+	reading, _, err := c.resolve(l, o)
+	if c.scope == "" && errors.Is(err, ErrNoPhotometry) {
+		return c.resolveInStructs(l, o, err)
+	}
+	return reading, err
+}
+
+// resolve also returns the pattern, if it came as far as to choose one.
+func (c *columns) resolve(l Layout, o Options) (_ *Reading, pattern string, err error) {
 	survey, err := l.survey()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	r := &resolver{columns: indexColumns(s), layout: l, survey: survey}
+	r := &resolver{columns: c, layout: l, survey: survey}
 	if err := r.readBandOptions(o); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	m, err := r.chooseWith(o)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
+	reading, err := r.read(m, o)
+	return reading, m.pattern, err
+}
+
+func (r *resolver) read(m match, o Options) (*Reading, error) {
+	l := r.layout
 	reading := &Reading{
-		schema: s, pattern: m.pattern, bands: make([]bandReading, len(l.Bands)),
+		schema: r.schema, pattern: m.pattern, bands: make([]bandReading, len(l.Bands)),
 		ordered: inWavelengthOrder(l.Bands), skipCheck: o.SkipUnitCheck,
 	}
 	for b := range reading.bands {
@@ -152,6 +174,7 @@ func (r *resolver) chooseWith(o Options) (match, error) {
 
 // mapBands starts an attempt to read the file by some options.
 func (r *resolver) mapBands(o Options, byBand map[string]BandColumn) error {
+	o.Columns = r.local(o.Columns)
 	r.options, r.mapped = o, make([]BandColumn, len(r.layout.Bands))
 	return eachBand(r, settingBandColumns, byBand, func(b int, c BandColumn) { r.mapped[b] = c })
 }
@@ -220,7 +243,7 @@ func columnNames(s *arrow.Schema, sources []source) []string {
 	var used []int
 	for _, source := range sources {
 		if source.found() {
-			used = append(used, source.column)
+			used = append(used, source.outer())
 		}
 	}
 	slices.Sort(used)
