@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -17,6 +16,8 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 	"github.com/spf13/pflag"
+
+	"github.com/photoz/photoz/setting"
 )
 
 // DefaultConnectTimeout is how long the first connection to Kafka may take.
@@ -36,6 +37,19 @@ type Kafka struct {
 	PasswordFile   string
 	AllowPlaintext bool // lets SASL PLAIN leave this machine without TLS
 }
+
+// The settings that errors name.
+const (
+	settingBrokers        setting.Name = "Kafka.Brokers"
+	settingTLS            setting.Name = "Kafka.TLS"
+	settingCAFile         setting.Name = "Kafka.CAFile"
+	settingCertFile       setting.Name = "Kafka.CertFile"
+	settingKeyFile        setting.Name = "Kafka.KeyFile"
+	settingSASL           setting.Name = "Kafka.SASL"
+	settingUser           setting.Name = "Kafka.User"
+	settingPasswordFile   setting.Name = "Kafka.PasswordFile"
+	settingAllowPlaintext setting.Name = "Kafka.AllowPlaintext"
+)
 
 // Secret is a string that prints and logs as a placeholder.
 type Secret string
@@ -69,12 +83,12 @@ func BindKafka(flags *pflag.FlagSet, k *Kafka) {
 // Addresses returns the brokers, checked and without surrounding spaces.
 func (k Kafka) Addresses() ([]string, error) {
 	if len(k.Brokers) == 0 {
-		return nil, errors.New("no broker given: set --brokers HOST:PORT")
+		return nil, setting.Errorf("no broker given: set %s to HOST:PORT", settingBrokers)
 	}
 	addresses := make([]string, len(k.Brokers))
 	for i, broker := range k.Brokers {
 		if strings.Contains(broker, "@") {
-			return nil, errors.New("--brokers takes HOST:PORT only: give credentials with --sasl-user and --sasl-password-file")
+			return nil, setting.Errorf("%s takes HOST:PORT only: give credentials with %s and %s", settingBrokers, settingUser, settingPasswordFile)
 		}
 		addresses[i] = strings.TrimSpace(broker)
 		host, port, err := net.SplitHostPort(addresses[i])
@@ -82,7 +96,7 @@ func (k Kafka) Addresses() ([]string, error) {
 			_, err = strconv.ParseUint(port, 10, 16)
 		}
 		if err != nil || host == "" {
-			return nil, fmt.Errorf("--brokers: %q is not HOST:PORT, such as 127.0.0.1:9092", broker)
+			return nil, setting.Errorf("%s: %q is not HOST:PORT, such as 127.0.0.1:9092", settingBrokers, broker)
 		}
 	}
 	return addresses, nil
@@ -101,20 +115,20 @@ func (k Kafka) TLSConfig() (*tls.Config, error) {
 	if k.CAFile != "" {
 		pem, err := os.ReadFile(k.CAFile)
 		if err != nil {
-			return nil, fmt.Errorf("--tls-ca: %w", err)
+			return nil, setting.Errorf("%s: %w", settingCAFile, err)
 		}
 		settings.RootCAs = x509.NewCertPool()
 		if !settings.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--tls-ca: %s holds no PEM certificate", k.CAFile)
+			return nil, setting.Errorf("%s: %s holds no PEM certificate", settingCAFile, k.CAFile)
 		}
 	}
 	if (k.CertFile == "") != (k.KeyFile == "") {
-		return nil, errors.New("--tls-cert and --tls-key go together: give both")
+		return nil, setting.Errorf("%s and %s go together: give both", settingCertFile, settingKeyFile)
 	}
 	if k.CertFile != "" {
 		pair, err := tls.LoadX509KeyPair(k.CertFile, k.KeyFile)
 		if err != nil {
-			return nil, fmt.Errorf("--tls-cert %s with --tls-key %s: %w", k.CertFile, k.KeyFile, err)
+			return nil, setting.Errorf("%s with %s: %w", settingCertFile.To(k.CertFile), settingKeyFile.To(k.KeyFile), err)
 		}
 		settings.Certificates = []tls.Certificate{pair}
 	}
@@ -125,7 +139,7 @@ func (k Kafka) TLSConfig() (*tls.Config, error) {
 func (k Kafka) Mechanism() (sasl.Mechanism, error) {
 	if k.SASL == "" {
 		if k.User != "" || k.Password != "" || k.PasswordFile != "" {
-			return nil, errors.New("a SASL user or password is set without a mechanism: add --sasl plain, scram-sha-256 or scram-sha-512")
+			return nil, setting.Errorf("a SASL user or password is set without a mechanism: add %s, scram-sha-256 or scram-sha-512", settingSASL.To("plain"))
 		}
 		return nil, nil
 	}
@@ -134,13 +148,13 @@ func (k Kafka) Mechanism() (sasl.Mechanism, error) {
 		return nil, err
 	}
 	if k.User == "" || password == "" {
-		return nil, fmt.Errorf("--sasl needs --sasl-user, and a password in --sasl-password-file or %s", Variable("sasl-password"))
+		return nil, setting.Errorf("%s needs %s, and a password in %s or %s", settingSASL, settingUser, settingPasswordFile, Variable("sasl-password"))
 	}
 	var hash scram.Algorithm
 	switch strings.ToLower(k.SASL) {
 	case "plain":
 		if !k.usesTLS() && !k.AllowPlaintext && slices.ContainsFunc(k.Brokers, remote) {
-			return nil, errors.New("--sasl plain would send the password unencrypted: add --tls, or --sasl-allow-plaintext on a network you trust")
+			return nil, setting.Errorf("%s would send the password unencrypted: add %s, or %s on a network you trust", settingSASL.To("plain"), settingTLS, settingAllowPlaintext)
 		}
 		return plain.Mechanism{Username: k.User, Password: password}, nil
 	case "scram-sha-256":
@@ -148,7 +162,7 @@ func (k Kafka) Mechanism() (sasl.Mechanism, error) {
 	case "scram-sha-512":
 		hash = scram.SHA512
 	default:
-		return nil, fmt.Errorf("--sasl: unknown mechanism %q; use plain, scram-sha-256 or scram-sha-512", k.SASL)
+		return nil, setting.Errorf("%s: unknown mechanism %q; use plain, scram-sha-256 or scram-sha-512", settingSASL, k.SASL)
 	}
 	mechanism, err := scram.Mechanism(hash, k.User, password)
 	if err != nil {
@@ -163,11 +177,11 @@ func (k Kafka) password() (string, error) {
 		return string(k.Password), nil
 	}
 	if k.Password != "" {
-		return "", fmt.Errorf("both --sasl-password-file and %s are set: keep one", Variable("sasl-password"))
+		return "", setting.Errorf("both %s and %s are set: keep one", settingPasswordFile, Variable("sasl-password"))
 	}
 	text, err := os.ReadFile(k.PasswordFile)
 	if err != nil {
-		return "", fmt.Errorf("--sasl-password-file: %w", err)
+		return "", setting.Errorf("%s: %w", settingPasswordFile, err)
 	}
 	return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), nil
 }

@@ -38,7 +38,11 @@ func TestKafkaSettingsAreChecked(t *testing.T) {
 		_, tlsErr := c.settings.TLSConfig()
 		_, saslErr := c.settings.Mechanism()
 		err := cmp.Or(addressErr, tlsErr, saslErr)
-		if text := fmt.Sprint(err); (err == nil) != (c.want == "") || !strings.Contains(text, c.want) || strings.Contains(text, "hunter2") {
+		var text string
+		if err != nil {
+			text = Explain(err)
+		}
+		if (err == nil) != (c.want == "") || !strings.Contains(text, c.want) || strings.Contains(text, "hunter2") {
 			t.Errorf("%+v: got %v, want %q", c.settings, err, c.want)
 		}
 	}
