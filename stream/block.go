@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/plain"
 	"github.com/photoz/photoz/setting"
 	"github.com/photoz/photoz/stream/internal/identity"
@@ -55,10 +57,12 @@ func (b block) Release() {
 // arrived, since a call of the engine costs as much for one row as for dozens,
 // but never waits for more.
 type gatherer struct {
-	topic   kafka.Topic
-	limit   int64 // of a decoded message
-	maxRuns int64
-	mem     memory.Allocator
+	topic    kafka.Topic
+	limit    int64 // of a decoded message
+	maxRuns  int64
+	mem      memory.Allocator
+	keys     keyColumn
+	declared declared.Messages
 
 	// spanStart is where the span of each partition's next unnamed message
 	// starts. No span covers a bad message, so that its rows are new if it is served later.
@@ -125,9 +129,9 @@ func (g *gatherer) addMessage(m *kafka.Message, here string) bool {
 	if err != nil {
 		return g.reject(badMessage{Message: m, reason: err})
 	}
+	defer release(batches)
 	var rows int64
 	for _, batch := range batches {
-		defer batch.Release()
 		// Columns without buffers can claim any number of rows for free.
 		if batch.NumRows() > g.limit-rows {
 			return g.reject(badMessage{Message: m, reason: setting.Errorf("it has more than %d rows (%s)", g.limit, settingMaxDecodedBytes)})
@@ -138,6 +142,10 @@ func (g *gatherer) addMessage(m *kafka.Message, here string) bool {
 	if err != nil {
 		return g.reject(badMessage{Message: m, reason: err})
 	}
+	if batches, err = g.interpret(batches, rows, m.Key, from.Group != ""); err != nil {
+		return g.reject(badMessage{Message: m, reason: err})
+	}
+	defer release(batches)
 	if !named && rows > 0 {
 		span := identity.Span{Start: identity.Position{Message: min(g.spanStart[m.Partition], m.Offset)}, End: identity.Position{Message: m.Offset + 1}}
 		from = identity.Origin{Source: here, Runs: []identity.Run{{Message: m.Offset, Count: rows}}, Span: &span}
@@ -157,6 +165,37 @@ func (g *gatherer) addMessage(m *kafka.Message, here string) bool {
 		}
 	}
 	return true
+}
+
+// interpret returns the batches of a message as its writer meant them, with its key. Those that have been served
+// were interpreted then. It borrows the batches, and the caller releases the result.
+func (g *gatherer) interpret(batches []arrow.RecordBatch, rows int64, key []byte, served bool) (meant []arrow.RecordBatch, err error) {
+	if len(key) > 0 && g.keys.name != "" && rows > min(g.limit, math.MaxInt32)/int64(len(key)) {
+		return nil, setting.Errorf("its key of %d bytes, in each of %d rows, is past %s", len(key), rows, settingMaxDecodedBytes)
+	}
+	var firstRow int64
+	for _, batch := range batches {
+		if served {
+			batch.Retain()
+		} else {
+			batch, err = g.declared.Apply(batch, firstRow, rows)
+		}
+		if err == nil {
+			batch, err = g.keys.addTo(batch, key)
+		}
+		if err != nil {
+			release(meant)
+			return nil, err
+		}
+		meant, firstRow = append(meant, batch), firstRow+batch.NumRows()
+	}
+	return meant, nil
+}
+
+func release(batches []arrow.RecordBatch) {
+	for _, batch := range batches {
+		batch.Release()
+	}
 }
 
 func (g *gatherer) addPart(p part, byOffset bool) bool {

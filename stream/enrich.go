@@ -2,10 +2,13 @@ package stream
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/photoz/photoz/internal/declared"
 	"github.com/photoz/photoz/internal/pipeline"
 	"github.com/photoz/photoz/schema"
 	"github.com/photoz/photoz/stream/internal/identity"
@@ -39,9 +42,11 @@ type enricher struct {
 	group     string
 	limit     int // of an output message
 	mem       memory.Allocator
+	// described holds the transform's last schema, and that with other programs' metadata brought up to date.
+	described atomic.Pointer[[2]*arrow.Schema]
 }
 
-func (e enricher) work(b block) (enrichedBlock, error) {
+func (e *enricher) work(b block) (enrichedBlock, error) {
 	if b.parts == nil {
 		return enrichedBlock{block: b}, nil
 	}
@@ -50,7 +55,7 @@ func (e enricher) work(b block) (enrichedBlock, error) {
 
 // enrichOrHalve halves parts that fail together, so that a bad message does
 // not take its neighbours with it.
-func (e enricher) enrichOrHalve(parts []part) []outcome {
+func (e *enricher) enrichOrHalve(parts []part) []outcome {
 	o := outcome{parts: parts}
 	o.failure = pipeline.Guarded(func() error { return e.enrich(&o) })
 	if o.failure == nil || len(parts) == 1 {
@@ -59,7 +64,7 @@ func (e enricher) enrichOrHalve(parts []part) []outcome {
 	return append(e.enrichOrHalve(parts[:len(parts)/2]), e.enrichOrHalve(parts[len(parts)/2:])...)
 }
 
-func (e enricher) enrich(o *outcome) error {
+func (e *enricher) enrich(o *outcome) error {
 	in, err := concatenate(o.parts, e.mem)
 	if err != nil {
 		return err
@@ -78,6 +83,8 @@ func (e enricher) enrich(o *outcome) error {
 		from.Append(p.from)
 	}
 	from.Group = e.group
+	out = array.NewRecordBatch(e.describe(out.Schema()), out.Columns(), out.NumRows())
+	defer out.Release()
 	pieces, err := wire.Encode(out, e.limit-from.Overhead())
 	if err != nil {
 		return err
@@ -87,4 +94,13 @@ func (e enricher) enrich(o *outcome) error {
 	}
 	o.rows, o.counts = out.NumRows(), counts
 	return nil
+}
+
+func (e *enricher) describe(s *arrow.Schema) *arrow.Schema {
+	last := e.described.Load()
+	if last == nil || last[0] != s {
+		last = &[2]*arrow.Schema{s, declared.Describe(s)}
+		e.described.Store(last)
+	}
+	return last[1]
 }

@@ -26,6 +26,8 @@ const (
 	settingOut             setting.Name = "Out"
 	settingTopic           setting.Name = "Topic"
 	settingGroup           setting.Name = "Group"
+	settingKeyColumn       setting.Name = "KeyColumn"
+	settingKeyType         setting.Name = "KeyType"
 	settingWorkers         setting.Name = "Workers"
 	settingPartitions      setting.Name = "Partitions"
 	settingMessageRows     setting.Name = "MessageRows"

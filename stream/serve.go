@@ -27,6 +27,10 @@ type ServeOptions struct {
 	In, Out string
 	// Group is the consumer group. It defaults to "photoz:IN:OUT".
 	Group string
+	// KeyColumn, if set, names a column that is added before the transform, with each message's key in
+	// all its rows, or null if it has none. KeyType says how the keys are written; "" is KeyText.
+	KeyColumn string
+	KeyType   KeyType
 	// Workers is the number of goroutines that call the transform; zero is one for each core.
 	Workers int
 	// MaxMessageBytes replaces the output topic's own limit.
@@ -54,7 +58,7 @@ type ServeSummary struct {
 func (o ServeOptions) withDefaults() (ServeOptions, error) {
 	err := cmp.Or(kafka.CheckTopicName(settingIn, o.In), kafka.CheckTopicName(settingOut, o.Out),
 		notNegative(settingWorkers, o.Workers), notNegative(settingMaxMessageBytes, o.MaxMessageBytes),
-		notNegative(settingSessionTimeout, o.SessionTimeout), notNegative(settingShutdownTimeout, o.ShutdownTimeout))
+		o.KeyType.validate(o.KeyColumn), notNegative(settingSessionTimeout, o.SessionTimeout), notNegative(settingShutdownTimeout, o.ShutdownTimeout))
 	if err == nil {
 		o.ReadOptions, err = o.ReadOptions.withDefaults(o.Out)
 	}
@@ -128,9 +132,10 @@ func (s *server) process(reading, writing context.Context, from kafka.Offsets, d
 	const bytesForEachRun = 256 // keeps the headers to a quarter of a message
 	gather := gatherer{
 		topic: s.reader.Topic, limit: s.MaxDecodedBytes, mem: s.options.Allocator,
+		keys:    keyColumn{name: s.options.KeyColumn, kind: cmp.Or(s.options.KeyType, KeyText), mem: s.options.Allocator},
 		maxRuns: int64(min(identity.MaxRuns, s.out.Limit/bytesForEachRun)),
 	}
-	enrich := enricher{transform: s.transform, group: s.options.Group, limit: s.out.Limit, mem: s.options.Allocator}
+	enrich := &enricher{transform: s.transform, group: s.options.Group, limit: s.out.Limit, mem: s.options.Allocator}
 	send := &sender{server: s, checks: newSourceChecks(s.options), reached: maps.Clone(from), done: done}
 	defer send.checks.close()
 	s.bad.reset()

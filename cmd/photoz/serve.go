@@ -30,6 +30,9 @@ each partition.`,
   photoz serve --model survey.model --brokers kafka:9093 --tls --in photometry --out redshifts --http 127.0.0.1:9464`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if options.KeyColumn != "" && engine.options.Keep != nil {
+				engine.options.Keep = append(engine.options.Keep, options.KeyColumn)
+			}
 			enricher, err := engine.open()
 			if err != nil {
 				return err
@@ -48,6 +51,8 @@ each partition.`,
 	flags.StringVar(&options.In, "in", "", "read this `TOPIC`")
 	flags.StringVar(&options.Out, "out", "", "write to this `TOPIC`")
 	flags.StringVar(&options.Group, "group", "", "the consumer `GROUP`; a new one serves the whole topic again (default: photoz:IN:OUT)")
+	flags.StringVar(&options.KeyColumn, "key-column", "", "put each message's key in a new `COLUMN`")
+	flags.StringVar((*string)(&options.KeyType), "key-type", "", "the `TYPE` of the keys: text, binary, or int64 for 8 big-endian bytes (default: text)")
 	flags.DurationVar(&options.SessionTimeout, "session-timeout", stream.DefaultSessionTimeout, "hand on the partitions of a process that is silent this long")
 	flags.DurationVar(&options.ShutdownTimeout, "shutdown-timeout", stream.DefaultShutdownTimeout, "when told to stop, give the work under way this long")
 	bindMessageLimit(flags, &options.MaxMessageBytes)

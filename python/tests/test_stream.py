@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
+from astropy.table import Column, MaskedColumn, Table
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
@@ -114,6 +115,63 @@ def test_polars_messages_to_an_arrow_export(brokers, topic, catalogue, estimated
     exported = ds.dataset(export("--file-format", "arrow"), format="arrow").to_table().sort_by("id")
     assert exported["z_phot"].equals(estimated["z_phot"])
     assert exported["sed_true"].cast(pa.string()).equals(estimated["sed_true"])
+
+
+def send(brokers, topic, tables_and_keys):
+    producer = Producer({"bootstrap.servers": brokers})
+    for table, key in tables_and_keys:
+        value = io.BytesIO()
+        with pa.ipc.new_stream(value, table.schema) as stream:
+            stream.write_table(table, max_chunksize=70)
+        producer.produce(topic, value.getvalue(), key)
+    assert producer.flush(60) == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "encode", "decoded"),
+    [("text", "é{}".format, "é{}".format), ("int64", lambda i: (-i).to_bytes(8, signed=True), lambda i: -i)],
+)
+def test_alerts_join_back_by_their_keys(brokers, topic, catalogue, estimated, serve, export, kind, encode, decoded):
+    rows = pq.read_table(catalogue)[:200]
+    alerts = pa.table({"night": [7] * 200, "object": rows.to_struct_array()})
+    keyed = [(alerts[i : i + 1], encode(i)) for i in range(199)]
+    send(brokers, topic, [*keyed, (alerts[199:], None), (alerts[:1], b"\xff")])
+    assert "1 bad" in serve("--key-column", "alert", "--key-type", kind, "--keep", "night").stderr
+    result = pq.read_table(export())
+    want = dict(zip([*map(decoded, range(199)), None], estimated["z_phot"].to_pylist(), strict=False))
+    assert len(result) == 200
+    assert dict(zip(result["alert"].to_pylist(), result["z_phot"].to_pylist(), strict=True)) == want
+
+
+def test_astropy_s_masks_and_units_in_messages(photoz, brokers, topic, catalogue, serve, export, tmp_path):
+    rows, table = pq.read_table(catalogue)[:200].to_pandas(), Table()
+    table["id"], hidden = rows["id"].to_numpy(), rows["id"].to_numpy() % 5 == 0
+    for band in "ugriz":
+        flux = 10 ** (-0.4 * (rows[f"mag_{band}"].to_numpy("f8") - 31.4))
+        table[f"flux_{band}"] = MaskedColumn(flux, unit="nJy", mask=hidden & (band == "g"))
+        table[f"flux_err_{band}"] = Column(flux * rows[f"mag_err_{band}"].to_numpy() / 1085.7, unit="uJy")
+    table.write(tmp_path / "table.parquet")
+    stored = pq.read_table(tmp_path / "table.parquet")
+    assert "flux_g.mask" in stored.column_names
+    send(brokers, topic, [(stored[:150], None), (stored[150:], None)])
+    serve()
+    result = pq.read_table(export()).sort_by("id")
+    assert "flux_g.mask" not in result.column_names
+    assert result["flux_g"].is_null().to_pylist() == hidden.tolist()
+    assert result.schema.field("flux_err_r").metadata[b"unit"] == b"uJy"
+    photoz("estimate", tmp_path / "table.parquet", "--model", "sdss", "-o", tmp_path / "z.parquet")
+    assert result.equals(pq.read_table(tmp_path / "z.parquet"))
+
+
+@pytest.mark.parametrize("name", ["row", None])
+def test_pandas_range_index_in_messages(brokers, topic, catalogue, serve, export, name):
+    frame = pq.read_table(catalogue)[:300].to_pandas().rename_axis(name)
+    send(brokers, topic, [(pa.Table.from_pandas(frame[i : i + 100]), None) for i in (0, 100, 200)])
+    serve()
+    result = pq.read_table(export()).sort_by("id")
+    assert len(result) == 300
+    if name:
+        assert result[name].to_pylist() == list(range(300))
 
 
 def scrape(address):
