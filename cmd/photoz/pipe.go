@@ -27,6 +27,9 @@ const pipeProtocol = 1
 // pipeGrace is how long cancelled work may take to clean up, once the parent has gone.
 const pipeGrace = 2 * time.Second
 
+// pipeHeap is allocated and never touched. Without it the live heap is so small that every few batches start a collection.
+const pipeHeap = 16 << 20
+
 // pipeRequest is the header of a frame from the Python package (python/photoz/_child.py), and its body.
 type pipeRequest struct {
 	Op   string
@@ -70,6 +73,7 @@ func newPipeCommand() *cobra.Command {
 			}
 			// A command that is given the path "-" must not touch the frames.
 			os.Stdin, os.Stdout = nothing, os.Stderr
+			defer runtime.KeepAlive(make([]byte, pipeHeap))
 			ctx, stop := context.WithCancel(cmd.Context())
 			defer stop()
 			context.AfterFunc(ctx, func() { time.AfterFunc(pipeGrace, func() { os.Exit(exitInterrupted) }) })

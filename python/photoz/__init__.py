@@ -7,7 +7,7 @@
 Keyword arguments are the commands' flags, with underscores; `keywords` lists them.
 """
 
-from ._analysis import evaluate
+from ._analysis import evaluate, nz
 from ._child import PhotozError
 from ._display import Card, Report
 from ._files import read, to_qp, write
@@ -22,6 +22,7 @@ __all__ = [
     "evaluate",
     "keywords",
     "load",
+    "nz",
     "read",
     "to_qp",
     "train",

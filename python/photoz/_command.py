@@ -70,12 +70,11 @@ class Command:
         return [os.fspath(sources) if foreign is None else self.hold(os.path.basename(sources), foreign)]  # noqa: PTH119
 
     def flags(self, options: Mapping[str, Any]) -> list[str]:
-        """A flag that names a catalogue takes a table too."""
+        """The flags that name catalogues, which are those that take many files, take tables too."""
         options = dict(options)
         for name, flag in flags_of(self.function).items():
-            if flag["argument"] == "FILE" and name not in ("report", "config") and options.get(name) is not None:
-                paths = self.paths(name, options[name])
-                options[name] = paths[0] if len(paths) == 1 and flag["type"] == "string" else paths
+            if name in options and (flag["argument"], flag["type"]) == ("FILE", "stringArray"):
+                options[name] = self.paths(name, options[name])
         return arguments(self.function, options)
 
     def run(self, args: list[str], progress: bool | None) -> Outcome:

@@ -1,8 +1,10 @@
 """Rows through a model. Only the photometry goes to the child, which works on one batch while the next is sent."""
 
 import contextlib
-from collections.abc import Hashable
+import itertools
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
@@ -47,27 +49,32 @@ def _positions(schema: pa.Schema, names: set[str]) -> list[int]:
     return [i for i, name in enumerate(schema.names) if name in names]
 
 
-def added_columns(child: Child, plan: Plan, rows: Rows, progress: Progress) -> pa.Table:
+def estimated(child: Child, plan: Plan, rows: Rows, progress: Progress) -> Any:
+    """The added columns, as rows gathers them."""
     photometry = pa.Table.from_arrays([rows.column(i) for i in plan.read], schema=plan.sent)
-    total, batches = photometry.num_rows, []
-
-    def take() -> None:
-        batches.append(pa.ipc.open_stream(child.receive().body).read_next_batch())
-        progress.show("estimating", min(len(batches) * BATCH_ROWS, total), total)
-
     try:
-        for start in range(0, max(total, 1), BATCH_ROWS):
-            if child.unanswered == plan.window:
-                take()
-            child.send("enrich", _encode(photometry.slice(start, BATCH_ROWS)), slot=plan.slot, check=start == 0)
-        while child.unanswered:
-            take()
+        return rows.gather(_answers(child, plan, photometry, progress))
     except PhotozError:
         while child.unanswered and child.process.returncode is None:
             with contextlib.suppress(PhotozError):
                 child.receive()
         raise
-    return pa.Table.from_batches(batches)
+
+
+def _answers(child: Child, plan: Plan, photometry: pa.Table, progress: Progress) -> Iterator[pa.RecordBatch]:
+    starts, done = iter(range(0, max(photometry.num_rows, 1), BATCH_ROWS)), 0
+
+    def send(batches: int) -> None:
+        for start in itertools.islice(starts, batches):
+            child.send("enrich", _encode(photometry.slice(start, BATCH_ROWS)), slot=plan.slot, check=start == 0)
+
+    send(plan.window)
+    while child.unanswered:
+        batch = pa.ipc.open_stream(child.receive().body).read_next_batch()
+        send(1)
+        done += batch.num_rows
+        progress.show("estimating", done, photometry.num_rows)
+        yield batch
 
 
 def _encode(part: pa.Table) -> pa.Buffer:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ._child import pool
 from ._command import FOLDER, Command, is_path
 from ._display import Card, Report
-from ._estimate import added_columns, plan_for
+from ._estimate import estimated, plan_for
 from ._files import read
 from ._flags import arguments, file_stamps, flags_of
 from ._progress import Progress
@@ -72,7 +72,7 @@ class Model:
         stamps = file_stamps("estimate", options)
         with pool.borrow() as child, Progress(progress) as bar:
             plan = plan_for(child, self._content, args, stamps, rows.schema)
-            added = added_columns(child, plan, rows, bar)
+            added = estimated(child, plan, rows, bar)
         grids.setdefault(self.id, {}).update((key, plan.metadata[key]) for key in GRID_KEYS if key in plan.metadata)
         return rows.joined(plan.kept, added, dict(plan.metadata))
 

@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,12 @@ class Rows(ABC):
     def column(self, position: int) -> pa.Array | pa.ChunkedArray:
         """One column, of the type in the schema."""
 
+    def gather(self, batches: Iterator[pa.RecordBatch]) -> Any:
+        """Takes the added columns as they arrive, in the form that joined needs. There is at least one batch."""
+        return pa.Table.from_batches(batches)
+
     @abstractmethod
-    def joined(self, kept: Sequence[int], added: pa.Table, metadata: dict[str, str]) -> Any:
+    def joined(self, kept: Sequence[int], added: Any, metadata: dict[str, str]) -> Any:
         """A new table of the same kind: the columns at the kept positions, then the added ones."""
 
     def whole(self) -> pa.Table:

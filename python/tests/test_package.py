@@ -107,14 +107,34 @@ def test_pandas_keeps_its_index_and_columns(model, galaxies, wanted, tmp_path):
     assert result["anything"].iloc[0] is frame["anything"].iloc[0]
     assert result.attrs["origin"] == "mine"
     for name in wanted.column_names[galaxies.num_columns :]:
-        assert pa.chunked_array([pa.array(result[name])]).cast(wanted[name].type).equals(wanted[name]), name
+        assert (
+            pa.Table.from_pandas(result[[name]], preserve_index=False)[name]
+            .cast(wanted[name].type)
+            .equals(wanted[name])
+        ), name
 
-    plain = model.estimate(galaxies[:50].to_pandas())
+    plain = model.estimate(galaxies[:50].to_pandas(), pdf=True)
+    assert plain.dtypes["z_phot":].equals(result.dtypes["z_phot":].set_axis(plain.dtypes["z_phot":].index))
+    result.iloc[0, -1] = "mine"
     plain.loc[0, "z_phot"] = 9
     plain.to_parquet(tmp_path / "plain.parquet")
     assert pd.read_parquet(tmp_path / "plain.parquet")["z_phot"][0] == 9
     backed = model.estimate(galaxies[:50].to_pandas(types_mapper=pd.ArrowDtype), keep="id")
-    assert backed["z_quantiles"].dtype == pd.ArrowDtype(wanted["z_quantiles"].type)
+    assert backed["z_phot"].dtype == pd.ArrowDtype(pa.float32())
+
+
+def test_pandas_lists_survive_ordinary_work(model, galaxies, wanted, tmp_path):
+    result = model.estimate(galaxies[:50].to_pandas()).dropna(subset="z_phot").sort_values("z_phot")
+    result = pd.concat([result[:9], result[9:].copy()]).merge(result[["id"]]).sort_values("id")
+    result = pickle.loads(pickle.dumps(result))
+    quantiles = wanted["z_quantiles"][:50].drop_null().to_pylist()
+    assert result["z_quantiles"].list[3].tolist() == [row[3] for row in quantiles]
+    assert "z_quantiles" in repr(result.dtypes)
+    assert "photoz_model" in repr(result)
+    result.to_csv(tmp_path / "x.csv")
+    result.to_parquet(tmp_path / "x.parquet")
+    for frame in (result, pd.read_parquet(tmp_path / "x.parquet")):
+        assert np.stack(frame["z_quantiles"]).tolist() == quantiles
 
 
 def test_polars(model, galaxies, wanted):
@@ -191,21 +211,16 @@ def test_errors_have_the_commands_message(model, galaxies, command, tmp_path):
 def test_training_gives_the_commands_model(galaxies, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pq.write_table(galaxies[:300], "spectra.parquet")
-    flags = ["--survey", "sdss", "--epochs", 2, "--compact", "--note", "<b>"]
+    pq.write_table(galaxies[300:900], "target.parquet")
+    flags = ["--survey", "sdss", "--epochs", 2, "--compact", "--note", "<b>", "--target", "target.parquet"]
     command("train", "spectra.parquet", *flags, "-o", "command.model")
     halves = [galaxies[:100].to_pandas(), pl.from_arrow(galaxies[100:300])]
-    model = photoz.train(halves, **QUICK, note="<b>")
+    model = photoz.train(halves, **QUICK, note="<b>", target=galaxies[300:900])
     model.save("python.model")
     assert (tmp_path / "python.model").read_bytes() == (tmp_path / "command.model").read_bytes()
     assert photoz.load("python.model").id == pickle.loads(pickle.dumps(model)).id == model.card["id"]
     assert model.card == json.loads(command("inspect", "command.model", "--json").stdout)
     assert "&lt;b&gt;" in model._repr_html_()
-
-
-def test_a_flag_that_names_a_catalogue_takes_a_table(galaxies, command, tmp_path):
-    pq.write_table(galaxies[:300], tmp_path / "target.parquet")
-    command("train", "--survey", "sdss", "--compact", "--target", "target.parquet", "-o", "x.model", cwd=tmp_path)
-    assert photoz.train(survey="sdss", compact=True, target=galaxies[:300]).id == photoz.load(tmp_path / "x.model").id
 
 
 def test_evaluate_gives_the_commands_scores(model, galaxies, wanted, command, tmp_path):
@@ -216,6 +231,19 @@ def test_evaluate_gives_the_commands_scores(model, galaxies, wanted, command, tm
     report = photoz.evaluate(tmp_path / "results.parquet", report=tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text() == report.html
     assert report._repr_html_().count("<") == 2
+
+
+def test_nz_gives_the_commands_bins(model, galaxies, command, tmp_path):
+    pq.write_table(galaxies[:500], tmp_path / "spectra.parquet")
+    pq.write_table(galaxies[500:2000], tmp_path / "galaxies.parquet")
+    flags = ["--model", "sdss", "--spectra", "spectra.parquet", "--bins", "0,0.1,3,4", "-o", "nz.parquet", "--json"]
+    printed = command("nz", "galaxies.parquet", *flags, cwd=tmp_path).stdout
+    options = {"spectra": galaxies[:500].to_pandas(), "bins": np.array([0, 0.1, 3, 4])}
+    with pytest.warns(UserWarning, match="bin"):  # the last is empty
+        found = photoz.nz(galaxies[500:2000], model=model, **options, samples=tmp_path / "samples.csv")
+    assert found == json.loads(printed)
+    assert found.table.equals(pq.read_table(tmp_path / "nz.parquet"))
+    assert (tmp_path / "samples.csv").exists()
 
 
 def test_explain_finds_ids_in_an_index(model, galaxies, wanted):
