@@ -14,12 +14,28 @@ from pathlib import Path
 from section_accuracy import accuracy
 from section_commands import bands, estimate, formats, memory, million, paths, stream, training
 from section_loops import api, fit, networks
+from section_python import python, rail
 from timing import ROOT, output_of
 from workbench import Workbench, print_table
 
 SECTIONS = {
     section.__name__: section
-    for section in (accuracy, estimate, fit, networks, api, paths, formats, bands, stream, memory, training, million)
+    for section in (
+        accuracy,
+        estimate,
+        fit,
+        networks,
+        api,
+        paths,
+        formats,
+        bands,
+        stream,
+        python,
+        rail,
+        memory,
+        training,
+        million,
+    )
 }
 PEERS = ("pz-rail-bpz", "pz-rail-flexzboost", "scikit-learn", "onnxruntime", "numpy")
 
