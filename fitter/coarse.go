@@ -22,7 +22,7 @@ func firstQuasar(g *Grid) int {
 }
 
 func (c *Coarse) fits(g *Grid) bool {
-	return c.Stride > 0 && c.Stride < g.Redshifts.N/2 && (c.GalaxyEnd == 0 || c.GalaxyEnd > 0 && firstQuasar(g) > 0)
+	return c.Stride > 0 && c.Stride < g.Redshifts.N/3 && (c.GalaxyEnd == 0 || c.GalaxyEnd > 0 && firstQuasar(g) > 0)
 }
 
 // A part is a run of the scored points, with the templates that are tried there.
@@ -52,51 +52,25 @@ func (f *Fitter) packCoarse() {
 	f.packed = []*kernel.Grid{f.parts[0].Grid}
 }
 
-// fitCoarse scores the coarse points, and fills r.Level and sum between them.
+// fitCoarse scores the coarse points, and fills r.Level and r.Sum between them.
 //
-// The level follows a parabola, which is exact for a Gaussian peak however narrow. Its curvature k is
-// the lesser of those at the two ends, so that a cliff beside them raises no false peak:
-//
-//	level(t) = (1 − t)·a + t·b + t·(1 − t)·k/2
-func (f *Fitter) fitCoarse(r *Result, sum []Vec) {
+// The level follows a parabola, which is exact for a Gaussian peak however narrow. Its curvature is
+// the lesser of those at the two ends, so that a cliff beside them raises no false peak.
+func (f *Fitter) fitCoarse(r *Result) {
 	for _, p := range f.parts {
-		if sum == nil {
-			p.Fit(r.scores[p.first:], nil, r.rows)
-		} else {
-			p.Fit(r.scores[p.first:], r.sums[p.first:], r.rows)
-		}
+		p.Fit(r.scores[p.first:], r.sums[p.first:], r.rows)
 	}
-	n, last := len(r.Level), len(r.scores)-1
-	var k, left, right Vec
-	r.curvature(&right, 1)
+	n, s, last := len(r.Level), r.scores, len(r.scores)-1
+	kernel.GentlerBend(r.bends[1:last-1], s, s[1:], s[2:], s[3:], mostCurvature)
+	r.bends[0], r.bends[last-1] = r.bends[1], r.bends[last-2]
 	for j := range last {
-		a, b := &r.scores[j], &r.scores[j+1]
-		left = right
-		r.curvature(&right, min(j+1, last-1))
-		kernel.Min(&k, &left, &right)
-		kernel.Clamp(&k, &k, 0, mostCurvature)
 		from, to := f.Coarse.point(j, n), f.Coarse.point(j+1, n)
-		if r.Level[from] = *a; sum != nil {
-			sum[from] = r.sums[j]
-		}
-		for z := from + 1; z < to; z++ {
-			t := float32(z-from) / float32(to-from)
-			kernel.Combine(&r.Level[z], a, b, 1-t, t)
-			kernel.Combine(&r.Level[z], &r.Level[z], &k, 1, t*(1-t)/2)
-			if sum != nil {
-				kernel.Combine(&sum[z], &r.sums[j], &r.sums[j+1], 1-t, t)
-			}
+		perPoint := 1 / float32(to-from)
+		for z := from; z < to; z++ {
+			kernel.AlongParabola(&r.Level[z], &r.Sum[z], &s[j], &s[j+1], &r.bends[j], &r.sums[j], &r.sums[j+1], float32(z-from)*perPoint)
 		}
 	}
-	if r.Level[n-1] = r.scores[last]; sum != nil {
-		sum[n-1] = r.sums[last]
-	}
-}
-
-// curvature sets dst = 2·score[j] − score[j−1] − score[j+1].
-func (r *Result) curvature(dst *Vec, j int) {
-	kernel.Add(dst, &r.scores[j-1], &r.scores[j+1])
-	kernel.Combine(dst, &r.scores[j], dst, 2, -1)
+	r.Level[n-1], r.Sum[n-1] = s[last], r.sums[last]
 }
 
 // coarseTemplate is the better of the best templates at the scored points on either side of z.

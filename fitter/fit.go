@@ -132,11 +132,11 @@ type Result struct {
 	Level, Sum []Vec
 	Peak       Vec
 
-	scores []Vec // the kernel's: Level itself, unless there is a Mismatch or the fit is Coarse
-	sums   []Vec // at the points of a Coarse fit
-	unit   Vec   // of flux in rows
-	index  Vec   // of the best redshift
-	rows   *kernel.Rows
+	scores      []Vec // the kernel's: Level itself, unless there is a Mismatch or the fit is Coarse
+	sums, bends []Vec // at the points of a Coarse fit
+	unit        Vec   // of flux in rows
+	index       Vec   // of the best redshift
+	rows        *kernel.Rows
 
 	floor2, power, norm Vec // for a Mismatch
 }
@@ -152,7 +152,7 @@ func (f *Fitter) NewResult() *Result {
 		r.scores = kernel.NewPlane(n)
 	}
 	if c := f.Coarse; c != nil {
-		r.scores, r.sums = kernel.NewPlane(c.points(n)), kernel.NewPlane(c.points(n))
+		r.scores, r.sums, r.bends = kernel.NewPlane(c.points(n)), kernel.NewPlane(c.points(n)), make([]Vec, c.points(n))
 	}
 	return r
 }
@@ -181,7 +181,7 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 		f.fitSpans(r, sum, flux, err)
 	case f.Coarse != nil:
 		f.weigh(r, flux, err, nil)
-		f.fitCoarse(r, sum)
+		f.fitCoarse(r)
 	default:
 		f.weigh(r, flux, err, nil)
 		f.packed[0].Fit(r.Level, sum, r.rows)

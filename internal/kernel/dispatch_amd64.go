@@ -360,6 +360,40 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 }
 
 //go:noescape
+func gentlerBendAVX512(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
+
+//go:noescape
+func gentlerBendAVX2(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
+
+func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	switch path {
+	case avx512:
+		gentlerBendAVX512(bend, a, b, c, d, most, n)
+	case avx2:
+		gentlerBendAVX2(bend, a, b, c, d, most, n)
+	default:
+		gentlerBendGo(bend, a, b, c, d, most, n)
+	}
+}
+
+//go:noescape
+func alongParabolaAVX512(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32)
+
+//go:noescape
+func alongParabolaAVX2(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32)
+
+func alongParabolaKernel(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
+	switch path {
+	case avx512:
+		alongParabolaAVX512(level, sum, level0, level1, bend, sum0, sum1, t)
+	case avx2:
+		alongParabolaAVX2(level, sum, level0, level1, bend, sum0, sum1, t)
+	default:
+		alongParabolaGo(level, sum, level0, level1, bend, sum0, sum1, t)
+	}
+}
+
+//go:noescape
 func highestAVX512(x *Vec, top *Vec, n int)
 
 //go:noescape

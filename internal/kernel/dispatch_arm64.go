@@ -255,6 +255,30 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 }
 
 //go:noescape
+func gentlerBendNEON(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
+
+func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	switch path {
+	case neon:
+		gentlerBendNEON(bend, a, b, c, d, most, n)
+	default:
+		gentlerBendGo(bend, a, b, c, d, most, n)
+	}
+}
+
+//go:noescape
+func alongParabolaNEON(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32)
+
+func alongParabolaKernel(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
+	switch path {
+	case neon:
+		alongParabolaNEON(level, sum, level0, level1, bend, sum0, sum1, t)
+	default:
+		alongParabolaGo(level, sum, level0, level1, bend, sum0, sum1, t)
+	}
+}
+
+//go:noescape
 func highestNEON(x *Vec, top *Vec, n int)
 
 func highestKernel(x *Vec, top *Vec, n int) {

@@ -88,6 +88,14 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	crossingGo(dst, whole, low, high, target)
 }
 
+func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	gentlerBendGo(bend, a, b, c, d, most, n)
+}
+
+func alongParabolaKernel(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
+	alongParabolaGo(level, sum, level0, level1, bend, sum0, sum1, t)
+}
+
 func highestKernel(x *Vec, top *Vec, n int) {
 	highestGo(x, top, n)
 }

@@ -79,3 +79,25 @@ func TestSetGaussians(t *testing.T) {
 		return slices.Concat(parts[0].Rate[:], parts[0].Centre[:], parts[0].Height[:])
 	})
 }
+
+// Four points of a parabola give every point between the middle two.
+func TestAParabolaIsFollowed(t *testing.T) {
+	agree(t, 1e-4, func(r *arena) []float32 {
+		points, sums, out := r.vecs(4, 0, 1), r.vecs(2, 1, 3), r.vecs(3, 0, 1)
+		centre := points[0]
+		parabola := func(x float32, i int) float32 { return -2 * (x - 3*centre[i]) * (x - 3*centre[i]) }
+		for x := range points {
+			for i := range Lanes {
+				points[x][i] = parabola(float32(x), i)
+			}
+		}
+		GentlerBend(out[:1], points, points[1:], points[2:], points[3:], 32)
+		AlongParabola(&out[1], &out[2], &points[1], &points[2], &out[0], &sums[0], &sums[1], 0.25)
+		for i := range Lanes {
+			if math.Abs(float64(out[1][i]-parabola(1.25, i))) > 1e-4 || math.Abs(float64(out[2][i]-0.75*sums[0][i]-0.25*sums[1][i])) > 1e-5 {
+				t.Fatalf("%s: the level is %g, want %g; the sum is %g", Path(), out[1][i], parabola(1.25, i), out[2][i])
+			}
+		}
+		return Floats(out)
+	})
+}

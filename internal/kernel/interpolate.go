@@ -54,3 +54,20 @@ func bracket(low, high *Vec, values []Vec, place *Vec) {
 	Gather(low, values, place)
 	Gather(high, values[1:], place)
 }
+
+// gentlerBendLane gives the lesser of the curvatures at b and at c, of four values in a row, from 0 to most.
+//
+//kernel:planes
+func gentlerBendLane(bend *float32, a, b, c, d float32, most uniform) {
+	*bend = clamp(lesser((b-a)+(b-c), (c-b)+(c-d)), 0, most)
+}
+
+// alongParabolaLane goes the share t of the way between two points, along a parabola for the level and a line for the sum:
+//
+//	level = (1 − t)·level0 + t·level1 + t·(1 − t)·bend/2
+//
+//kernel:lanewise
+func alongParabolaLane(level, sum *float32, level0, level1, bend, sum0, sum1 float32, t uniform) {
+	*level = (1-t)*level0 + t*(level1+0.5*(1-t)*bend)
+	*sum = (1-t)*sum0 + t*sum1
+}

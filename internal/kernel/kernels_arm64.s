@@ -1001,6 +1001,102 @@ l2:
 	BGT l2
 	RET
 
+TEXT ·gentlerBendNEON(SB), NOSPLIT, $0-56
+	MOVD bend+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD c+24(FP), R3
+	MOVD d+32(FP), R4
+	VMOVI $0, V0.B16
+	FMOVS most+40(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD n+48(FP), R5
+l3:
+	MOVD $8, R6
+l4:
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R1), F4
+	WORD $0x4ea4d443 // fsub v3.4s, v2.4s, v4.4s
+	FMOVQ 0(R3), F4
+	WORD $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
+	FMOVQ 0(R4), F3
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x6ea5e482 // fcmgt v2.4s, v4.4s, v5.4s
+	VBIT V2.B16, V5.B16, V4.B16
+	WORD $0x4e20c484 // fmaxnm v4.4s, v4.4s, v0.4s
+	WORD $0x4ea1c484 // fminnm v4.4s, v4.4s, v1.4s
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R2), F2
+	FMOVQ 16(R1), F4
+	WORD $0x4ea4d443 // fsub v3.4s, v2.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
+	FMOVQ 16(R4), F3
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x6ea5e482 // fcmgt v2.4s, v4.4s, v5.4s
+	VBIT V2.B16, V5.B16, V4.B16
+	WORD $0x4e20c484 // fmaxnm v4.4s, v4.4s, v0.4s
+	WORD $0x4ea1c484 // fminnm v4.4s, v4.4s, v1.4s
+	FMOVQ F4, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	SUBS $1, R6
+	BGT l4
+	SUBS $1, R5
+	BGT l3
+	RET
+
+TEXT ·alongParabolaNEON(SB), NOSPLIT, $0-60
+	MOVD $constants<>(SB), R26
+	MOVD level+0(FP), R0
+	MOVD sum+8(FP), R1
+	MOVD level0+16(FP), R2
+	MOVD level1+24(FP), R3
+	MOVD bend+32(FP), R4
+	MOVD sum0+40(FP), R5
+	MOVD sum1+48(FP), R6
+	FMOVS t+56(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R26), F1
+	FMOVQ 432(R26), F2
+	MOVD $16, R7
+l2:
+	WORD $0x4ea0d423 // fsub v3.4s, v1.4s, v0.4s
+	WORD $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
+	FMOVQ 0(R3), F4
+	FMOVQ 0(R4), F5
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	WORD $0x4ea0d423 // fsub v3.4s, v1.4s, v0.4s
+	FMOVQ 0(R2), F5
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
+	WORD $0x4ea0d424 // fsub v4.4s, v1.4s, v0.4s
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ 0(R6), F5
+	WORD $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
+	FMOVQ F3, 0(R0)
+	FMOVQ F4, 0(R1)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $1, R7
+	BGT l2
+	RET
+
 TEXT ·highestNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD top+8(FP), R1
@@ -1063,7 +1159,7 @@ TEXT ·relativeNEON(SB), NOSPLIT, $0-40
 	MOVD p+8(FP), R1
 	MOVD top+16(FP), R2
 	MOVD sum+24(FP), R3
-	FMOVQ 432(R26), F0
+	FMOVQ 448(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 64(R26), F2
 	FMOVQ 80(R26), F3
@@ -1173,8 +1269,8 @@ TEXT ·gaussianOutputsNEON(SB), NOSPLIT, $0-56
 	VDUP V0.S[0], V0.S4
 	FMOVS centre+32(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 448(R26), F2
-	FMOVQ 464(R26), F3
+	FMOVQ 464(R26), F2
+	FMOVQ 480(R26), F3
 	FMOVQ 64(R26), F4
 	FMOVQ 80(R26), F5
 	FMOVQ 96(R26), F6
@@ -1237,8 +1333,8 @@ TEXT ·gaussianLikelihoodNEON(SB), NOSPLIT, $0-80
 	MOVD logWidth+48(FP), R6
 	MOVD y+56(FP), R7
 	FMOVQ 0(R26), F0
-	FMOVQ 448(R26), F1
-	FMOVQ 464(R26), F2
+	FMOVQ 464(R26), F1
+	FMOVQ 480(R26), F2
 	FMOVQ 64(R26), F3
 	FMOVQ 80(R26), F4
 	FMOVQ 96(R26), F5
@@ -1254,7 +1350,7 @@ TEXT ·gaussianLikelihoodNEON(SB), NOSPLIT, $0-80
 	FMOVQ 224(R26), F14
 	FMOVQ 240(R26), F15
 	FMOVQ 256(R26), F16
-	FMOVQ 480(R26), F17
+	FMOVQ 496(R26), F17
 	MOVD n+72(FP), R8
 l3:
 	MOVD $16, R9
@@ -1342,7 +1438,7 @@ TEXT ·gaussianGradientNEON(SB), NOSPLIT, $0-72
 	MOVD free+40(FP), R5
 	MOVD residual+48(FP), R6
 	MOVD weight+56(FP), R7
-	FMOVQ 496(R26), F0
+	FMOVQ 512(R26), F0
 	MOVD n+64(FP), R8
 l3:
 	MOVD $8, R9
@@ -1581,11 +1677,11 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD second+24(FP), R3
 	FMOVS clip+32(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 512(R26), F1
-	FMOVQ 528(R26), F2
-	FMOVQ 544(R26), F3
-	FMOVQ 560(R26), F4
-	FMOVQ 576(R26), F5
+	FMOVQ 528(R26), F1
+	FMOVQ 544(R26), F2
+	FMOVQ 560(R26), F3
+	FMOVQ 576(R26), F4
+	FMOVQ 592(R26), F5
 	FMOVQ 368(R26), F6
 	FMOVS keep+36(FP), F7
 	VDUP V7.S[0], V7.S4
@@ -1631,13 +1727,13 @@ TEXT ·logisticSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 0(R26), F0
-	FMOVQ 432(R26), F1
-	FMOVQ 592(R26), F2
-	FMOVQ 608(R26), F3
-	FMOVQ 624(R26), F4
-	FMOVQ 640(R26), F5
-	FMOVQ 656(R26), F6
-	FMOVQ 672(R26), F7
+	FMOVQ 448(R26), F1
+	FMOVQ 608(R26), F2
+	FMOVQ 624(R26), F3
+	FMOVQ 640(R26), F4
+	FMOVQ 656(R26), F5
+	FMOVQ 672(R26), F6
+	FMOVQ 688(R26), F7
 	MOVD n+16(FP), R2
 l3:
 	MOVD $16, R3
@@ -1679,13 +1775,13 @@ TEXT ·swishSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 0(R26), F0
-	FMOVQ 432(R26), F1
-	FMOVQ 592(R26), F2
-	FMOVQ 608(R26), F3
-	FMOVQ 624(R26), F4
-	FMOVQ 640(R26), F5
-	FMOVQ 656(R26), F6
-	FMOVQ 688(R26), F7
+	FMOVQ 448(R26), F1
+	FMOVQ 608(R26), F2
+	FMOVQ 624(R26), F3
+	FMOVQ 640(R26), F4
+	FMOVQ 656(R26), F5
+	FMOVQ 672(R26), F6
+	FMOVQ 704(R26), F7
 	MOVD n+16(FP), R2
 l3:
 	MOVD $16, R3
@@ -1753,7 +1849,7 @@ TEXT ·bandErrorNEON(SB), NOSPLIT, $0-52
 	FMOVQ 144(R26), F18
 	FMOVS depth+40(FP), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 704(R26), F20
+	FMOVQ 720(R26), F20
 	VMOVI $0, V21.B16
 	MOVD $16, R5
 l2:
@@ -1839,9 +1935,9 @@ TEXT ·asinhMagnitudeNEON(SB), NOSPLIT, $0-68
 	FMOVS hopeless+64(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
-	FMOVQ 720(R26), F4
+	FMOVQ 736(R26), F4
 	FMOVQ 368(R26), F5
-	FMOVQ 736(R26), F6
+	FMOVQ 432(R26), F6
 	FMOVQ 160(R26), F7
 	FMOVQ 176(R26), F8
 	FMOVQ 192(R26), F9
@@ -1854,7 +1950,7 @@ TEXT ·asinhMagnitudeNEON(SB), NOSPLIT, $0-68
 	FMOVQ 752(R26), F15
 	FMOVQ 768(R26), F16
 	FMOVQ 784(R26), F17
-	FMOVQ 704(R26), F18
+	FMOVQ 720(R26), F18
 	MOVD $16, R7
 l2:
 	WORD $0x6e20dc93 // fmul v19.4s, v4.4s, v0.4s
@@ -2211,7 +2307,7 @@ TEXT ·addLogNEON(SB), NOSPLIT, $0-16
 	FMOVQ 224(R26), F5
 	FMOVQ 240(R26), F6
 	FMOVQ 256(R26), F7
-	FMOVQ 688(R26), F8
+	FMOVQ 704(R26), F8
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F9
@@ -2627,8 +2723,8 @@ l4:
 	FMOVQ 0(R26), F24
 	FMOVQ 48(R26), F25
 	FMOVQ 832(R26), F26
-	FMOVQ 608(R26), F27
-	FMOVQ 624(R26), F28
+	FMOVQ 624(R26), F27
+	FMOVQ 640(R26), F28
 	WORD $0x4e39c400 // fmaxnm v0.4s, v0.4s, v25.4s
 	WORD $0x4ebac400 // fminnm v0.4s, v0.4s, v26.4s
 	WORD $0x4e21981e // frintm v30.4s, v0.4s
@@ -2638,9 +2734,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2656,9 +2752,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2674,9 +2770,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2692,9 +2788,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2715,9 +2811,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2733,9 +2829,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2751,9 +2847,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2769,9 +2865,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2792,9 +2888,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2810,9 +2906,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2828,9 +2924,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2846,9 +2942,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2869,9 +2965,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2887,9 +2983,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2905,9 +3001,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2923,9 +3019,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2946,9 +3042,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2964,9 +3060,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2982,9 +3078,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3000,9 +3096,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3023,9 +3119,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3041,9 +3137,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3059,9 +3155,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3077,9 +3173,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3169,10 +3265,10 @@ l7:
 	FMOVQ 0(R26), F16
 	FMOVQ 48(R26), F17
 	FMOVQ 832(R26), F18
-	FMOVQ 608(R26), F19
-	FMOVQ 624(R26), F20
-	FMOVQ 640(R26), F21
-	FMOVQ 656(R26), F22
+	FMOVQ 624(R26), F19
+	FMOVQ 640(R26), F20
+	FMOVQ 656(R26), F21
+	FMOVQ 672(R26), F22
 	WORD $0x4e31c400 // fmaxnm v0.4s, v0.4s, v17.4s
 	WORD $0x4eb2c400 // fminnm v0.4s, v0.4s, v18.4s
 	WORD $0x4e219818 // frintm v24.4s, v0.4s
@@ -3523,10 +3619,10 @@ l10:
 	FMOVQ 0(R26), F4
 	FMOVQ 48(R26), F5
 	FMOVQ 832(R26), F6
-	FMOVQ 608(R26), F7
-	FMOVQ 624(R26), F8
-	FMOVQ 640(R26), F9
-	FMOVQ 656(R26), F10
+	FMOVQ 624(R26), F7
+	FMOVQ 640(R26), F8
+	FMOVQ 656(R26), F9
+	FMOVQ 672(R26), F10
 	WORD $0x4e25c400 // fmaxnm v0.4s, v0.4s, v5.4s
 	WORD $0x4ea6c400 // fminnm v0.4s, v0.4s, v6.4s
 	WORD $0x4e21980c // frintm v12.4s, v0.4s
@@ -3718,7 +3814,7 @@ l4:
 	FMOVQ 0(R26), F24
 	FMOVQ 48(R26), F25
 	FMOVQ 832(R26), F26
-	FMOVQ 608(R26), F27
+	FMOVQ 624(R26), F27
 	WORD $0x4e39c41c // fmaxnm v28.4s, v0.4s, v25.4s
 	WORD $0x4ebac79c // fminnm v28.4s, v28.4s, v26.4s
 	WORD $0x4e219b9e // frintm v30.4s, v28.4s
@@ -3726,11 +3822,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3744,11 +3840,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3762,11 +3858,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3780,11 +3876,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3803,11 +3899,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3821,11 +3917,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3839,11 +3935,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3857,11 +3953,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3880,11 +3976,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3898,11 +3994,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3916,11 +4012,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3934,11 +4030,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3957,11 +4053,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3975,11 +4071,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3993,11 +4089,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4011,11 +4107,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4034,11 +4130,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4052,11 +4148,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4070,11 +4166,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4088,11 +4184,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4111,11 +4207,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4129,11 +4225,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4147,11 +4243,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4165,11 +4261,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 624(R26), F31
+	FMOVQ 640(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 656(R26), F31
+	FMOVQ 672(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4259,10 +4355,10 @@ l7:
 	FMOVQ 0(R26), F16
 	FMOVQ 48(R26), F17
 	FMOVQ 832(R26), F18
-	FMOVQ 608(R26), F19
-	FMOVQ 624(R26), F20
-	FMOVQ 640(R26), F21
-	FMOVQ 656(R26), F22
+	FMOVQ 624(R26), F19
+	FMOVQ 640(R26), F20
+	FMOVQ 656(R26), F21
+	FMOVQ 672(R26), F22
 	WORD $0x4e31c417 // fmaxnm v23.4s, v0.4s, v17.4s
 	WORD $0x4eb2c6f7 // fminnm v23.4s, v23.4s, v18.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
@@ -4613,10 +4709,10 @@ l10:
 	FMOVQ 0(R26), F4
 	FMOVQ 48(R26), F5
 	FMOVQ 832(R26), F6
-	FMOVQ 608(R26), F7
-	FMOVQ 624(R26), F8
-	FMOVQ 640(R26), F9
-	FMOVQ 656(R26), F10
+	FMOVQ 624(R26), F7
+	FMOVQ 640(R26), F8
+	FMOVQ 656(R26), F9
+	FMOVQ 672(R26), F10
 	WORD $0x4e25c40b // fmaxnm v11.4s, v0.4s, v5.4s
 	WORD $0x4ea6c56b // fminnm v11.4s, v11.4s, v6.4s
 	WORD $0x4e21996d // frintm v13.4s, v11.4s
@@ -5902,7 +5998,7 @@ l15:
 	FMOVQ F21, 528(R8)
 	ADD $768, R8
 l16:
-	FMOVQ 704(R26), F22
+	FMOVQ 720(R26), F22
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	SUBS $1, R9
 	BGT l10
@@ -6524,7 +6620,7 @@ l1:
 	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
 	VMOVI $0, V7.B16
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
-	FMOVQ 736(R26), F9
+	FMOVQ 432(R26), F9
 	MOVD n+16(FP), R3
 l3:
 	VMOV V0.B16, V8.B16
@@ -6889,46 +6985,46 @@ DATA constants<>+400(SB)/8, $0x0da242600da24260
 DATA constants<>+408(SB)/8, $0x0da242600da24260
 DATA constants<>+416(SB)/8, $0x7e9676997e967699
 DATA constants<>+424(SB)/8, $0x7e9676997e967699
-DATA constants<>+432(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+440(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+448(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+456(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+464(SB)/8, $0x4080000040800000
-DATA constants<>+472(SB)/8, $0x4080000040800000
-DATA constants<>+480(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+488(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+496(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+504(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+512(SB)/8, $0x3f6666663f666666
-DATA constants<>+520(SB)/8, $0x3f6666663f666666
-DATA constants<>+528(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+536(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+544(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+552(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+560(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+568(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+576(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+584(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+592(SB)/8, $0x41f0000041f00000
-DATA constants<>+600(SB)/8, $0x41f0000041f00000
-DATA constants<>+608(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+616(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+624(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+632(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+640(SB)/8, $0x3e772c423e772c42
-DATA constants<>+648(SB)/8, $0x3e772c423e772c42
-DATA constants<>+656(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+664(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+672(SB)/8, $0xbf317218bf317218
-DATA constants<>+680(SB)/8, $0xbf317218bf317218
-DATA constants<>+688(SB)/8, $0x3f3172183f317218
-DATA constants<>+696(SB)/8, $0x3f3172183f317218
-DATA constants<>+704(SB)/8, $0x0000000100000001
-DATA constants<>+712(SB)/8, $0x0000000100000001
-DATA constants<>+720(SB)/8, $0xc1200000c1200000
-DATA constants<>+728(SB)/8, $0xc1200000c1200000
-DATA constants<>+736(SB)/8, $0x3f0000003f000000
-DATA constants<>+744(SB)/8, $0x3f0000003f000000
+DATA constants<>+432(SB)/8, $0x3f0000003f000000
+DATA constants<>+440(SB)/8, $0x3f0000003f000000
+DATA constants<>+448(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+456(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+464(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+472(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+480(SB)/8, $0x4080000040800000
+DATA constants<>+488(SB)/8, $0x4080000040800000
+DATA constants<>+496(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+504(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+512(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+520(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+528(SB)/8, $0x3f6666663f666666
+DATA constants<>+536(SB)/8, $0x3f6666663f666666
+DATA constants<>+544(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+552(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+560(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+568(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+576(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+584(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+592(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+600(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+608(SB)/8, $0x41f0000041f00000
+DATA constants<>+616(SB)/8, $0x41f0000041f00000
+DATA constants<>+624(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+632(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+640(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+648(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+656(SB)/8, $0x3e772c423e772c42
+DATA constants<>+664(SB)/8, $0x3e772c423e772c42
+DATA constants<>+672(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+680(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+688(SB)/8, $0xbf317218bf317218
+DATA constants<>+696(SB)/8, $0xbf317218bf317218
+DATA constants<>+704(SB)/8, $0x3f3172183f317218
+DATA constants<>+712(SB)/8, $0x3f3172183f317218
+DATA constants<>+720(SB)/8, $0x0000000100000001
+DATA constants<>+728(SB)/8, $0x0000000100000001
+DATA constants<>+736(SB)/8, $0xc1200000c1200000
+DATA constants<>+744(SB)/8, $0xc1200000c1200000
 DATA constants<>+752(SB)/8, $0xbf40a8c1bf40a8c1
 DATA constants<>+760(SB)/8, $0xbf40a8c1bf40a8c1
 DATA constants<>+768(SB)/8, $0x3f8af9673f8af967

@@ -235,6 +235,32 @@ func crossingGo(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	}
 }
 
+// GentlerBend gives the lesser of the curvatures at b and at c, of four values in a row, from 0 to most.
+func GentlerBend(bend []Vec, a []Vec, b []Vec, c []Vec, d []Vec, most float32) {
+	gentlerBendKernel(&bend[:len(bend)][0], &a[:len(bend)][0], &b[:len(bend)][0], &c[:len(bend)][0], &d[:len(bend)][0], most, len(bend))
+}
+
+func gentlerBendGo(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	for z := range n {
+		for i := range Lanes {
+			gentlerBendLane(&nth(bend, z)[i], nth(a, z)[i], nth(b, z)[i], nth(c, z)[i], nth(d, z)[i], most)
+		}
+	}
+}
+
+// AlongParabola goes the share t of the way between two points, along a parabola for the level and a line for the sum:
+//
+//	level = (1 − t)·level0 + t·level1 + t·(1 − t)·bend/2
+func AlongParabola(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
+	alongParabolaKernel(level, sum, level0, level1, bend, sum0, sum1, t)
+}
+
+func alongParabolaGo(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
+	for i := range Lanes {
+		alongParabolaLane(&level[i], &sum[i], level0[i], level1[i], bend[i], sum0[i], sum1[i], t)
+	}
+}
+
 // Highest raises top to each x.
 func Highest(x []Vec, top *Vec) {
 	highestKernel(&x[:len(x)][0], top, len(x))

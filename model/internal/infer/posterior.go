@@ -1,8 +1,6 @@
 package infer
 
 import (
-	"math"
-
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/stored"
 )
@@ -30,37 +28,14 @@ func (b *blender) between(dst, excess *vec, inside, outside float32) {
 	kernel.Affine(dst, dst, max(outside-inside, 0)/b.Density.OutsideAt, inside)
 }
 
-// logisticSlope makes 1/(1 + e^(−logisticSlope·x)) close to the normal CDF Φ(x).
-const logisticSlope = 1.702
-
 // networksDensity gives the networks' own density.
 func (b *blender) networksDensity(how stored.Blend, e Evidence) []vec {
 	m, step := e.mixture, float32(b.grid.Step)
-	var widen, sigma, t, unit vec
+	var widen, t vec
 	b.between(&widen, e.excess, how.Widen, how.Widen*b.Density.Outside.Widen)
 	kernel.Affine(&t, e.gapped, -b.Density.MissingNarrowing, 1)
 	kernel.Mul(&widen, &widen, &t)
-	kernel.Fill(&unit, float32(math.Sqrt(math.Log2E/2)))
-	for k := range m.Weight {
-		// In grid points: centre = μ/step,  rate = √(log₂e/2)·step/(widen·σ)
-		rate, centre, height := &b.parts[k].Rate, &b.parts[k].Centre, &b.parts[k].Height
-		kernel.Affine(centre, &m.Mean[k], 1/step, 0)
-		kernel.Clamp(centre, centre, 0, float32(b.grid.N-1))
-		kernel.Mul(&sigma, &m.Sigma[k], &widen)
-		kernel.Affine(&sigma, &sigma, 1/step, 0)
-		kernel.Div(rate, &unit, &sigma)
-		kernel.Clamp(rate, rate, 0, kernel.MaxRate)
-		// height = log₂(weight·rate/Φ(μ/σ)), so that a Gaussian keeps its weight when z < 0 is cut off
-		kernel.Div(&t, centre, &sigma)
-		kernel.Affine(&t, &t, -logisticSlope*math.Log2E, 0)
-		kernel.Clamp(&t, &t, kernel.LogFloor, 0)
-		kernel.Exp2(&t, &t)
-		kernel.MulAdd(height, &m.Weight[k], &t, &m.Weight[k])
-		kernel.Mul(height, height, rate)
-		kernel.Log2(height, height)
-		kernel.Affine(height, height, 1, kernel.MaxHeight-1)
-		kernel.Clamp(height, height, kernel.MinHeight, kernel.MaxHeight)
-	}
+	kernel.SetGaussians(b.parts, m.Weight, m.Mean, m.Sigma, &widen, step, b.grid.N)
 	kernel.Mixture(b.networks, &b.total, b.parts)
 	return b.networks
 }

@@ -30,7 +30,7 @@ func (t *trainer) thinFit(templates *stored.Templates) {
 		spacing = quasarFitSpacing
 	}
 	spacing = min(spacing, spacingPerBandWidth*float64(widths.quantile(0.5)))
-	if templates.Stride = min(max(int(spacing/grid.Step+0.01), 1), grid.N/2-1); templates.Stride < 1 {
+	if templates.Stride = min(max(int(spacing/grid.Step+0.01), 1), grid.N/3-1); templates.Stride < 1 {
 		templates.Stride = 0
 		return
 	}
