@@ -2,6 +2,7 @@ package declared
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"go.yaml.in/yaml/v3"
@@ -9,9 +10,26 @@ import (
 	"github.com/photoz/photoz/internal/table"
 )
 
+// lastDescribed spares each of many outputs with the same columns the parsing and writing of YAML.
+var lastDescribed atomic.Pointer[description]
+
+type description struct {
+	schema *arrow.Schema
+	header string
+}
+
 // describeForAstropy returns a header with exactly the columns of schema, and as much of the
 // present one as is still true.
 func describeForAstropy(schema *arrow.Schema) string {
+	last := lastDescribed.Load()
+	if last == nil || !last.schema.Equal(schema) || table.Value(last.schema.Metadata(), AstropyKey) != table.Value(schema.Metadata(), AstropyKey) {
+		last = &description{schema, astropyHeaderOf(schema)}
+		lastDescribed.Store(last)
+	}
+	return last.header
+}
+
+func astropyHeaderOf(schema *arrow.Schema) string {
 	old, _ := parseAstropy(table.Value(schema.Metadata(), AstropyKey)) // a damaged one is dropped
 	oldColumns, columns := old.byName(), &yaml.Node{Kind: yaml.SequenceNode}
 	for _, field := range schema.Fields() {

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"io"
+	"io/fs"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -65,7 +66,6 @@ func NewWriter(w io.Writer, schema *arrow.Schema) (_ columnar.Writer, err error)
 	defer ipcguard.Recover(&err)
 	pw := &writer{
 		Adapter:    columnar.NewAdapter(schema, plain.ParquetSchema),
-		out:        &sink{out: bufio.NewWriterSize(w, columnar.WriteBuffer), header: newCompact()},
 		groupLimit: rowGroupBytes,
 		described:  newCompact(),
 	}
@@ -86,6 +86,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema) (_ columnar.Writer, err error)
 	if pw.template, err = emptyFooter(stored, pw.Schema); err != nil {
 		return nil, err
 	}
+	pw.takeBuffers(w)
 	pw.out.write([]byte(Magic))
 	return pw, nil
 }
@@ -110,6 +111,9 @@ func emptyFooter(stored []arrow.Field, schema *arrow.Schema) (*metadata.FileMeta
 
 func (w *writer) Write(batch arrow.RecordBatch) (err error) {
 	defer ipcguard.Recover(&err)
+	if w.out == nil {
+		return fs.ErrClosed
+	}
 	if batch, err = w.Adapt(batch); err != nil {
 		return err
 	}
@@ -204,6 +208,9 @@ func (w *writer) copyChunk(from *metadata.FileMetaData, leaf int) int64 {
 
 func (w *writer) Close() (err error) {
 	defer ipcguard.Recover(&err)
+	if w.out == nil {
+		return fs.ErrClosed
+	}
 	if w.groupRows > 0 {
 		if err := w.flushGroup(); err != nil {
 			return err
@@ -226,7 +233,11 @@ func (w *writer) Close() (err error) {
 	})
 	w.out.write(f.Bytes())
 	w.out.write(append(binary.LittleEndian.AppendUint32(nil, uint32(f.Len())), Magic...))
-	return w.out.out.Flush()
+	if err := w.out.out.Flush(); err != nil {
+		return err
+	}
+	w.leaveBuffers()
+	return nil
 }
 
 // sink is the file being written, with scratch space for its pages. Its first error sticks.
