@@ -15,6 +15,7 @@ from ._flags import arguments, flags_of
 from ._foreign import read_foreign
 from ._progress import Progress
 from ._tables import require_rows
+from ._whole_file import expanded
 
 # The child puts in its place a folder of its own, with what it holds for a command. New files there come back.
 FOLDER = "\0"
@@ -66,8 +67,9 @@ class Command:
             return [path for source in sources for path in self.paths(name, source)]
         if not is_path(sources):
             return [self.hold(name, require_rows(sources).whole())]
+        sources = expanded(sources)
         foreign = read_foreign(sources)
-        return [os.fspath(sources) if foreign is None else self.hold(os.path.basename(sources), foreign)]  # noqa: PTH119
+        return [sources if foreign is None else self.hold(os.path.basename(sources), foreign)]  # noqa: PTH119
 
     def flags(self, options: Mapping[str, Any]) -> list[str]:
         """The flags that name catalogues, which are those that take many files, take tables too."""
@@ -92,7 +94,8 @@ class _Holder(io.RawIOBase):
         return True
 
     def write(self, part: Any) -> int:
-        self.child.ask("hold", part, name=self.name)
+        if not self.child.unanswered:  # after Ctrl-C, pyarrow still writes its footer
+            self.child.ask("hold", part, name=self.name)
         return len(part)
 
 

@@ -2,8 +2,9 @@
 
 import html
 import os
-from pathlib import Path
 from typing import Any
+
+from ._whole_file import whole_file
 
 
 class Card(dict[str, Any]):
@@ -35,7 +36,8 @@ class Report(dict[str, Any]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the page, which is self-contained."""
-        Path(path).write_text(self.html, encoding="utf-8")
+        with whole_file(path) as temporary:
+            temporary.write_bytes(self.html.encode())
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's styles and the notebook's apart.

@@ -14,7 +14,7 @@ from ._command import FOLDER, Command, converse, is_path
 from ._flags import arguments
 from ._foreign import need, read_foreign
 from ._tables import require_rows
-from ._whole_file import whole_file
+from ._whole_file import expanded, whole_file
 
 File = str | os.PathLike[str]
 HDF5_EXTENSIONS = (".hdf5", ".h5", ".hdf", ".hf5")
@@ -42,13 +42,13 @@ def read(
         paths = command.paths("table", path)
         if command.held:
             return _through_convert(command, [*args, "--", *paths], progress)
-    elif (foreign := read_foreign(path, table, readme)) is not None:
+    elif (foreign := read_foreign(expanded(path), table, readme and expanded(readme))) is not None:
         command = Command("read")
         return _through_convert(command, [*args, command.hold(Path(path).name, foreign)], progress) if args else foreign
     elif table is not None:
         raise PhotozError(f"{os.fspath(path)}: table is for HDF5 and VOTable files: leave it out, or for FITS give hdu")
     else:
-        paths = [os.fspath(path)]
+        paths = [expanded(path)]
     with pool.borrow() as child:
         done = converse(child, "read", [*args, "--", *paths], progress)
     return pa.ipc.open_stream(done.files["table"]).read_all()
@@ -66,11 +66,12 @@ def write(table: Any, path: File, *, group: str = "photometry", progress: bool |
     HDF5 has a dataset for each column in the named group, as RAIL reads it. The options are those of
     `photoz convert`: qp=True or qp_grid=True writes a qp ensemble, as .hdf5 or .pq.
     """
+    path = expanded(path)
     extension = Path(path).suffix.lower()
     if extension not in (*HDF5_EXTENSIONS, *ASTROPY_FORMATS):
         _convert(table, path, progress, options)
         return
-    if is_path(table) and Path(path).exists() and Path(path).samefile(table):
+    if is_path(table) and Path(path).exists() and Path(path).samefile(expanded(table)):
         raise PhotozError(f"{os.fspath(path)}: the output is also the input: give it another name")
     with whole_file(path) as temporary:
         if options.get("qp") or options.get("qp_grid"):

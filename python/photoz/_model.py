@@ -14,8 +14,8 @@ from ._estimate import estimated, plan_for
 from ._files import read
 from ._flags import arguments, file_stamps, flags_of
 from ._progress import Progress
-from ._tables import GRID_KEYS, grids, require_rows
-from ._whole_file import whole_file
+from ._tables import GRID_COLUMNS, grids, require_rows
+from ._whole_file import expanded, whole_file
 
 Table = TypeVar("Table")
 
@@ -29,6 +29,8 @@ class Model:
     __module__ = "photoz"
 
     def __init__(self, content: bytes) -> None:
+        if not isinstance(content, bytes):
+            raise TypeError("a Model comes from photoz.load or photoz.train")
         self._content = content
 
     def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
@@ -73,7 +75,7 @@ class Model:
         with pool.borrow() as child, Progress(progress) as bar:
             plan = plan_for(child, self._content, args, stamps, rows.schema)
             added = estimated(child, plan, rows, bar)
-        grids.setdefault(self.id, {}).update((key, plan.metadata[key]) for key in GRID_KEYS if key in plan.metadata)
+        grids.setdefault(self.id, {}).update((key, plan.metadata[key]) for key in GRID_COLUMNS if key in plan.metadata)
         return rows.joined(plan.kept, added, dict(plan.metadata))
 
     def explain(self, table: Any, *, progress: bool | None = None, **options: Any) -> Report:
@@ -94,7 +96,7 @@ def _describe(content: bytes) -> dict[str, str]:
 def load(model: str | os.PathLike[str]) -> Model:
     """Opens a model file, or a built-in model such as "sdss"."""
     # A path is never the name of a built-in model, though pathlib drops the "./" that says so.
-    name = model if isinstance(model, str) else os.path.join(os.curdir, model)  # noqa: PTH118
+    name = expanded(model) if isinstance(model, str) else os.path.join(os.curdir, expanded(model))  # noqa: PTH118
     with pool.borrow() as child:
         return Model(child.ask("load", name=name).body.to_pybytes())
 

@@ -12,7 +12,7 @@ from ._arrays import from_numpy, numpy_type, to_numpy
 
 OWN_PREFIX = "photoz."
 # The model fixes these. They are remembered by its id, for results that have lost their metadata, as Polars' do.
-GRID_KEYS = ("photoz.quantile_levels", "photoz.z_grid")
+GRID_COLUMNS = {"photoz.quantile_levels": "z_quantiles", "photoz.z_grid": "z_pdf"}
 grids: dict[str, dict[str, str]] = {}
 
 
@@ -40,7 +40,8 @@ class Rows(ABC):
             ids = table["photoz_model"].unique()
             if len(ids) == 1 and (known := grids.get(str(ids[0].as_py()))):
                 stated = {key.decode(): value for key, value in (table.schema.metadata or {}).items()}
-                table = table.replace_schema_metadata(known | stated)
+                needed = {key: value for key, value in known.items() if GRID_COLUMNS[key] in table.column_names}
+                table = table.replace_schema_metadata(needed | stated)
         return table
 
 
@@ -125,12 +126,17 @@ def rows_of(table: object) -> Rows | None:
         return PolarsRows(table)
     if isinstance(table, Mapping):
         return MappingRows(table)
-    return ArrowRows(pa.table(table)) if hasattr(type(table), "__arrow_c_stream__") else None
+    is_stream = hasattr(type(table), "__arrow_c_stream__") and not (
+        is_a("pandas", "Series") or is_a("polars", "Series")
+    )
+    return ArrowRows(pa.table(table)) if is_stream else None
 
 
 def require_rows(table: object) -> Rows:
     if (rows := rows_of(table)) is None:
         advice = "; pass the function to its map_partitions" if hasattr(table, "map_partitions") else ""
+        if isinstance(table, np.ndarray) and table.dtype.names:
+            advice = "; wrap it in astropy.table.Table"
         raise TypeError(
             "expected a table of pyarrow, pandas, Polars or astropy, a dict of arrays, or a path, "
             f"and found {type(table).__module__}.{type(table).__name__}{advice}"

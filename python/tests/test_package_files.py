@@ -134,3 +134,12 @@ def test_qp_ensembles_keep_text(mock, tmp_path, form):
     for ensemble in (qp.read(str(tmp_path / "pdfs.hdf5")), photoz.to_qp(results, grid=form == "qp_grid")):
         np.testing.assert_allclose(ensemble.ppf(0.5).ravel(), results["z_phot"], atol=2e-3)
         assert ensemble.ancil["sed_type"].astype(str).tolist() == results["sed_type"].tolist()
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    photoz.write(AWKWARD, "~/x.hdf5")
+    photoz.write("~/x.hdf5", "~/x.parquet")
+    photoz.load("sdss").save("~/x.model")
+    assert photoz.read("~/x.parquet").num_rows == 3
+    assert photoz.load("~/x.model").id == photoz.load(tmp_path / "x.model").id

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -120,3 +121,22 @@ def test_a_child_that_is_killed_at_work_is_an_error(start, tmp_path):
     wait_until(lambda: any(tmp_path.glob("*/.photoz-*")))
     children(script)[0].kill()
     assert "killed by signal 9" in script.stdout.readline()
+
+
+@pytest.mark.parametrize("call", ["estimate", "explain"])
+def test_an_interrupt_inside_a_frame_leaves_no_stale_reply(mock, monkeypatch, call):
+    model, galaxies = photoz.load("sdss"), pq.read_table(mock)
+    wanted, send = model.estimate(galaxies[5000:5010]), photoz._child.Child.send
+
+    def cut_short(child, op, body=b"", **fields):
+        if len(body) < 150_000 or fields.get("name") == "model":
+            return send(child, op, body, **fields)
+        monkeypatch.undo()
+        child.unanswered += 1
+        child.requests.write(photoz._child.PREFIX.pack(2, 1 << 30))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(photoz._child.Child, "send", cut_short)
+    with pytest.raises(KeyboardInterrupt):
+        getattr(model, call)(pa.concat_tables([galaxies] * 5), **({"row": 1} if call == "explain" else {}))
+    assert model.estimate(galaxies[5000:5010]).equals(wanted)
