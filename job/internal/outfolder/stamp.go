@@ -88,7 +88,7 @@ func (s stamp) addTo(columns *arrow.Schema) (*arrow.Schema, error) {
 func readStamp(path string) (*stamp, int64, error) {
 	source, err := catalog.Open([]string{path}, catalog.Options{})
 	if err != nil {
-		return nil, 0, nil //nolint:nilerr // such a file is written again
+		return nil, 0, nil // such a file is written again
 	}
 	defer source.Close()
 	var s stamp
