@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -19,7 +21,7 @@ import (
 )
 
 // comparedRows of a catalogue are compared with the spectra.
-const comparedRows = 40_000
+const comparedRows = 20_000
 
 // noBin is the bin of a row that is in none.
 const noBin = -1
@@ -34,10 +36,12 @@ type binning struct {
 	weighted string              // the column of weights, or ""
 	id       string              // the column of ids for RowBins, or ""
 	covered  *densityratio.Ratio // if set, the rows that it does not cover are left out
+	spare    sync.Pool           // of *[]nz.Bin, emptied, whose stacks are too large to make for each batch
 }
 
 func newBinning(ctx context.Context, m *model.Model, source *catalog.Source, o NZOptions) (*binning, error) {
 	b, s := &binning{NZOptions: o, modelID: m.ID(), source: source}, source.Schema()
+	b.spare.New = func() any { return new(make([]nz.Bin, len(o.Bins)-1)) }
 	weights, err := schema.ResolveWeights(s, o.Input.WeightColumn)
 	if err != nil {
 		return nil, source.Explain(err)
@@ -46,18 +50,19 @@ func newBinning(ctx context.Context, m *model.Model, source *catalog.Source, o N
 		b.id, _ = schema.FindID(s, "", m.Layout(), o.Input) // without ids, the order identifies the rows
 	}
 	b.columns = []string{weights.Weight, weights.Class, b.id}
-	if b.enricher, err = newAnswerer(m, o.Input, o.ZeroPoints); err != nil {
+	if b.describer, err = newDescriber(m, o.Input, o.ZeroPoints); err != nil {
 		return nil, err
 	}
-	_, notEnriched := nz.NewReader(s)
-	if b.enriched = notEnriched == nil; b.enriched {
+	var notEnriched error
+	if b.enriched, notEnriched = nz.NewReader(s); notEnriched == nil {
+		b.levels = b.enriched.Levels
 		b.columns = slices.Concat(b.columns, nz.AnswerColumns(), []string{schema.ColumnModel})
 	}
 	reading, err := b.enricher.Reading(s)
 	switch b.byPhotometry = err == nil; {
 	case b.byPhotometry:
 		b.columns, err = append(b.columns, reading.Columns()...), checkUnits(ctx, source, b.enricher)
-	case b.enriched:
+	case b.enriched != nil:
 		err = nil
 	case s.HasField(schema.ColumnZPhot):
 		err = source.Explain(fmt.Errorf("the rows have a z_phot, but %w, and their photometry cannot be read either: %w", notEnriched, err))
@@ -94,8 +99,9 @@ func (b *binning) compare(ctx context.Context, known *spectra, rowBins string) (
 		func(sums *binSums) error {
 			total.add(sums.NZCounts)
 			for i := range total.bins {
-				total.bins[i].Merge(&sums.bins[i].Tally)
+				total.bins[i].Take(&sums.bins[i].Tally)
 			}
+			b.spare.Put(&sums.bins)
 			if sums.rowBins != nil {
 				return out.write(sums.rowBins)
 			}
@@ -122,30 +128,32 @@ func (b *binning) sum(batch arrow.RecordBatch, draw *sampler.Sampler, listBins b
 		return nil, err
 	}
 	weights, stars := reading.Read(batch)
-	sums, bins := &binSums{NZCounts: NZCounts{Rows: batch.NumRows()}, bins: make([]nz.Bin, len(b.Bins)-1)}, slices.Repeat([]int{noBin}, int(batch.NumRows()))
-	err = b.describe(batch, func(i int, row *describedRow) {
+	sums, bins := &binSums{NZCounts: NZCounts{Rows: batch.NumRows()}, bins: *b.spare.Get().(*[]nz.Bin)}, slices.Repeat([]int{noBin}, int(batch.NumRows()))
+	var features []float32
+	err = b.eachRow(batch, func(i int, p *model.Photometry, row *model.Answer) {
+		features = b.appendFeatures(features[:0], p, row)
 		weight := 1.0
 		if weights != nil {
 			weight = weights[i]
 		}
 		switch bin, inside := nz.Edges(b.Bins).Bin(row.ZPhot); {
-		case row.Star || stars != nil && stars[i]:
+		case row.Flags&schema.FlagLikelyStar != 0 || stars != nil && stars[i]:
 			sums.Stars++
 		case math.IsNaN(row.ZPhot):
 			sums.NoRedshift++
 		case !(weight > 0):
 			sums.NoWeight++
-		case inside && b.covered != nil && !b.covered.Covers(row.features):
+		case inside && b.covered != nil && !b.covered.Covers(features):
 			sums.Uncovered++
-		case inside && !sums.bins[bin].Add(row.reader, row.Answer, weight):
+		case inside && !sums.bins[bin].Add(b.levels, row, weight):
 			sums.NoRedshift++
 		default:
 			if bins[i] = bin; !inside {
-				bins[i] = noBin
+				bins[i], weight = noBin, 1
 				sums.OutsideBins++
 			}
-			row.features = append(row.features, float32(bins[i]))
-			draw.Offer(row.features, weight)
+			features = append(features, float32(bins[i]))
+			draw.Offer(features, weight)
 		}
 	})
 	if err == nil && listBins {
@@ -158,7 +166,7 @@ func (b *binning) sum(batch arrow.RecordBatch, draw *sampler.Sampler, listBins b
 func (b *binning) checkModel(batch arrow.RecordBatch) error {
 	for _, c := range batch.Schema().FieldIndices(schema.ColumnModel) {
 		for i := range int(batch.NumRows()) {
-			if id := schema.IDAt(batch.Column(c), i); id != b.modelID && id != "" {
+			if id := batch.Column(c).ValueStr(i); id != b.modelID && batch.Column(c).IsValid(i) && strings.TrimSpace(id) != b.modelID {
 				return fmt.Errorf("the rows were enriched by model %.40q, not by %s: give that model, or the rows as they were before", id, b.modelID)
 			}
 		}
@@ -175,6 +183,12 @@ func (b *binning) weigh(known *spectra, total *binSums, draw *sampler.Sampler) (
 	target, bins := densityratio.Sample{Width: known.Width, Weights: weights}, []int(nil)
 	for row := range slices.Chunk(rows, known.Width+1) {
 		target.Features, bins = append(target.Features, row[:known.Width]...), append(bins, int(row[known.Width]))
+	}
+	// Only the weights within a bin matter. Steps between bins would give a few spectra near the edges most of the weight.
+	for i, bin := range bins {
+		if bin != noBin {
+			weights[i] *= float64(total.bins[bin].Rows) / total.bins[bin].Weight
+		}
 	}
 	ratio, err := densityratio.Fit(known.Sample, target)
 	if err != nil {

@@ -117,7 +117,7 @@ func (r *NZResult) Sample(k int) [][]float64 {
 }
 
 func (r *NZResult) measureScatter() {
-	const samples = 100
+	const samples = 64
 	for k := range samples {
 		for i, sample := range r.Sample(k) {
 			for step, n := range sample {

@@ -49,11 +49,12 @@ func readSpectra(ctx context.Context, m *model.Model, byPhotometry bool, o NZOpt
 		return nil, err
 	}
 	read := func(input schema.Options, zeroPoints map[string]float64) (*spectra, error) {
-		enricher, err := newAnswerer(m, input, zeroPoints)
+		d, err := newDescriber(m, input, zeroPoints)
 		if err != nil {
 			return nil, err
 		}
-		r := spectraReader{describer: describer{enricher: enricher, byPhotometry: byPhotometry}, model: m, input: input, draw: sampler.New(mostSpectra, 0)}
+		d.byPhotometry = byPhotometry
+		r := spectraReader{describer: d, model: m, input: input, draw: sampler.New(mostSpectra, 0)}
 		return r.read(ctx, source, o.Workers)
 	}
 	given := o.Input
@@ -113,20 +114,22 @@ func (r *spectraReader) offer(batch arrow.RecordBatch) error {
 		return err
 	}
 	var values []float32
-	return r.describe(batch, func(i int, row *describedRow) {
+	return r.eachRow(batch, func(i int, p *model.Photometry, row *model.Answer) {
 		z, weight := labels.Z[i], 1.0
 		if labels.Weight != nil {
 			weight = labels.Weight[i]
 		}
-		if !(z > stellarRedshift && weight > 0) || row.Star || math.IsNaN(row.ZPhot) || labels.Class != nil && labels.Class[i] == schema.ClassStar {
+		if !(z > stellarRedshift && weight > 0) || row.Flags&schema.FlagLikelyStar != 0 || math.IsNaN(row.ZPhot) || labels.Class != nil && labels.Class[i] == schema.ClassStar {
 			return
 		}
-		if zPhot, zMean, found := r.model.HeldOut(row.photometry, z); found {
-			row.ZPhot, row.ZMean = zPhot, zMean
+		zPhot, zMean, found := r.model.HeldOut(*p, z)
+		if found && len(r.input.MissingBands) == 0 {
 			r.heldOut.Add(1)
+		} else {
+			zPhot, zMean = row.ZPhot, row.ZMean
 		}
 		r.usable.Add(1)
-		values = append(append(values[:0], float32(z), float32(row.ZPhot), float32(row.ZMean)), row.features...)
+		values = r.appendFeatures(append(values[:0], float32(z), float32(zPhot), float32(zMean)), p, row)
 		r.draw.Offer(values, weight)
 	})
 }

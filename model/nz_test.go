@@ -119,7 +119,7 @@ func TestNZHonoursWeightsAndLeavesOutStars(t *testing.T) {
 	target := simulated(simulate.Options{Survey: "lsst", Rows: 8000, Seed: 33, Stars: 0.3})
 	weights := make([]float64, target.NumRows())
 	zPhot := target.enriched(targetedModel()).floats("z_phot")
-	lensing := each(zPhot, func(z float64) float64 { return math.Pow(z, 6) })
+	lensing := each(zPhot, func(z float64) float64 { return math.Pow(min(z, 1.4), 4) })
 	for i := range weights {
 		if target.column("class").ValueStr(i) != "STAR" {
 			weights[i] = lensing[i]

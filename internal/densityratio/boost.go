@@ -15,8 +15,8 @@ const (
 	// leastSpectra would be in a leaf if the samples were alike. A smaller gap in them may be chance.
 	leastSpectra = 10
 	// longestStep bounds Newton's step, in ln(ratio), where one sample has hardly any rows.
-	longestStep   = 2
-	cutsPerSample = 24
+	longestStep                = 2
+	cutsPerSample, rowsForCuts = 24, 4000
 )
 
 // A node adds its value to ln(ratio), and passes a row on unless it lacks the feature.
@@ -103,14 +103,16 @@ func boost(spectra, target Sample) (trees []*node) {
 func (b *booster) add(s Sample, isTarget float64) float64 {
 	weights := s.Weights[:min(len(s.Weights), fittedRows)]
 	total, effective := floats.Sum(weights), EffectiveRows(weights)
+	examples, slots := make([]example, len(weights)), make([]uint8, len(weights)*s.Width)
 	for i, w := range weights {
-		b.examples = append(b.examples, &example{
-			features: s.Row(i), slots: make([]uint8, s.Width), sums: sums{share: w / total}, isTarget: isTarget, weight: w / total * effective,
-		})
+		examples[i] = example{
+			features: s.Row(i), slots: slots[i*s.Width:][:s.Width], sums: sums{share: w / total}, isTarget: isTarget, weight: w / total * effective,
+		}
+		b.examples = append(b.examples, &examples[i])
 	}
 	for k := range b.cuts {
 		var known []float32
-		for i := range weights {
+		for i := range min(len(weights), rowsForCuts) {
 			if x := s.Row(i)[k]; !math.IsNaN(float64(x)) {
 				known = append(known, x)
 			}
@@ -156,11 +158,14 @@ func (b *booster) grow(rows []*example, value float64, levels int) *node {
 		return n
 	}
 	var below, above []*example
-	for _, e := range rows {
-		if x := e.features[n.feature]; x < n.cut {
-			below = append(below, e)
-		} else if x >= n.cut {
-			above = append(above, e)
+	if levels > 1 {
+		below, above = make([]*example, 0, len(rows)), make([]*example, 0, len(rows))
+		for _, e := range rows {
+			if x := e.features[n.feature]; x < n.cut {
+				below = append(below, e)
+			} else if x >= n.cut {
+				above = append(above, e)
+			}
 		}
 	}
 	n.below, n.above = b.grow(below, value+rate*steps[0], levels-1), b.grow(above, value+rate*steps[1], levels-1)

@@ -5,7 +5,6 @@
 package sampler
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -21,19 +20,17 @@ type Sampler struct {
 	seed   uint64
 	cutoff atomic.Uint64
 
-	mu   sync.Mutex
-	kept map[uint64]*entry
+	// These hold no pointers, so that the garbage collector need not look through them.
+	mu      sync.Mutex
+	place   map[uint64]int // of each key
+	keys    []uint64
+	weights []float64
+	values  []float32
 }
 
-type entry struct {
-	key    uint64
-	values []float32
-	weight float64
-}
-
-// New makes a sampler of up to size different rows.
+// New makes a sampler of up to size different rows, which must all be of one width.
 func New(size int, seed uint64) *Sampler {
-	s := &Sampler{size: size, seed: seed, kept: map[uint64]*entry{}}
+	s := &Sampler{size: size, seed: seed, place: map[uint64]int{}}
 	s.cutoff.Store(math.MaxUint64)
 	return s
 }
@@ -46,33 +43,39 @@ func (s *Sampler) Offer(row []float32, weight float64) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e := s.kept[key]; e != nil {
-		e.weight += weight
-	} else if s.kept[key] = (&entry{key, slices.Clone(row), weight}); len(s.kept) == 2*s.size {
-		s.cutoff.Store(s.trim()[s.size-1].key)
+	if i, known := s.place[key]; known {
+		s.weights[i] += weight
+		return
+	}
+	s.place[key] = len(s.keys)
+	s.keys, s.weights, s.values = append(s.keys, key), append(s.weights, weight), append(s.values, row...)
+	if len(s.keys) == 2*s.size {
+		s.trim()
+		s.cutoff.Store(s.keys[s.size-1])
 	}
 }
 
-// trim drops the rows past the size, and gives the others in the order of their keys.
-func (s *Sampler) trim() []*entry {
-	entries := make([]*entry, 0, len(s.kept))
-	for _, e := range s.kept {
-		entries = append(entries, e)
+// trim sorts the rows by their keys, and drops those past the size.
+func (s *Sampler) trim() {
+	width := len(s.values) / max(len(s.keys), 1)
+	slices.Sort(s.keys)
+	s.keys = s.keys[:min(len(s.keys), s.size)]
+	weights, values := make([]float64, 0, len(s.weights)), make([]float32, 0, len(s.values))
+	for _, key := range s.keys {
+		i := s.place[key]
+		weights, values = append(weights, s.weights[i]), append(values, s.values[i*width:][:width]...)
 	}
-	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.key, b.key) })
-	n := min(len(entries), s.size)
-	for _, e := range entries[n:] {
-		delete(s.kept, e.key)
+	s.weights, s.values = weights, values
+	clear(s.place)
+	for i, key := range s.keys {
+		s.place[key] = i
 	}
-	return entries[:n]
 }
 
-// Sample gives the rows end to end in a random order, and their weights.
+// Sample ends the draw. It gives the rows end to end in a random order, and their weights.
 func (s *Sampler) Sample() (values []float32, weights []float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, e := range s.trim() {
-		values, weights = append(values, e.values...), append(weights, e.weight)
-	}
-	return values, weights
+	s.trim()
+	return s.values, s.weights
 }

@@ -12,8 +12,8 @@ func TestSamplerIsFairBoundedAndBlindToOrder(t *testing.T) {
 	draw := func(order, seed uint64) []float32 {
 		s := New(size, seed)
 		for _, row := range rand.New(rand.NewPCG(order, 2)).Perm(rows * copies) {
-			if s.Offer([]float32{float32(row % rows)}, 1); len(s.kept) > 2*size {
-				t.Fatalf("the sampler holds %d rows", len(s.kept))
+			if s.Offer([]float32{float32(row % rows)}, 1); len(s.keys) > 2*size {
+				t.Fatalf("the sampler holds %d rows", len(s.keys))
 			}
 		}
 		values, weights := s.Sample()

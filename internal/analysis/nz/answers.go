@@ -11,16 +11,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/photoz/photoz/internal/analysis/score"
+	"github.com/photoz/photoz/model"
 	"github.com/photoz/photoz/schema"
 )
-
-// An Answer is what a model says of a row. ZPhot is NaN if it says nothing.
-type Answer struct {
-	ZPhot, ZMean float64
-	Variance     float64 // of p(z)
-	Quantiles    []float64
-	Star         bool
-}
 
 // AnswerColumns are those that a [Reader] needs.
 func AnswerColumns() []string {
@@ -28,10 +21,7 @@ func AnswerColumns() []string {
 }
 
 // A Reader takes the answers from enriched batches.
-type Reader struct {
-	levels []float64
-	shares []float64 // of the probability, that each quantile stands for
-}
+type Reader struct{ Levels []float64 }
 
 // NewReader says what a schema lacks, if it is not that of enriched rows.
 func NewReader(s *arrow.Schema) (*Reader, error) {
@@ -46,22 +36,14 @@ func NewReader(s *arrow.Schema) (*Reader, error) {
 	}
 	r := &Reader{}
 	text, _ := s.Metadata().GetValue(schema.MetaQuantileLevels)
-	if json.Unmarshal([]byte(text), &r.levels) != nil || len(r.levels) < 2 || !slices.IsSorted(r.levels) {
+	if json.Unmarshal([]byte(text), &r.Levels) != nil || len(r.Levels) < 2 || !slices.IsSorted(r.Levels) {
 		return nil, errors.New("the metadata " + schema.MetaQuantileLevels + " is missing or damaged")
-	}
-	below := 0.0
-	for i, level := range r.levels {
-		upTo := 1.0
-		if i+1 < len(r.levels) {
-			upTo = (level + r.levels[i+1]) / 2
-		}
-		r.shares, below = append(r.shares, upTo-below), upTo
 	}
 	return r, nil
 }
 
-// Answers gives access to a batch's answers. Each call overwrites the quantiles of the one before.
-func (r *Reader) Answers(batch arrow.RecordBatch) (func(row int) Answer, error) {
+// Answers gives access to a batch's answers. Each call overwrites the one before.
+func (r *Reader) Answers(batch arrow.RecordBatch) (func(row int) *model.Answer, error) {
 	column := func(name string) arrow.Array { return batch.Column(batch.Schema().FieldIndices(name)[0]) }
 	var numbers [3][]float64
 	for k, name := range AnswerColumns()[:len(numbers)] {
@@ -71,17 +53,14 @@ func (r *Reader) Answers(batch arrow.RecordBatch) (func(row int) Answer, error) 
 		}
 	}
 	zPhot, zMean, flags, lists := numbers[0], numbers[1], numbers[2], column(schema.ColumnZQuantiles).(array.ListLike)
-	quantiles, elements := make([]float64, len(r.levels)), lists.ListValues()
-	return func(i int) Answer {
-		a := Answer{ZPhot: math.NaN(), ZMean: zMean[i], Quantiles: quantiles, Star: flags[i] > 0 && schema.Flags(flags[i])&schema.FlagLikelyStar != 0}
-		if from, to := lists.ValueOffsets(i); lists.IsValid(i) && int(to-from) == len(quantiles) {
-			copyElements(quantiles, elements, from)
-			for k, z := range quantiles {
-				a.Variance += r.shares[k] * (z - a.ZMean) * (z - a.ZMean)
-			}
-			if a.Variance < math.MaxFloat32 {
-				a.ZPhot = zPhot[i]
-			}
+	a, elements := &model.Answer{Quantiles: make([]float64, len(r.Levels))}, lists.ListValues()
+	return func(i int) *model.Answer {
+		if a.ZPhot, a.ZMean, a.Flags = math.NaN(), zMean[i], 0; flags[i] > 0 {
+			a.Flags = schema.Flags(flags[i])
+		}
+		if from, to := lists.ValueOffsets(i); lists.IsValid(i) && int(to-from) == len(a.Quantiles) && math.Abs(a.ZMean) < math.MaxFloat32 {
+			copyElements(a.Quantiles, elements, from)
+			a.ZPhot = zPhot[i]
 		}
 		return a
 	}, nil

@@ -81,7 +81,8 @@ func (b *Bin) check() check {
 	floats.Scale(1/b.width(), residuals)
 	offset, total, variance := stat.Mean(residuals, s.Weights), floats.Sum(s.Weights), 0.0
 	for i, r := range residuals {
-		variance += math.Pow(s.Weights[i]/total*(r-offset), 2)
+		part := s.Weights[i] / total * (r - offset)
+		variance += part * part
 	}
 	effective := densityratio.EffectiveRows(s.Weights)
 	scatter := max(variance*effective, 1)

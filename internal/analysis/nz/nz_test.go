@@ -8,21 +8,23 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/photoz/photoz/model"
 )
 
 const width = 0.05
 
 // gaussianBin has rows whose p(z) is N(centre, width²), and spectra whose true redshifts are higher by bias.
 func gaussianBin(random *rand.Rand, centre, bias float64, spectra int) (b Bin) {
-	reader, answer := &Reader{}, Answer{ZPhot: centre, ZMean: centre, Variance: width * width}
+	levels, answer := []float64{}, &model.Answer{ZPhot: centre, ZMean: centre}
 	for level := 0.01; level < 1; level += 0.02 {
-		reader.levels, answer.Quantiles = append(reader.levels, level), append(answer.Quantiles, distuv.Normal{Mu: centre, Sigma: width}.Quantile(level))
+		levels, answer.Quantiles = append(levels, level), append(answer.Quantiles, distuv.Normal{Mu: centre, Sigma: width}.Quantile(level))
 	}
 	var rows Tally
 	for range 2000 {
-		rows.Add(reader, answer, 1)
+		rows.Add(levels, answer, 1)
 	}
-	b.Merge(&rows)
+	b.Take(&rows)
 	for range spectra {
 		s := &b.Spectra
 		s.Z, s.ZMean, s.Weights = append(s.Z, centre+bias+width*random.NormFloat64()), append(s.ZMean, centre), append(s.Weights, 1)

@@ -21,8 +21,10 @@ func Grid(bins []Bin) []float64 {
 	const negligible = 1e-6
 	last := 1
 	for _, b := range bins {
-		_, end := score.Bulk(b.merged, negligible)
-		last = max(last, end)
+		if b.Rows > 0 {
+			_, end := score.Bulk(b.stacker.Masses(), negligible)
+			last = max(last, end)
+		}
 	}
 	z := make([]float64, last+1)
 	for i := range z {
@@ -46,7 +48,7 @@ type Shape struct {
 
 // NewShape takes a bin that has rows, and the [Grid].
 func NewShape(b *Bin, mean Mean, z []float64) *Shape {
-	s := &Shape{mean: mean, z: z, stack: slices.Clone(b.merged[:len(z)])}
+	s := &Shape{mean: mean, z: z, stack: b.stacker.Masses()[:len(z)]}
 	floats.Scale(1/floats.Sum(s.stack), s.stack)
 	var tops []float64 // of each slice but the last
 	var below, share, moment float64
@@ -70,7 +72,7 @@ func (s *Shape) correct(spectra Spectra, tops []float64) {
 	}
 	var chi2 float64
 	for k, share := range s.stacked {
-		chi2 += s.mean.EffectiveSpectra * math.Pow(direct[k]-share, 2) / (share + 1/max(s.mean.EffectiveSpectra, 1))
+		chi2 += s.mean.EffectiveSpectra * (direct[k] - share) * (direct[k] - share) / (share + 1/max(s.mean.EffectiveSpectra, 1))
 	}
 	noise := float64(len(s.stacked))
 	trust := 1 - noise/max(chi2, noise)

@@ -1,9 +1,10 @@
 package nz
 
 import (
-	"gonum.org/v1/gonum/floats"
+	"cmp"
 
 	"github.com/photoz/photoz/internal/analysis/score"
+	"github.com/photoz/photoz/model"
 )
 
 // A Tally holds the sums over one bin's rows. Its size does not depend on their number.
@@ -13,14 +14,13 @@ type Tally struct {
 	// These are Σw², and Σw times the mean and the variance of each p(z).
 	squares, means, variances float64
 
-	stacker *score.Stacker // the rows that were added
-	merged  []float64      // the masses of other tallies
+	stacker *score.Stacker
 }
 
-// Add counts a row that r gave. It reports false if the row's quantiles are no distribution.
-func (t *Tally) Add(r *Reader, a Answer, weight float64) bool {
+// Add counts a row whose quantiles are at these levels. It reports false if they are no distribution.
+func (t *Tally) Add(levels []float64, a *model.Answer, weight float64) bool {
 	if t.stacker == nil {
-		t.stacker = score.NewStacker(r.levels)
+		t.stacker = score.NewStacker(levels)
 	}
 	if !t.stacker.Add(a.Quantiles, weight) {
 		return false
@@ -29,23 +29,31 @@ func (t *Tally) Add(r *Reader, a Answer, weight float64) bool {
 	t.Weight += weight
 	t.squares += weight * weight
 	t.means += weight * a.ZMean
-	t.variances += weight * a.Variance
+	t.variances += weight * Variance(levels, a)
 	return true
 }
 
-// Merge takes in the rows that were added to another tally. Only merged rows are calibrated.
-func (t *Tally) Merge(other *Tally) {
-	if other.Rows == 0 {
-		return
+// Variance is that of a row's p(z). Each quantile stands for the probability that is nearest to its level.
+func Variance(levels []float64, a *model.Answer) (variance float64) {
+	below, last := 0.0, len(levels)-1
+	for k, z := range a.Quantiles[:last] {
+		upTo := (levels[k] + levels[k+1]) / 2
+		variance, below = variance+(upTo-below)*(z-a.ZMean)*(z-a.ZMean), upTo
 	}
-	if masses := other.stacker.Masses(); t.merged == nil {
-		t.merged = masses
-	} else {
-		floats.Add(t.merged, masses)
+	return variance + (1-below)*(a.Quantiles[last]-a.ZMean)*(a.Quantiles[last]-a.ZMean)
+}
+
+// Take moves the rows of another tally into this one. The other can then be used again.
+func (t *Tally) Take(other *Tally) {
+	if t.stacker == nil || other.stacker == nil {
+		t.stacker, other.stacker = cmp.Or(t.stacker, other.stacker), nil
+	} else if other.Rows > 0 {
+		t.stacker.Take(other.stacker)
 	}
 	t.Rows += other.Rows
 	t.Weight += other.Weight
 	t.squares += other.squares
 	t.means += other.means
 	t.variances += other.variances
+	*other = Tally{stacker: other.stacker}
 }

@@ -108,7 +108,11 @@ func nzBinFigure(r *job.NZResult, i int) figure {
 	bin, colour := r.Bins[i], binColours[i%len(binColours)]
 	peak := slices.Max(bin.Density)
 	floor := peak / math.Pow(10, decades)
-	c := newChart("redshift", "n(z)", extent{0, r.Z[len(r.Z)-1], floor, 2 * peak})
+	last := len(r.Z) - 1
+	for bin.Density[last]+bin.DensityErr[last] < floor {
+		last--
+	}
+	c := newChart("redshift", "n(z)", extent{0, min(1.2*r.Z[last], r.Z[len(r.Z)-1]), floor, 2 * peak})
 	c.Y.Scale, c.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
 	c.band(r.Z, bin, floor, colour)
 	shown := slices.Clone(bin.Density)

@@ -20,6 +20,15 @@ func (s *Stacker) Add(quantiles []float64, weight float64) bool {
 	return ok
 }
 
+// Take moves the sum of another stacker into this one.
+func (s *Stacker) Take(other *Stacker) {
+	for i, bin := range &other.sum.bins {
+		s.sum.bins[i].rise += bin.rise
+		s.sum.bins[i].lack += bin.lack
+	}
+	other.sum = stack{}
+}
+
 // Masses gives the weight in each step of 1/[StackBinsPerUnit] in z, from 0.
 func (s *Stacker) Masses() []float64 { return s.sum.masses() }
 
