@@ -52,23 +52,24 @@ def is_list(kind: pa.DataType) -> bool:
     return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 
 
-def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+def to_numpy(column: pa.Array | pa.ChunkedArray, utf8: bool = False) -> NDArray[Any]:
     """An array of its own, which is masked if there are nulls. Under the mask are NaN, 0 or empty text.
 
-    Lists must have one length, or else this raises ValueError.
+    With utf8, text comes as bytes. Lists must have one length, or else this raises ValueError.
     """
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
     nulls = column.is_null().to_numpy(zero_copy_only=False) if column.null_count else None
     if is_list(kind):
-        return _to_matrix(column, nulls)
+        return _to_matrix(column, nulls, utf8)
     values: NDArray[Any]
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
         # Most text columns have few values, and so need few Python strings.
         texts = column.cast(pa.large_string()).fill_null("")
+        texts = texts.cast(pa.large_binary()) if utf8 else texts
         distinct = texts.unique()
-        values = np.array(distinct.to_pylist(), str)[pc.index_in(texts, distinct).to_numpy()]
+        values = np.array(distinct.to_pylist(), bytes if utf8 else str)[pc.index_in(texts, distinct).to_numpy()]
     else:
         if nulls is not None and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
             column = column.fill_null(pa.scalar(0).cast(kind))
@@ -76,11 +77,11 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     return values if nulls is None else np.ma.MaskedArray(values, nulls)
 
 
-def _to_matrix(column: pa.Array | pa.ChunkedArray, nulls: NDArray[np.bool_] | None) -> NDArray[Any]:
+def _to_matrix(column: pa.Array | pa.ChunkedArray, nulls: NDArray[np.bool_] | None, utf8: bool) -> NDArray[Any]:
     lengths = pc.list_value_length(column).drop_null().unique().to_pylist()
     if len(lengths) > 1:
         raise ValueError("its lists differ in length")
-    flat = to_numpy(pc.list_flatten(column))
+    flat = to_numpy(pc.list_flatten(column), utf8)
     rows = flat.reshape(len(column) - column.null_count, lengths[0] if lengths else 0, *flat.shape[1:])
     if nulls is None:
         return rows

@@ -83,10 +83,7 @@ def storable(column: pa.ChunkedArray) -> NDArray[Any]:
     """A column as numbers or as UTF-8 of one width, which is the text that RAIL and qp can copy."""
     if pa.types.is_temporal(column.type) or pa.types.is_decimal(column.type):
         column = column.cast(pa.string())
-    values = to_numpy(column.cast(pa.float64()) if pa.types.is_null(column.type) else column)
-    if values.dtype.kind == "U":
-        encoded = np.char.encode(np.asarray(values), "utf-8") if values.size else np.zeros(values.shape, "S1")
-        return np.ma.MaskedArray(encoded, values.mask) if isinstance(values, np.ma.MaskedArray) else encoded
+    values = to_numpy(column.cast(pa.float64()) if pa.types.is_null(column.type) else column, utf8=True)
     if values.dtype.kind == "O":
         raise ValueError(f"its type is {column.type}")
     return values

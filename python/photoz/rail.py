@@ -13,7 +13,7 @@ from rail.estimation.estimator import CatEstimator
 from rail.estimation.informer import CatInformer
 
 from . import Model, PhotozError, keywords, load, train
-from ._arrays import is_list, to_numpy
+from ._arrays import is_list
 from ._hdf5 import storable
 from ._tables import require_rows
 
@@ -135,7 +135,7 @@ class PhotozEstimator(CatEstimator):  # type: ignore[misc]
 
 
 def _same_width(name: str, values: Any) -> Any:
-    if values.dtype.kind != "S":
+    if values.dtype.kind != "S" or name == "photoz_model":  # which is the same in every row
         return values
     if values.itemsize > TEXT_BYTES:
         raise PhotozError(f"column {name!r} has text of {values.itemsize} bytes, past the limit of {TEXT_BYTES}")
@@ -145,13 +145,16 @@ def _same_width(name: str, values: Any) -> Any:
 def _ensemble(result: pa.Table) -> Any:
     grid = np.array(json.loads(result.schema.metadata[b"photoz.z_grid"]))
     has_pdf = result["z_pdf"].is_valid().to_numpy()
-    density = to_numpy(result["z_pdf"].drop_null())
-    if not has_pdf.all():  # qp has no null, so such a row is flat, as in photoz convert --qp
-        known, density = density, np.full((len(has_pdf), len(grid)), 1 / (grid[-1] - grid[0]), np.float32)
-        density[has_pdf] = known.reshape(-1, len(grid))
+    density, start = np.empty((len(has_pdf), len(grid)), np.float32), 0
+    for part in result["z_pdf"].chunks:
+        rows = slice(start, start := start + len(part))
+        density[rows][has_pdf[rows] if part.null_count else ...] = part.flatten().to_numpy().reshape(-1, len(grid))
+    density[~has_pdf] = 1 / (grid[-1] - grid[0])  # qp has no null, so such a row is flat, as in photoz convert --qp
     names = [field.name for field in result.schema if not is_list(field.type)]
     ancil = {name: np.asarray(_same_width(name, storable(result[name]))) for name in names}
     for theirs, ours in POINT_ESTIMATES.items():  # one NaN would spoil RAIL's metrics, so they describe the flat p(z)
         flat = grid[0] if theirs == "zmode" else (grid[0] + grid[-1]) / 2
         ancil[theirs] = np.where(has_pdf, ancil[ours], np.float32(flat))
-    return qp.Ensemble(qp.interp, {"xvals": grid, "yvals": density, "norm": False}, ancil | {"has_pdf": has_pdf})
+    return qp.Ensemble(
+        qp.interp, {"xvals": grid, "yvals": density, "norm": False, "warn": False}, ancil | {"has_pdf": has_pdf}
+    )
