@@ -49,8 +49,8 @@ func (s *pipeSession) dropHeld() {
 // run runs a command line. It sends the files that it wrote in pipeFolder, and replies with its standard output.
 func (s *pipeSession) run(args []string) (pipeReply, error) {
 	folder, err := os.MkdirTemp("", "photoz-")
-	defer os.RemoveAll(folder)
-	defer s.dropHeld() // first, since Windows keeps a link to an open file
+	defer func() { _ = os.RemoveAll(folder) }() // the outputs have been sent
+	defer s.dropHeld()                          // first, since Windows keeps a link to an open file
 	if err != nil {
 		return pipeReply{}, fmt.Errorf("%w: set TMPDIR to a folder that can be written", err)
 	}

@@ -129,8 +129,8 @@ def test_pandas_lists_survive_ordinary_work(model, galaxies, wanted, tmp_path):
     result = pickle.loads(pickle.dumps(result))
     quantiles = wanted["z_quantiles"][:50].drop_null().to_pylist()
     assert result["z_quantiles"].list[3].tolist() == [row[3] for row in quantiles]
-    assert "z_quantiles" in repr(result.dtypes)
-    assert "photoz_model" in repr(result)
+    assert "z_quantiles" in result.dtypes.to_string()
+    assert "photoz_model" in result.to_string()
     result.to_csv(tmp_path / "x.csv")
     result.to_parquet(tmp_path / "x.parquet")
     for frame in (result, pd.read_parquet(tmp_path / "x.parquet")):
