@@ -255,7 +255,9 @@ func TestNoiseDrawsMatchRepeatedObservations(t *testing.T) {
 	for start := 0; start < galaxies*copies; start += copies {
 		ratios = append(ratios, stat.Mean(out.floats("z_ann_noise")[start:][:copies], nil)/stat.StdDev(out.floats("z_ann")[start:][:copies], nil))
 	}
-	within(t, "z_ann_noise over the true scatter", stat.Mean(ratios, nil), 0.8, 1.2)
+	// The median, since a rare draw of a doubtful object is taken for a quasar.
+	slices.Sort(ratios)
+	within(t, "z_ann_noise over the true scatter", ratios[galaxies/2], 0.8, 1.2)
 }
 
 func TestSettingsThatChangeAnswersAreRecorded(t *testing.T) {
