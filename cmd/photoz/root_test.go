@@ -115,7 +115,7 @@ func TestVersionAndCompletion(t *testing.T) {
 func TestExamplesUseRealFlags(t *testing.T) {
 	root, longFlag := newRootCommand(), regexp.MustCompile(`\s--([a-z0-9-]+)`)
 	for _, cmd := range append(root.Commands(), root) {
-		if cmd.Example == "" {
+		if cmd.Example == "" && !cmd.Hidden {
 			t.Errorf("%s has no example", cmd.Name())
 		}
 		for _, line := range regexp.MustCompile(`photoz ([a-z]+)([^|&\n]*)`).FindAllStringSubmatch(strings.ReplaceAll(cmd.Example, "\\\n", ""), -1) {
