@@ -79,13 +79,18 @@ def test_separate_peaks(photoz, tmp_path, share, far):
     assert np.ravel(pdfs.mean())[0] == pytest.approx(np.trapezoid(FINE * density, FINE), abs=1e-3)
 
 
-def test_a_model_s_stack_is_that_of_its_densities(photoz, tmp_path):
+# With quasars, a galaxy has a far tail that is too thin for the quantiles to show.
+@pytest.mark.parametrize(("model", "flags"), [("sdss", ["--qp-grid"]), ("galaxies", ["--qp", "--qp-grid"])])
+def test_a_model_s_stack_is_that_of_its_densities(photoz, tmp_path, model, flags):
     photoz("simulate", "--survey", "sdss", "--rows", 500, "-o", tmp_path / "in.parquet")
-    photoz("estimate", tmp_path / "in.parquet", "--model", "sdss", "--pdf", "-o", tmp_path / "z.parquet")
+    if model == "galaxies":
+        model = tmp_path / "galaxies.model"
+        photoz("train", tmp_path / "in.parquet", "--survey", "sdss", "--compact", "--epochs", 100, "-o", model)
+    photoz("estimate", tmp_path / "in.parquet", "--model", model, "--pdf", "-o", tmp_path / "z.parquet")
     table = pq.read_table(tmp_path / "z.parquet")
     grid = np.array(json.loads(table.schema.metadata[b"photoz.z_grid"]))
     stack = np.mean(table["z_pdf"].drop_null().to_pylist(), axis=0)
-    for flag in ["--qp", "--qp-grid"]:
+    for flag in flags:
         pdfs = ensemble(photoz, tmp_path, tmp_path / "z.parquet", flag)
         assert pdfs.mean().mean() == pytest.approx(np.trapezoid(grid * stack, grid), abs=5e-4)
 
