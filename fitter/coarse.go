@@ -52,13 +52,43 @@ func (f *Fitter) packCoarse() {
 	f.packed = []*kernel.Grid{f.parts[0].Grid}
 }
 
+// noScore is below that of any cell.
+const noScore = -1e30
+
+// NearPoints gives the grid point from which only quasars are tried, and the number of points that
+// a fit without those needs. Both are 0 if the fit has no such part.
+func (f *Fitter) NearPoints() (end, points int) {
+	const margin = 2 // scored points, which the parabola looks ahead
+	if len(f.parts) < 2 || (f.parts[1].first+margin+1)*f.Coarse.Stride >= f.Grid.Redshifts.N {
+		return 0, 0
+	}
+	end = f.parts[1].first * f.Coarse.Stride
+	return end, end + margin*f.Coarse.Stride + 1
+}
+
+// Restrict makes r's fits give no probability past the end of [Fitter.NearPoints], except where far is 1.
+// points is the length of its planes: that of the grid or, if far is all 0, that of NearPoints.
+func (f *Fitter) Restrict(r *Result, far *Vec, points int) {
+	r.far, r.Level, r.Sum, r.scores = far, r.Level[:points], r.Sum[:points], r.scores[:f.Coarse.points(points)]
+}
+
 // fitCoarse scores the coarse points, and fills r.Level and r.Sum between them.
 //
 // The level follows a parabola, which is exact for a Gaussian peak however narrow. Its curvature is
 // the lesser of those at the two ends, so that a cliff beside them raises no false peak.
 func (f *Fitter) fitCoarse(r *Result) {
-	for _, p := range f.parts {
-		p.Fit(r.scores[p.first:], r.sums[p.first:], r.rows)
+	for k, p := range f.parts {
+		if k == 0 || len(r.Level) == f.Grid.Redshifts.N {
+			p.Fit(r.scores[p.first:], r.sums[p.first:], r.rows)
+		}
+	}
+	if r.far != nil {
+		var zero, lowest Vec
+		kernel.Fill(&lowest, noScore)
+		for j := f.parts[1].first; j < len(r.scores); j++ {
+			kernel.IfLess(&r.scores[j], &zero, r.far, &r.scores[j], &lowest)
+			kernel.IfLess(&r.sums[j], &zero, r.far, &r.sums[j], &zero)
+		}
 	}
 	n, s, last := len(r.Level), r.scores, len(r.scores)-1
 	kernel.GentlerBend(r.bends[1:last-1], s, s[1:], s[2:], s[3:], mostCurvature)

@@ -138,6 +138,8 @@ type Result struct {
 	index       Vec   // of the best redshift
 	rows        *kernel.Rows
 
+	far *Vec // from Restrict
+
 	floor2, power, norm Vec // for a Mismatch
 }
 

@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/photoz/photoz/internal/arrowtest"
 
 	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/model"
@@ -150,4 +153,32 @@ func TestOverstatedErrorsDoNotBlurTheTraining(t *testing.T) {
 	scores := public(t, "boss/test.parquet").enriched(m).scores("z_phot")
 	within(t, "σ_NMAD", scores.NMAD, 0, 0.0205)
 	within(t, "the bias", scores.Bias, -0.005, 0.005)
+}
+
+// In a large batch the few rows that may be quasars are answered apart from their neighbours. In a small one, none is.
+func TestRowsThatAreAnsweredApartHaveTheSameBits(t *testing.T) {
+	for _, quasars := range []float64{0, 0.15, 0.6} {
+		in := simulated(simulate.Options{Survey: "sdss", Rows: 1100, Seed: 5, Stars: 0.1, Quasars: quasars})
+		z, g := in.floats("z_spec"), in.floats("mag_g")
+		for row := 0; row < len(z); row += 3 {
+			z[row], g[row/3*3/2] = nan, nan
+		}
+		in = in.with("z_spec", z).with("mag_g", g)
+		enricher := must(sdss().NewEnricher(model.Options{PDF: true, NoiseDraws: 2, Properties: true, AtRedshift: "z_spec", Allocator: arrowtest.Allocator(t)}))
+		whole, want, err := enricher.Enrich(in.RecordBatch)
+		defer must(whole, err).Release()
+		var got schema.Counts
+		for start := int64(0); start < in.NumRows(); start += 5 {
+			part, counts, err := enricher.Enrich(in.NewSlice(start, start+5))
+			same := whole.NewSlice(start, start+5)
+			if got.Add(counts); !array.RecordEqual(must(part, err), same) {
+				t.Fatalf("with %g quasars, the rows from %d differ", quasars, start)
+			}
+			part.Release()
+			same.Release()
+		}
+		if got.Rows != want.Rows || got.Flags != want.Flags {
+			t.Errorf("the counts are %v, want %v", want.Flags, got.Flags)
+		}
+	}
 }

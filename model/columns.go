@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/internal/kernel"
@@ -17,6 +18,8 @@ import (
 type column interface {
 	begin(mem memory.Allocator, rows int)
 	put(start, n int)
+	// replace puts the first lanes in rows that were put before. Only a float may change whether it is null.
+	replace(rows []int)
 	// finish gives up the buffers, to data that the caller releases.
 	finish(t arrow.DataType) *array.Data
 }
@@ -92,6 +95,20 @@ func (c *floatColumn) put(start, n int) {
 	}
 }
 
+func (c *floatColumn) replace(rows []int) {
+	dst, bitmap := arrow.GetData[float32](c.main.Bytes()), c.bitmap.Bytes()
+	for lane, row := range rows {
+		if !bitutil.BitIsSet(bitmap, row) {
+			c.nulls--
+		}
+		valid := *c.valid>>lane&1 != 0
+		bitutil.SetBitTo(bitmap, row, valid)
+		if dst[row] = c.values[lane]; !valid {
+			dst[row], c.nulls = 0, c.nulls+1
+		}
+	}
+}
+
 type intColumn struct {
 	base
 	fill func(dst []int32)
@@ -100,6 +117,14 @@ type intColumn struct {
 func (c *intColumn) put(start, n int) {
 	c.mark(start, n)
 	c.fill(arrow.GetData[int32](c.main.Bytes())[start:][:n])
+}
+
+func (c *intColumn) replace(rows []int) {
+	dst, values := arrow.GetData[int32](c.main.Bytes()), make([]int32, len(rows))
+	c.fill(values)
+	for lane, row := range rows {
+		dst[row] = values[lane]
+	}
 }
 
 // varying is a column whose main buffer holds offsets into another.
@@ -125,6 +150,7 @@ type textColumn struct {
 	choice  *[kernel.Lanes]int32
 	names   []string
 	longest int
+	chosen  []int32 // by row
 }
 
 func newTextColumn(valid *uint64, choice *[kernel.Lanes]int32, names []string) *textColumn {
@@ -136,21 +162,31 @@ func newTextColumn(valid *uint64, choice *[kernel.Lanes]int32, names []string) *
 	return c
 }
 
-func (c *textColumn) begin(mem memory.Allocator, rows int) { c.allocate(mem, rows, rows*c.longest) }
+func (c *textColumn) begin(mem memory.Allocator, rows int) {
+	c.allocate(mem, rows, rows*c.longest)
+	c.chosen = c.chosen[:0]
+}
 
 func (c *textColumn) put(start, n int) {
-	nulls, text, used := c.mark(start, n), c.items.Bytes(), c.used
-	ends := c.ends(start, n)
-	for i := range ends {
-		if nulls>>i&1 == 0 {
-			used += copy(text[used:], c.names[c.choice[i]])
-		}
-		ends[i] = int32(used)
+	c.mark(start, n)
+	c.chosen = append(c.chosen, c.choice[:n]...)
+}
+
+func (c *textColumn) replace(rows []int) {
+	for lane, row := range rows {
+		c.chosen[row] = c.choice[lane]
 	}
-	c.used = used
 }
 
 func (c *textColumn) finish(t arrow.DataType) *array.Data {
+	text, bitmap, ends, used := c.items.Bytes(), c.bitmap.Bytes(), c.ends(0, c.rows), 0
+	for row, choice := range c.chosen {
+		if bitutil.BitIsSet(bitmap, row) {
+			used += copy(text[used:], c.names[choice])
+		}
+		ends[row] = int32(used)
+	}
+	c.used = used
 	c.items.ResizeNoShrink(c.used)
 	return c.data(t, nil, c.items)
 }
@@ -184,6 +220,16 @@ func (c *listColumn) put(start, n int) {
 				row[k] = points[k][lane]
 			}
 			at += len(plane)
+		}
+	}
+}
+
+func (c *listColumn) replace(rows []int) {
+	plane, values, starts := c.plane(), arrow.GetData[float32](c.items.Bytes()), arrow.GetData[int32](c.main.Bytes())
+	for lane, row := range rows {
+		list := values[starts[row]:starts[row+1]]
+		for k := range list {
+			list[k] = plane[k][lane]
 		}
 	}
 }

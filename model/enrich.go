@@ -111,7 +111,13 @@ func (e *Enricher) Enrich(batch arrow.RecordBatch) (arrow.RecordBatch, schema.Co
 		w.known = known[min(start, len(known)):]
 		p.reading.Normalise(batch, start, w.tile)
 		infer.ShiftZeroPoints(w.tile, e.zeroPoints)
-		w.engine.Answer(w.tile)
+		var left uint64
+		given := w.tile.Flags
+		if rows >= leastToLeave {
+			left = w.engine.AnswerMost(w.tile)
+		} else {
+			w.engine.Answer(w.tile)
+		}
 		for _, extra := range w.extras {
 			extra(w.tile)
 		}
@@ -119,10 +125,14 @@ func (e *Enricher) Enrich(batch arrow.RecordBatch) (arrow.RecordBatch, schema.Co
 		for _, c := range w.columns {
 			c.put(start, w.tile.N)
 		}
-		for _, flags := range w.tile.Flags[:w.tile.N] {
-			counts.AddRow(flags)
+		for lane, flags := range w.tile.Flags[:w.tile.N] {
+			if left>>lane&1 == 0 {
+				counts.AddRow(flags)
+			}
 		}
+		w.keep(left, start, &given, &counts)
 	}
+	w.answerLeftovers(&counts)
 	counts.Bands = w.drift.Take(e.model.ready.Layout.Bands)
 
 	columns := make([]arrow.Array, 0, p.out.NumFields())

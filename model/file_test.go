@@ -49,6 +49,7 @@ func TestStoredModelsGiveTheirAnswers(t *testing.T) {
 		}
 		m := must(model.Load(path))
 		got := want.through(m, o)
+		flags := want.floats("photoz_flags")
 		if got.NumCols() != want.NumCols() {
 			t.Fatalf("%s gives the columns %s", path, got.Schema())
 		}
@@ -58,7 +59,7 @@ func TestStoredModelsGiveTheirAnswers(t *testing.T) {
 			}
 			for row := range int(want.NumRows()) {
 				a, b := got.column(field.Name), want.column(field.Name)
-				if !agree(numbersAt(a, row), numbersAt(b, row)) || numbersAt(b, row) == nil && a.ValueStr(row) != b.ValueStr(row) {
+				if !agree(numbersAt(a, row), numbersAt(b, row), field.Name == "z_ann" && schema.Flags(flags[row])&schema.FlagDisagree != 0) || numbersAt(b, row) == nil && a.ValueStr(row) != b.ValueStr(row) {
 					t.Errorf("%s, row %d: %s is %s, want %s", path, row, field.Name, a.ValueStr(row), b.ValueStr(row))
 				}
 			}
@@ -81,9 +82,11 @@ func numbersAt(column arrow.Array, row int) []float32 {
 	return nil
 }
 
-// agree allows for another instruction set, which can move a far quantile of a thin tail.
-func agree(got, want []float32) bool {
-	return slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) <= 1e-3*(1+math.Abs(float64(b))) })
+// agree allows for another instruction set, which can move a far quantile of a thin tail, and
+// by more a median that lies between two peaks: the release's own portable kernels do.
+func agree(got, want []float32, betweenPeaks bool) bool {
+	tolerance := map[bool]float64{false: 1e-3, true: 5e-3}[betweenPeaks]
+	return slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) <= tolerance*(1+math.Abs(float64(b))) })
 }
 
 func TestAnUnknownFieldIsRefused(t *testing.T) {

@@ -17,6 +17,7 @@ type worker struct {
 	drift  *infer.Drift
 	// known holds the redshifts of Options.AtRedshift, from the first row of the tile on.
 	known   []float64
+	left    leftovers
 	fields  []arrow.Field
 	columns []column
 }
@@ -24,6 +25,7 @@ type worker struct {
 func (e *Enricher) newWorker() *worker {
 	m := e.model.ready
 	w := &worker{engine: m.NewEngine(), tile: schema.NewTile(m.Layout), drift: infer.NewDrift(len(m.Layout.Bands))}
+	w.left.tile = schema.NewTile(m.Layout)
 	outputs := w.engine.Outputs()
 	outputs[schema.ColumnModel] = infer.Labels{Choice: new([kernel.Lanes]int32), Names: []string{e.model.ID()}, Valid: &everyRow}
 	outputs[schema.ColumnFlags] = infer.Integers{Fill: func(dst []int32) {

@@ -68,6 +68,9 @@ func (d *densityEstimator) predict() {
 
 func (d *densityEstimator) estimateNetworks() {
 	d.predict()
+	if d.Density.NearShare > 0 && d.fitter != nil {
+		d.findFar()
+	}
 	d.summary.median(d.zANN, d.blender.networksDensity(d.Density.Inside, d.Evidence))
 }
 

@@ -34,6 +34,9 @@ type Engine struct {
 	// A lane is set in answered where the row has enough bands, and in networked
 	// where the networks could use it too.
 	answered, networked uint64
+	// left holds the lanes that were not answered, if mayLeave allowed that.
+	left     uint64
+	mayLeave bool
 }
 
 // NewEngine makes one goroutine's engine.
@@ -60,10 +63,13 @@ type Evidence struct {
 	// excess is the distance outside the domain; freedom is that of the fit's χ².
 	// gapped is 1 for a row that lacks a band, and star is how far a row is taken for one.
 	excess, star, freedom, gapped *vec
+	// The planes have so many points. From nearEnd on, unless that is 0, only the rows with 1 in far have probability.
+	points, nearEnd int
+	far             *vec
 }
 
 func (m *Model) newEvidence() Evidence {
-	e := Evidence{excess: new(vec), star: new(vec), freedom: new(vec), gapped: new(vec)}
+	e := Evidence{excess: new(vec), star: new(vec), freedom: new(vec), gapped: new(vec), far: new(vec), points: m.grid.N}
 	if m.fitter != nil {
 		e.fit = m.fitter.NewResult()
 	}
@@ -78,6 +84,15 @@ func (e *Engine) Answer(t *schema.Tile) {
 		e.chooseType()
 	}
 	e.flag(t)
+}
+
+// AnswerMost is [Engine.Answer], but may leave a few rows that would slow the others.
+// It gives their lanes, whose outputs and flags mean nothing.
+func (e *Engine) AnswerMost(t *schema.Tile) (left uint64) {
+	e.left, e.mayLeave = 0, true
+	e.Answer(t)
+	e.mayLeave = false
+	return e.left
 }
 
 func (e *Engine) load(t *schema.Tile) {

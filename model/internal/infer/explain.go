@@ -64,8 +64,8 @@ func (e *Engine) firstFit() *Fit {
 
 // perRedshift normalises the first lane of a density in ln(1+z).
 func (e *Engine) perRedshift(p []vec) []float64 {
-	density, redshifts := make([]float64, len(p)), e.grid.Values()
-	for i, z := range redshifts {
+	density, redshifts := make([]float64, e.grid.N), e.grid.Values()
+	for i, z := range redshifts[:len(p)] {
 		density[i] = float64(p[i][0]) / (1 + z)
 	}
 	total := integrate.Trapezoidal(redshifts, density)

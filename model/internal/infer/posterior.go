@@ -36,7 +36,13 @@ func (b *blender) networksDensity(how stored.Blend, e Evidence) []vec {
 	kernel.Affine(&t, e.gapped, -b.Density.MissingNarrowing, 1)
 	kernel.Mul(&widen, &widen, &t)
 	kernel.SetGaussians(b.parts, m.Weight, m.Mean, m.Sigma, &widen, step, b.grid.N)
+	b.networks = b.networks[:e.points]
 	kernel.Mixture(b.networks, &b.total, b.parts)
+	if e.nearEnd > 0 {
+		var zero vec
+		beyond := b.networks[e.nearEnd:]
+		kernel.Mix(beyond, beyond, beyond, e.far, &zero)
+	}
 	return b.networks
 }
 
@@ -47,6 +53,7 @@ func (b *blender) fitterDensity(e Evidence) []vec {
 	kernel.Affine(&b.trust, e.freedom, 1, b.Templates.Tolerance)
 	kernel.Div(&b.trust, &b.trust, &e.fit.Chi2)
 	kernel.Clamp(&b.trust, &b.trust, 1e-6, 1)
+	b.fitted = b.fitted[:e.points]
 	kernel.Weigh(b.fitted, &b.fitTotal, e.fit.Sum, e.fit.Level, &e.fit.Peak, &b.trust)
 	return b.fitted
 }

@@ -22,7 +22,7 @@ func (e *Engine) Reblend(density, below *vec, how stored.Blend, evidence Evidenc
 		b.fitterDensity(evidence)
 		p = b.combine(how, evidence)
 	}
-	kernel.Cumulate(s.cdf, p)
+	s.cumulate(p)
 	kernel.Interpolate(density, p, place)
 	kernel.Div(density, density, s.total())
 	s.probabilityBelow(below, place)

@@ -55,6 +55,11 @@ func newSummary(m *Model) *summary {
 	return s
 }
 
+func (s *summary) cumulate(p []vec) {
+	s.cdf = s.cdf[:len(p)]
+	kernel.Cumulate(s.cdf, p)
+}
+
 func (s *summary) total() *vec { return &s.cdf[len(s.cdf)-1] }
 
 func (s *summary) quantile(level float64) *vec { return &s.quantiles[slices.Index(s.levels, level)] }
@@ -66,7 +71,7 @@ func (s *summary) place(dst *vec, level float64) {
 
 // median sets z to the median redshift of p.
 func (s *summary) median(z *vec, p []vec) {
-	kernel.Cumulate(s.cdf, p)
+	s.cumulate(p)
 	s.place(z, 0.5)
 	s.grid.Convert(z, z)
 }
@@ -79,7 +84,7 @@ func (s *summary) probabilityBelow(dst, place *vec) {
 
 // describe fills the summary, and keeps p as its density.
 func (s *summary) describe(p []vec) {
-	kernel.Cumulate(s.cdf, p)
+	s.cumulate(p)
 	for q, level := range s.levels {
 		s.place(&s.places[q], level)
 		s.grid.Convert(&s.quantiles[q], &s.places[q])
@@ -95,7 +100,7 @@ func (s *summary) describe(p []vec) {
 	s.probabilityBelow(&t, &t)
 	kernel.Sub(s.odds, s.odds, &t)
 	kernel.Clamp(s.odds, s.odds, 0, 1)
-	kernel.Div(&t, &s.cdf[(len(p)-1)*(100-s.Flags.EdgePercent)/100], s.total())
+	kernel.Div(&t, &s.cdf[min((s.grid.N-1)*(100-s.Flags.EdgePercent)/100, len(p)-1)], s.total())
 	kernel.Affine(s.edge, &t, -1, 1)
 
 	s.density = p
@@ -145,5 +150,7 @@ func (s *summary) pdf() []vec {
 	kernel.Fill(&inverse, 1)
 	kernel.Div(&inverse, &inverse, s.total())
 	kernel.Mix(s.density, s.density, s.density, &inverse, &none)
-	return s.density
+	whole := s.density[:s.grid.N]
+	clear(whole[len(s.density):])
+	return whole
 }

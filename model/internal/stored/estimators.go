@@ -99,6 +99,8 @@ type Density struct {
 	// Target is the scale of ln(1+z), and MinSigma is added to every width.
 	Target   Scale   `cbor:"target"`
 	MinSigma float32 `cbor:"min_sigma"`
+	// A row inside the domain has no probability past Templates.GalaxyEnd if the networks give it under NearShare there.
+	NearShare float32 `cbor:"near_share,omitempty"`
 	// StarWidth is that of the p(z) of a row that is judged to be a star. If it is 0, the Gaussians describe stars too.
 	StarWidth float32 `cbor:"star_width,omitempty"`
 

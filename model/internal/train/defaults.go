@@ -24,6 +24,7 @@ const (
 	noiseAllowance = 2
 	inputLimit     = 8
 	deepest        = 2.5
+	nearShare      = 5e-4
 	missingMark    = 2
 	fitTolerance   = 2
 	leastPoorFit   = 5

@@ -71,6 +71,9 @@ func (t *trainer) newDensity(gaussians int) *stored.Density {
 	if slices.Contains(t.model.Classes, stored.ClassStar) {
 		d.StarWidth = d.MinSigma
 	}
+	if templates := t.model.Templates; templates != nil && templates.GalaxyEnd > 0 {
+		d.NearShare = nearShare
+	}
 	return d
 }
 

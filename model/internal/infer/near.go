@@ -1,0 +1,47 @@
+package infer
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/photoz/photoz/internal/kernel"
+)
+
+// Most of the grid of a model with quasars lies beyond the galaxies. A near row has no probability
+// there, so a tile of near rows needs only the start of each plane. Its rows get the same bits either way.
+
+// mostLeft is the number of far rows up to which it is quicker to leave them for another tile.
+const mostLeft = 20
+
+// findFar marks the rows that are outside the domain, or whose networks may reach past the galaxies:
+//
+//	Σ weight·exp(−x²/2) ≥ NearShare,    x = max(end − mean, 0)/(widen·σ)
+func (d *densityEstimator) findFar() {
+	end, points := d.fitter.NearPoints()
+	if points == 0 {
+		return
+	}
+	var x, beyond vec
+	m, widen := d.mixture, d.Density.Inside.Widen
+	for k := range m.Weight {
+		kernel.Affine(&x, &m.Mean[k], -1, float32(float64(end)*d.grid.Step))
+		kernel.Div(&x, &x, &m.Sigma[k])
+		kernel.Clamp(&x, &x, 0, 10)
+		kernel.Mul(&x, &x, &x)
+		kernel.Affine(&x, &x, -math.Log2E/2/(widen*widen), 0)
+		kernel.Exp2(&x, &x)
+		kernel.MulAdd(&beyond, &x, &m.Weight[k], &beyond)
+	}
+	near := lanesBelow(&beyond, d.Density.NearShare*float32(len(d.means))) & lanesBelow(d.excess, math.SmallestNonzeroFloat32)
+	far := ^near & d.answered & (^uint64(0) >> (kernel.Lanes - d.View.N))
+	if d.mayLeave && bits.OnesCount64(far) <= mostLeft {
+		d.left, far = far, 0
+	}
+	if d.nearEnd, d.points = end, d.grid.N; far == 0 {
+		d.points = points
+	}
+	for *d.far = (vec{}); far != 0; far &= far - 1 {
+		d.far[bits.TrailingZeros64(far)] = 1
+	}
+	d.fitter.Restrict(d.fit, d.far, d.points)
+}
