@@ -50,10 +50,11 @@ func (f *Fitter) packCoarse() {
 		add(split, all, firstQuasar(f.Grid))
 	}
 	f.packed = []*kernel.Grid{f.parts[0].Grid}
+	for z := range f.along {
+		from := z / c.Stride * c.Stride
+		f.along[z] = float32(z-from) / float32(max(min(c.Stride, n-1-from), 1))
+	}
 }
-
-// noScore is below that of any cell.
-const noScore = -1e30
 
 // NearPoints gives the grid point from which only quasars are tried, and the number of points that
 // a fit without those needs. Both are 0 if the fit has no such part.
@@ -69,49 +70,32 @@ func (f *Fitter) NearPoints() (end, points int) {
 // Restrict makes r's fits give no probability past the end of [Fitter.NearPoints], except where far is 1.
 // points is the length of its planes: that of the grid or, if far is all 0, that of NearPoints.
 func (f *Fitter) Restrict(r *Result, far *Vec, points int) {
-	r.far, r.Level, r.Sum, r.scores = far, r.Level[:points], r.Sum[:points], r.scores[:f.Coarse.points(points)]
+	scored := f.Coarse.points(points)
+	r.far, r.Level, r.Sum, r.scores = far, r.Level[:scored], r.Sum[:scored], r.Level[:scored]
 }
 
-// fitCoarse scores the coarse points, and fills r.Level and r.Sum between them.
+// fitCoarse scores the coarse points, and finds how the level bends between them.
 //
-// The level follows a parabola, which is exact for a Gaussian peak however narrow. Its curvature is
+// It follows a parabola, which is exact for a Gaussian peak however narrow. Its curvature is
 // the lesser of those at the two ends, so that a cliff beside them raises no false peak.
 func (f *Fitter) fitCoarse(r *Result) {
+	s, last := r.Level, len(r.Level)-1
 	for k, p := range f.parts {
-		if k == 0 || len(r.Level) == f.Grid.Redshifts.N {
-			p.Fit(r.scores[p.first:], r.sums[p.first:], r.rows)
+		if k == 0 || len(s) == f.Coarse.points(f.Grid.Redshifts.N) {
+			p.Fit(s[p.first:], r.Sum[p.first:], r.rows)
 		}
 	}
 	if r.far != nil {
-		var zero, lowest Vec
-		kernel.Fill(&lowest, noScore)
-		for j := f.parts[1].first; j < len(r.scores); j++ {
-			kernel.IfLess(&r.scores[j], &zero, r.far, &r.scores[j], &lowest)
-			kernel.IfLess(&r.sums[j], &zero, r.far, &r.sums[j], &zero)
-		}
+		first := f.parts[1].first
+		kernel.KeepScores(s[first:], r.Sum[first:], r.far)
 	}
-	n, s, last := len(r.Level), r.scores, len(r.scores)-1
 	kernel.GentlerBend(r.bends[1:last-1], s, s[1:], s[2:], s[3:], mostCurvature)
 	r.bends[0], r.bends[last-1] = r.bends[1], r.bends[last-2]
-	for j := range last {
-		from, to := f.Coarse.point(j, n), f.Coarse.point(j+1, n)
-		perPoint := 1 / float32(to-from)
-		for z := from; z < to; z++ {
-			kernel.AlongParabola(&r.Level[z], &r.Sum[z], &s[j], &s[j+1], &r.bends[j], &r.sums[j], &r.sums[j+1], float32(z-from)*perPoint)
-		}
-	}
-	r.Level[n-1], r.Sum[n-1] = s[last], r.sums[last]
 }
 
-// coarseTemplate is the better of the best templates at the scored points on either side of z.
-func (f *Fitter) coarseTemplate(r *Result, z, lane int) int {
-	j := z / f.Coarse.Stride
-	if z%f.Coarse.Stride != 0 && r.scores[j+1][lane] > r.scores[j][lane] {
-		j++
-	}
-	p := f.parts[0]
-	if last := f.parts[len(f.parts)-1]; j >= last.first {
-		p = last
-	}
-	return p.firstTemplate + p.Template(r.scores[j][lane])
+// refine turns r.Z from a place among the scored points into one on the grid, and makes r.index the nearest point.
+func (f *Fitter) refine(r *Result) {
+	kernel.Affine(&r.Z, &r.Z, float32(f.Coarse.Stride), 0)
+	kernel.Clamp(&r.Z, &r.Z, 0, float32(f.Grid.Redshifts.N-1))
+	kernel.Nearest(&r.index, &r.Z)
 }

@@ -31,6 +31,7 @@ type Fitter struct {
 	packed []*kernel.Grid // one, or one for each span of the Mismatch
 	parts  []part         // of a Coarse fit
 	order  []int          // of the bands in the kernel
+	along  []float32      // how far each grid point is from one scored point to the next
 	colour []float32      // Grid.Flux over each cell's brightest band
 }
 
@@ -54,7 +55,7 @@ func New(s Setup) (*Fitter, error) {
 
 func newFitter(s Setup) *Fitter {
 	g := s.Grid
-	f := &Fitter{Setup: s, colour: slices.Clone(g.Flux)}
+	f := &Fitter{Setup: s, colour: slices.Clone(g.Flux), along: make([]float32, g.Redshifts.N)}
 	// The kernel divides each cell by its first band, so that is the one that never drops out.
 	dimmest := slices.Repeat([]float32{1}, g.Bands)
 	for cell := range slices.Chunk(f.colour, g.Bands) {
@@ -127,16 +128,17 @@ type Result struct {
 	Template [kernel.Lanes]int32
 	Model    []Vec
 
-	// After [Fitter.FitPDF], the probability at grid point z, summed over the
-	// templates, is in proportion to Sum[z]·2^(Level[z] − Peak).
+	// Level is the best template's score, in bits, at each point that was scored, and Peak the highest. After
+	// [Fitter.FitPDF], the probability there, summed over the templates, is in proportion to Sum·2^(Level − Peak).
+	// [Fitter.Density] gives it on the whole grid.
 	Level, Sum []Vec
 	Peak       Vec
 
-	scores      []Vec // the kernel's: Level itself, unless there is a Mismatch or the fit is Coarse
-	sums, bends []Vec // at the points of a Coarse fit
-	unit        Vec   // of flux in rows
-	index       Vec   // of the best redshift
-	rows        *kernel.Rows
+	scores []Vec // the kernel's: Level itself, unless there is a Mismatch
+	bends  []Vec // between the points of a Coarse fit
+	unit   Vec   // of flux in rows
+	index  Vec   // of the best redshift
+	rows   *kernel.Rows
 
 	far *Vec // from Restrict
 
@@ -146,15 +148,17 @@ type Result struct {
 // NewResult makes one goroutine's Result.
 func (f *Fitter) NewResult() *Result {
 	n := f.Grid.Redshifts.N
-	r := &Result{
-		Model: make([]Vec, f.Grid.Bands), Level: kernel.NewPlane(n), Sum: kernel.NewPlane(n),
-		rows: f.packed[0].NewRows(),
+	if f.Coarse != nil {
+		n = f.Coarse.points(n)
 	}
-	if r.scores = r.Level; f.Mismatch != nil {
-		r.scores = kernel.NewPlane(n)
+	// The kernel fills whole blocks, and Density looks one point ahead.
+	plane := func() []Vec { return make([]Vec, n, kernel.Pad(n)+1) }
+	r := &Result{Model: make([]Vec, f.Grid.Bands), Level: plane(), Sum: plane(), rows: f.packed[0].NewRows()}
+	if r.scores, r.bends = r.Level, r.Level; f.Mismatch != nil {
+		r.scores = plane()
 	}
-	if c := f.Coarse; c != nil {
-		r.scores, r.sums, r.bends = kernel.NewPlane(c.points(n)), kernel.NewPlane(c.points(n)), make([]Vec, c.points(n))
+	if f.Coarse != nil {
+		r.bends = plane()
 	}
 	return r
 }
@@ -173,10 +177,7 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 	r.chooseUnit(flux, err)
 	if f.Prior != nil {
 		whole, fraction := r.rows.Knot()
-		for i, m := range magnitude {
-			knot, part := f.Prior.place(m)
-			whole[i], fraction[i] = float32(knot), part
-		}
+		kernel.Knot(whole, fraction, magnitude, f.Prior.Brightest, f.Prior.Step)
 	}
 	switch {
 	case f.Mismatch != nil:
@@ -190,11 +191,14 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 	}
 
 	kernel.Argmax(&r.Peak, &r.index, r.Level)
+	kernel.Summit(&r.Z, r.Level, &r.index)
+	f.findTemplates(r)
+	if f.Coarse != nil {
+		f.refine(r)
+	}
 	bands, n := f.Grid.Bands, f.Grid.Redshifts.N
-	for i, z := range &r.index {
-		t := f.bestTemplate(r, int(z), i)
-		r.Template[i] = int32(t)
-		for b, value := range f.colour[(t*n+int(z))*bands:][:bands] {
+	for i := range r.index {
+		for b, value := range f.colour[(int(r.Template[i])*n+int(r.index[i]))*bands:][:len(r.Model)] {
 			r.Model[b][i] = value
 		}
 	}
@@ -202,93 +206,75 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 		f.weighAtBest(r, flux, err)
 	}
 	f.misfit(r)
-	kernel.Summit(&r.Z, r.Level, &r.index)
 	f.Grid.Redshifts.Convert(&r.Z, &r.Z)
 }
 
-func (f *Fitter) bestTemplate(r *Result, z, lane int) int {
-	if f.Coarse != nil {
-		return f.coarseTemplate(r, z, lane)
+// findTemplates reads the best template from the score at each row's best point.
+func (f *Fitter) findTemplates(r *Result) {
+	scores, first := &r.Peak, f.packed[0]
+	if f.Mismatch != nil {
+		scores = new(Vec)
+		kernel.Gather(scores, r.scores, &r.index)
 	}
-	return f.packed[0].Template(r.scores[z][lane])
+	for i, score := range scores {
+		r.Template[i] = int32(first.Template(score))
+	}
+	for _, p := range f.parts[min(1, len(f.parts)):] {
+		for i, score := range scores {
+			if r.index[i] >= float32(p.first) {
+				r.Template[i] = int32(p.firstTemplate + p.Template(score))
+			}
+		}
+	}
 }
 
 // chooseUnit finds the unit in which each row's fluxes are at most 1, whatever they came in.
 func (r *Result) chooseUnit(flux, err []Vec) {
-	var t Vec
+	var greatest Vec
 	r.unit = err[0]
-	for b := range r.Model {
-		kernel.Min(&r.unit, &r.unit, &err[b])
-	}
-	for b := range r.Model {
-		kernel.Affine(&t, &flux[b], -1, 0)
-		kernel.Max(&t, &t, &flux[b])
-		kernel.Max(&r.unit, &r.unit, &t)
-	}
+	kernel.FitUnit(flux[:len(r.Model)], err, &greatest, &r.unit)
+	kernel.Max(&r.unit, &r.unit, &greatest)
 	kernel.Clamp(&r.unit, &r.unit, 0x1p-126, math.MaxFloat32)
 }
+
+var zero Vec
 
 // weigh rescales the rows to their unit. floor2 gives a band's floor², or is nil for that of the Setup.
 //
 //	w = log₂e/2 / (σ² + (floor·f)²),    offset = −1 − Σ w·f²
 func (f *Fitter) weigh(r *Result, flux, err []Vec, floor2 func(band int) *Vec) {
-	var t, score, bits Vec
-	kernel.Fill(&bits, bitsPerChi2)
+	offset := r.rows.Offset()
+	kernel.Fill(offset, -1)
 	for slot, b := range f.order {
-		weightedFlux, weight, scaled := r.rows.Band(slot)
-		kernel.Div(scaled, &flux[b], &r.unit)
-		kernel.Div(weight, &err[b], &r.unit)
-		kernel.Mul(weight, weight, weight)
+		byRow, even, most := &zero, float32(0), float32(math.Inf(1))
 		if floor2 != nil {
-			kernel.Mul(&t, scaled, scaled)
-			kernel.MulAdd(weight, &t, floor2(b), weight)
+			byRow = floor2(b)
 		} else if f.Floor != nil {
-			kernel.Affine(&t, scaled, f.Floor[b], 0)
-			kernel.MulAdd(weight, &t, &t, weight)
+			even = f.Floor[b] * f.Floor[b]
 		}
-		most := float32(math.Inf(1))
 		if slot == 0 {
 			most = 1e20 // so that Σt²/σ² is never zero
 		}
-		kernel.Clamp(weight, weight, 1e-18, most)
-		kernel.Div(weight, &bits, weight)
-		kernel.Mul(weightedFlux, weight, scaled)
-		kernel.MulAdd(&score, weightedFlux, scaled, &score)
+		weightedFlux, weight, scaled := r.rows.Band(slot)
+		kernel.FitWeight(weightedFlux, weight, scaled, offset, &flux[b], &err[b], &r.unit, byRow, even, most)
 	}
-	kernel.Affine(r.rows.Offset(), &score, -1, -1)
-	kernel.Below(&t, &score, brightScore)
-	kernel.Affine(r.rows.Bright(), &t, -1, 1)
+	kernel.Below(r.rows.Bright(), offset, -brightScore)
 }
 
 // misfit scales r.Model to the fluxes, and sums χ² from the residuals:
 //
 //	α = max(0, Σ w·f·t / Σ w·t²),    χ² = Σ w·(f − αt)²
 func (f *Fitter) misfit(r *Result) {
-	var scale, norm, t, u Vec
+	var scale, norm Vec
 	for slot, b := range f.order {
 		weightedFlux, weight, _ := r.rows.Band(slot)
-		kernel.MulAdd(&scale, weightedFlux, &r.Model[b], &scale)
-		kernel.Mul(&t, weight, &r.Model[b])
-		kernel.MulAdd(&norm, &t, &r.Model[b], &norm)
+		kernel.Project(&scale, &norm, weightedFlux, weight, &r.Model[b])
 	}
 	kernel.Div(&scale, &scale, &norm)
 	kernel.Clamp(&scale, &scale, 0, math.MaxFloat32)
 	r.Chi2 = Vec{}
 	for slot, b := range f.order {
 		_, weight, flux := r.rows.Band(slot)
-		model := &r.Model[b]
-		kernel.Mul(model, model, &scale)
-		kernel.Sub(&t, flux, model)
-		kernel.Mul(&u, &t, weight)
-		kernel.MulAdd(&r.Chi2, &u, &t, &r.Chi2)
-		kernel.Mul(model, model, &r.unit)
+		kernel.Misfit(&r.Chi2, &r.Model[b], flux, weight, &scale, &r.unit)
 	}
-	kernel.Affine(&r.Chi2, &r.Chi2, 1/bitsPerChi2, 0)
-}
-
-// Convert turns places on the grid, which may be fractional, into redshifts.
-func (r Redshifts) Convert(z, place *Vec) {
-	kernel.Affine(z, place, float32(r.Step*math.Log2E), 0)
-	kernel.Exp2(z, z)
-	kernel.Affine(z, z, 1, -1)
 }

@@ -82,7 +82,7 @@ func checkAgainstPlain(t *testing.T, f *fitter.Fitter, flux, err []fitter.Vec, r
 	r, n := f.NewResult(), f.Grid.Redshifts.N
 	pdf := make([]fitter.Vec, n)
 	f.FitPDF(r, flux, err, nil)
-	fillPDF(pdf, r)
+	fillPDF(pdf, make([]fitter.Vec, len(pdf)), f, r)
 	for i := range rows {
 		chi2 := plainChi2(f.Grid, flux, err, i)
 		least, want := slices.Min(chi2), make([]float64, n)
@@ -171,7 +171,7 @@ func TestWithoutPhotometryThePriorIsLeft(t *testing.T) {
 	}
 	r, magnitudes := f.NewResult(), fitter.Vec{15, 21.7, 24}
 	f.FitPDF(r, flux, err, &magnitudes)
-	fillPDF(pdf, r)
+	fillPDF(pdf, make([]fitter.Vec, len(pdf)), f, r)
 	for i, m := range magnitudes[:3] {
 		var got, want, total float64
 		for k, z := range g.Redshifts.Values() {
@@ -239,11 +239,11 @@ func benchmarkFit(b *testing.B, bands, templates int, noise float64, output stri
 	}
 	f := must(fitter.New(setup))
 	flux, err, _ := observe(g, func(int) float64 { return noise }, random)
-	r, pdf := f.NewResult(), make([]fitter.Vec, 301)
+	r, pdf, cdf := f.NewResult(), make([]fitter.Vec, 301), make([]fitter.Vec, 301)
 	for b.Loop() {
 		if output != "best" {
 			f.FitPDF(r, flux, err, new(fitter.Vec))
-			fillPDF(pdf, r)
+			fillPDF(pdf, cdf, f, r)
 		} else {
 			f.Fit(r, flux, err, nil)
 		}
@@ -252,10 +252,10 @@ func benchmarkFit(b *testing.B, bands, templates int, noise float64, output stri
 }
 
 // fillPDF normalises the probability that a Result gives each grid point.
-func fillPDF(dst []fitter.Vec, r *fitter.Result) {
+func fillPDF(dst, cdf []fitter.Vec, f *fitter.Fitter, r *fitter.Result) {
 	var one, total, none fitter.Vec
 	kernel.Fill(&one, 1)
-	kernel.Weigh(dst, &total, r.Sum, r.Level, &r.Peak, &one)
+	f.Density(dst, cdf, &total, r, &one)
 	kernel.Div(&total, &one, &total)
 	kernel.Mix(dst, dst, dst, &total, &none)
 }

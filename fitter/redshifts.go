@@ -3,6 +3,8 @@ package fitter
 import (
 	"fmt"
 	"math"
+
+	"github.com/photoz/photoz/internal/kernel"
 )
 
 const (
@@ -40,3 +42,6 @@ func (r Redshifts) Values() []float64 {
 	}
 	return z
 }
+
+// Convert turns places on the grid, which may be fractional, into redshifts.
+func (r Redshifts) Convert(z, place *Vec) { kernel.Redshift(z, place, float32(r.Step*math.Log2E)) }

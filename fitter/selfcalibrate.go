@@ -89,8 +89,8 @@ type selfCalibrator struct {
 	gross []float64 // by band: ln of an offset that is far from usual, or 0
 	gain  []float32 // by band: the catalogue's flux over the templates'
 
-	flux, err, cdf []Vec
-	galaxy         Galaxy
+	flux, err, density, cdf []Vec
+	galaxy                  Galaxy
 }
 
 func newSelfCalibrator(s Setup) *selfCalibrator {
@@ -99,7 +99,8 @@ func newSelfCalibrator(s Setup) *selfCalibrator {
 	return &selfCalibrator{
 		fitter: f, result: f.NewResult(), matcher: f.NewMatcher(), census: census{found: make([]float64, len(s.Grid.Templates))},
 		found: make([]float64, 2*bands), gross: make([]float64, bands), gain: slices.Repeat([]float32{1}, bands),
-		flux: make([]Vec, bands), err: make([]Vec, bands), cdf: kernel.NewPlane(s.Grid.Redshifts.N),
+		flux: make([]Vec, bands), err: make([]Vec, bands),
+		density: make([]Vec, s.Grid.Redshifts.N), cdf: make([]Vec, s.Grid.Redshifts.N),
 		galaxy: Galaxy{Flux: make([]float32, bands), Err: make([]float32, bands)},
 	}
 }
@@ -175,12 +176,10 @@ func (c *selfCalibrator) drawRedshifts(tile []Galaxy) []Vec {
 	var total, one Vec
 	kernel.Fill(&one, 1)
 	r := c.fit(tile)
-	kernel.Weigh(r.Sum, &total, r.Sum, r.Level, &r.Peak, &one)
-	kernel.Cumulate(c.cdf, r.Sum)
+	c.fitter.Density(c.density, c.cdf, &total, r, &one)
 	for draw := range redshifts {
 		z := &redshifts[draw]
-		kernel.Affine(z, &c.cdf[len(c.cdf)-1], (float32(draw)+0.5)/redshiftDraws, 0)
-		kernel.Invert(z, c.cdf, z)
+		kernel.Quantile(z, c.cdf, (float32(draw)+0.5)/redshiftDraws)
 		c.fitter.Grid.Redshifts.Convert(z, z)
 	}
 	return redshifts

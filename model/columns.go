@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -36,7 +37,7 @@ func newColumn(output infer.Output) column {
 	case infer.Labels:
 		return newTextColumn(o.Valid, o.Choice, o.Names)
 	case infer.Lists:
-		return &listColumn{varying{base: base{valid: o.Valid}}, o.Width, o.Plane}
+		return &listColumn{varying: varying{base: base{valid: o.Valid}}, width: o.Width, plane: o.Plane}
 	}
 	panic("model: unknown sort of output")
 }
@@ -194,43 +195,49 @@ func (c *textColumn) finish(t arrow.DataType) *array.Data {
 // A listColumn holds each row's lane of a plane.
 type listColumn struct {
 	varying
-	width int
-	plane func() []kernel.Vec
+	width  int
+	plane  func() []kernel.Vec
+	turned []float32 // the plane, row by row
 }
 
 func (c *listColumn) begin(mem memory.Allocator, rows int) { c.allocate(mem, rows, 4*rows*c.width) }
 
 func (c *listColumn) put(start, n int) {
 	nulls, plane, values := c.mark(start, n), c.plane(), arrow.GetData[float32](c.items.Bytes())
-	rows := values[c.used:]
+	whole := n == kernel.Lanes && nulls == 0
+	if whole {
+		kernel.Transpose(values[c.used:], c.width, plane)
+	} else {
+		c.turn(plane)
+	}
 	ends := c.ends(start, n)
-	for i := range ends {
-		if nulls>>i&1 == 0 {
-			c.used += len(plane)
-		}
-		ends[i] = int32(c.used)
-	}
-	// A few points at a time, so that a long plane is read from memory once and not once for each row.
-	const block = 16
-	for first := 0; first < len(plane); first += block {
-		points, at := plane[first:min(first+block, len(plane))], first
-		for valid := ^nulls << (kernel.Lanes - n) >> (kernel.Lanes - n); valid != 0; valid &= valid - 1 {
-			lane, row := bits.TrailingZeros64(valid)%kernel.Lanes, rows[at:][:len(points)]
-			for k := range points {
-				row[k] = points[k][lane]
+	for lane := range ends {
+		if nulls>>lane&1 == 0 {
+			if list := values[c.used:][:c.width]; !whole {
+				c.copyLane(list, lane, len(plane))
+			} else if len(plane) < c.width {
+				clear(list[len(plane):])
 			}
-			at += len(plane)
+			c.used += c.width
 		}
+		ends[lane] = int32(c.used)
 	}
+}
+
+func (c *listColumn) turn(plane []kernel.Vec) {
+	c.turned = slices.Grow(c.turned[:0], kernel.Lanes*len(plane))[:kernel.Lanes*len(plane)]
+	kernel.Transpose(c.turned, len(plane), plane)
+}
+
+func (c *listColumn) copyLane(list []float32, lane, points int) {
+	clear(list[copy(list, c.turned[lane*points:][:points]):])
 }
 
 func (c *listColumn) replace(rows []int) {
 	plane, values, starts := c.plane(), arrow.GetData[float32](c.items.Bytes()), arrow.GetData[int32](c.main.Bytes())
+	c.turn(plane)
 	for lane, row := range rows {
-		list := values[starts[row]:starts[row+1]]
-		for k := range list {
-			list[k] = plane[k][lane]
-		}
+		c.copyLane(values[starts[row]:starts[row+1]], lane, len(plane))
 	}
 }
 

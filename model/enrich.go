@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/fitter/properties"
-	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/schema"
 	"github.com/photoz/photoz/setting"
@@ -93,60 +92,53 @@ func (m *Model) NewEnricher(o Options) (*Enricher, error) {
 // borrows the batch; the caller releases the result. A bad row gets flags and
 // nulls: an error means that the batch as a whole cannot be used.
 func (e *Enricher) Enrich(batch arrow.RecordBatch) (arrow.RecordBatch, schema.Counts, error) {
-	var counts schema.Counts
 	p, err := e.planFor(batch.Schema())
+	if err != nil {
+		return nil, schema.Counts{}, err
+	}
+	added, counts, err := e.answer(p, batch, nil)
 	if err != nil {
 		return nil, counts, err
 	}
-	rows := int(batch.NumRows())
-	if most := math.MaxInt32 / e.widestRow(); rows > most {
-		return nil, counts, fmt.Errorf("a batch of %d rows is past the limit of %d for these outputs: split it", rows, most)
-	}
-	w := e.getWorker()
-	for _, c := range w.columns {
-		c.begin(e.options.Allocator, rows)
-	}
-	known := p.knownRedshifts(batch)
-	for start := 0; start < rows; start += kernel.Lanes {
-		w.known = known[min(start, len(known)):]
-		p.reading.Normalise(batch, start, w.tile)
-		infer.ShiftZeroPoints(w.tile, e.zeroPoints)
-		var left uint64
-		given := w.tile.Flags
-		if rows >= leastToLeave {
-			left = w.engine.AnswerMost(w.tile)
-		} else {
-			w.engine.Answer(w.tile)
-		}
-		for _, extra := range w.extras {
-			extra(w.tile)
-		}
-		w.drift.Add(w.engine)
-		for _, c := range w.columns {
-			c.put(start, w.tile.N)
-		}
-		for lane, flags := range w.tile.Flags[:w.tile.N] {
-			if left>>lane&1 == 0 {
-				counts.AddRow(flags)
-			}
-		}
-		w.keep(left, start, &given, &counts)
-	}
-	w.answerLeftovers(&counts)
-	counts.Bands = w.drift.Take(e.model.ready.Layout.Bands)
-
+	defer release(added)
 	columns := make([]arrow.Array, 0, p.out.NumFields())
 	for _, i := range p.kept {
 		columns = append(columns, batch.Column(i))
 	}
-	for k, c := range w.columns {
-		data := c.finish(e.added[k].Type)
-		columns = append(columns, array.MakeFromData(data))
+	return array.NewRecordBatch(p.out, append(columns, added...), batch.NumRows()), counts, nil
+}
+
+// answer makes the added columns that have some numbers, or all for nil. The caller releases them.
+func (e *Enricher) answer(p *plan, batch arrow.RecordBatch, wanted []int) ([]arrow.Array, schema.Counts, error) {
+	rows := int(batch.NumRows())
+	if most := math.MaxInt32 / e.widestRow(); rows > most {
+		return nil, schema.Counts{}, fmt.Errorf("a batch of %d rows is past the limit of %d for these outputs: split it", rows, most)
+	}
+	w, fields := e.getWorker(), e.added
+	if w.filling = w.columns; wanted != nil {
+		w.filling, fields = nil, nil
+		for _, k := range wanted {
+			w.filling, fields = append(w.filling, w.columns[k]), append(fields, e.added[k])
+		}
+	}
+	for _, c := range w.filling {
+		c.begin(e.options.Allocator, rows)
+	}
+	counts := w.fill(p, batch, e.zeroPoints)
+	columns := make([]arrow.Array, len(fields))
+	for k, c := range w.filling {
+		data := c.finish(fields[k].Type)
+		columns[k] = array.MakeFromData(data)
 		data.Release()
-		defer columns[len(columns)-1].Release()
 	}
 	e.putWorker(w)
-	return array.NewRecordBatch(p.out, columns, int64(rows)), counts, nil
+	return columns, counts, nil
+}
+
+func release(columns []arrow.Array) {
+	for _, c := range columns {
+		c.Release()
+	}
 }
 
 // widestRow bounds the items that one row adds to a column with 32-bit offsets.

@@ -18,7 +18,7 @@ type leftovers struct {
 }
 
 // keep copies some lanes of the worker's tile, with the flags that they came with, and answers each tile that fills.
-func (w *worker) keep(lanes uint64, start int, flags *[kernel.Lanes]schema.Flags, counts *schema.Counts) {
+func (w *worker) keep(lanes uint64, start int, flags *[kernel.Lanes]schema.Flags) {
 	from, l := w.tile, &w.left
 	known := w.known
 	for ; lanes != 0; lanes &= lanes - 1 {
@@ -33,27 +33,21 @@ func (w *worker) keep(lanes uint64, start int, flags *[kernel.Lanes]schema.Flags
 			l.known = append(l.known, known[lane])
 		}
 		if len(l.rows) == kernel.Lanes {
-			w.answerLeftovers(counts)
+			w.answerLeftovers()
 		}
 	}
 }
 
 // answerLeftovers replaces what the columns hold for the rows that were kept.
-func (w *worker) answerLeftovers(counts *schema.Counts) {
+func (w *worker) answerLeftovers() {
 	l, usual := &w.left, w.tile
 	if len(l.rows) == 0 {
 		return
 	}
 	w.tile, w.known, l.tile.N = l.tile, l.known, len(l.rows)
-	w.engine.Answer(w.tile)
-	for _, extra := range w.extras {
-		extra(w.tile)
-	}
-	for _, c := range w.columns {
+	w.answerTile(false)
+	for _, c := range w.filling {
 		c.replace(l.rows)
-	}
-	for _, flags := range w.tile.Flags[:w.tile.N] {
-		counts.AddRow(flags)
 	}
 	w.tile, l.rows, l.known = usual, l.rows[:0], l.known[:0]
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
@@ -36,47 +37,15 @@ func (m *Model) QuantileLevels() ([]float64, error) {
 
 // EachPhotometry visits a batch's rows in order. What it passes is overwritten for the next row.
 func (e *Enricher) EachPhotometry(batch arrow.RecordBatch, visit func(row int, p *Photometry)) error {
-	return e.eachRow(batch, schema.NewTile(e.model.ready.Layout), func() {}, visit)
-}
-
-// EachAnswer is EachPhotometry with the model's answers. It is quicker than Enrich for a caller that only adds them up.
-func (e *Enricher) EachAnswer(batch arrow.RecordBatch, visit func(row int, p *Photometry, a *Answer)) error {
-	if !e.model.ready.Kind.HasPosterior() {
-		return ErrNoDistribution
-	}
-	w := e.getWorker()
-	defer e.putWorker(w)
-	outputs := w.engine.Outputs()
-	zPhot, zMean, lists := outputs[schema.ColumnZPhot].(infer.Floats), outputs[schema.ColumnZMean].(infer.Floats), outputs[schema.ColumnZQuantiles].(infer.Lists)
-	a, quantiles := &Answer{Quantiles: make([]float64, lists.Width)}, []kernel.Vec(nil)
-	answerTile := func() {
-		w.engine.Answer(w.tile)
-		quantiles = lists.Plane()
-	}
-	return e.eachRow(batch, w.tile, answerTile, func(row int, p *Photometry) {
-		lane := uint(row) % kernel.Lanes
-		a.ZPhot, a.ZMean, a.Flags = float64(zPhot.Values[lane]), float64(zMean.Values[lane]), w.tile.Flags[lane]
-		if *zPhot.Valid>>lane&1 == 0 {
-			a.ZPhot = math.NaN()
-		}
-		for k := range a.Quantiles {
-			a.Quantiles[k] = float64(quantiles[k][lane])
-		}
-		visit(row, p, a)
-	})
-}
-
-// eachRow calls loaded whenever the tile has new rows, and then visits those.
-func (e *Enricher) eachRow(batch arrow.RecordBatch, tile *schema.Tile, loaded func(), visit func(int, *Photometry)) error {
 	reading, err := e.Reading(batch.Schema())
 	if err != nil {
 		return err
 	}
+	tile := schema.NewTile(e.model.ready.Layout)
 	p := &Photometry{make([]float32, len(tile.Flux)), make([]float32, len(tile.Flux))}
 	for start := 0; start < int(batch.NumRows()); start += kernel.Lanes {
 		reading.Normalise(batch, start, tile)
 		infer.ShiftZeroPoints(tile, e.zeroPoints)
-		loaded()
 		for lane := range tile.N {
 			for b := range p.Flux {
 				p.Flux[b], p.Err[b] = tile.Flux[b][lane], tile.Err[b][lane]
@@ -85,4 +54,37 @@ func (e *Enricher) eachRow(batch arrow.RecordBatch, tile *schema.Tile, loaded fu
 		}
 	}
 	return nil
+}
+
+// EachAnswer is EachPhotometry with the model's answers. It is quicker than Enrich for a caller that only adds them up.
+func (e *Enricher) EachAnswer(batch arrow.RecordBatch, visit func(row int, p *Photometry, a *Answer)) error {
+	if !e.model.ready.Kind.HasPosterior() {
+		return ErrNoDistribution
+	}
+	var wanted []int
+	for _, name := range []string{schema.ColumnZPhot, schema.ColumnZMean, schema.ColumnFlags, schema.ColumnZQuantiles} {
+		wanted = append(wanted, slices.IndexFunc(e.added, func(f arrow.Field) bool { return f.Name == name }))
+	}
+	p, err := e.planFor(batch.Schema())
+	if err != nil {
+		return err
+	}
+	columns, _, err := e.answer(p, batch, wanted)
+	if err != nil {
+		return err
+	}
+	defer release(columns)
+	zPhot, zMean, flags, lists := columns[0].(*array.Float32), columns[1].(*array.Float32), columns[2].(*array.Int32), columns[3].(*array.List)
+	a, quantiles := &Answer{Quantiles: make([]float64, len(e.model.ready.Summary.Levels))}, lists.ListValues().(*array.Float32).Values()
+	return e.EachPhotometry(batch, func(row int, p *Photometry) {
+		a.ZPhot, a.ZMean, a.Flags = float64(zPhot.Value(row)), float64(zMean.Value(row)), schema.Flags(flags.Value(row))
+		if zPhot.IsNull(row) {
+			a.ZPhot = math.NaN()
+		}
+		from, to := lists.ValueOffsets(row)
+		for k, z := range quantiles[from:to] {
+			a.Quantiles[k] = float64(z)
+		}
+		visit(row, p, a)
+	})
 }

@@ -20,6 +20,9 @@ type worker struct {
 	left    leftovers
 	fields  []arrow.Field
 	columns []column
+	// filling are the columns that the batch in hand goes to.
+	filling []column
+	counts  schema.Counts
 }
 
 func (e *Enricher) newWorker() *worker {
@@ -58,6 +61,45 @@ func (e *Enricher) newWorker() *worker {
 
 func (w *worker) addColumn(field arrow.Field, output infer.Output) {
 	w.fields, w.columns = append(w.fields, field), append(w.columns, newColumn(output))
+}
+
+// fill answers a batch into w.filling.
+func (w *worker) fill(p *plan, batch arrow.RecordBatch, zeroPoints []float32) schema.Counts {
+	rows, known := int(batch.NumRows()), p.knownRedshifts(batch)
+	w.counts = schema.Counts{}
+	for start := 0; start < rows; start += kernel.Lanes {
+		w.known = known[min(start, len(known)):]
+		p.reading.Normalise(batch, start, w.tile)
+		infer.ShiftZeroPoints(w.tile, zeroPoints)
+		given := w.tile.Flags
+		left := w.answerTile(rows >= leastToLeave)
+		w.drift.Add(w.engine)
+		for _, c := range w.filling {
+			c.put(start, w.tile.N)
+		}
+		w.keep(left, start, &given)
+	}
+	w.answerLeftovers()
+	w.counts.Bands = w.drift.Take(w.engine.Layout.Bands)
+	return w.counts
+}
+
+// answerTile answers and counts the rows of w.tile, and gives the lanes that the engine left, if it may.
+func (w *worker) answerTile(mayLeave bool) (left uint64) {
+	if mayLeave {
+		left = w.engine.AnswerMost(w.tile)
+	} else {
+		w.engine.Answer(w.tile)
+	}
+	for _, extra := range w.extras {
+		extra(w.tile)
+	}
+	for lane, flags := range w.tile.Flags[:w.tile.N] {
+		if left>>lane&1 == 0 {
+			w.counts.AddRow(flags)
+		}
+	}
+	return left
 }
 
 // getWorker and putWorker keep workers between calls, which a sync.Pool would drop at each collection.

@@ -1,7 +1,7 @@
 // Package nn trains and evaluates small feed-forward networks.
 //
 // [TrainCommittee] is the method of Firth, Lahav & Somerville (2003): sigmoid
-// networks fitted by L-BFGS, whose median is the answer. [TrainDensity] fits a
+// networks fitted by L-BFGS, whose median is the answer. A [DensityTraining] fits a
 // network whose outputs are a mixture of Gaussians and class probabilities.
 //
 // Trained networks are immutable and safe to share. They work on 64 rows at a
@@ -87,9 +87,10 @@ type Activation int
 
 // The activations.
 const (
-	Linear   = Activation(kernel.Linear)   // u
-	Logistic = Activation(kernel.Logistic) // 1/(1 + 2^u)
-	Swish    = Activation(kernel.Swish)    // u/(1 + 2^u)
+	Linear    = Activation(kernel.Linear)    // u
+	Logistic  = Activation(kernel.Logistic)  // 1/(1 + 2^u)
+	Swish     = Activation(kernel.Swish)     // u/(1 + 2^u)
+	HardSwish = Activation(kernel.HardSwish) // u·(1/2 − u/8), with that factor held within [0, 1]
 )
 
 // A Network is a trained multi-layer perceptron.
@@ -133,7 +134,7 @@ func (n *Network) Validate() error {
 	if err := n.Widths.validate(); err != nil {
 		return err
 	}
-	if len(n.Weights) != n.Widths.packed() || min(n.Hidden, n.Output) < Linear || max(n.Hidden, n.Output) > Swish {
+	if len(n.Weights) != n.Widths.packed() || min(n.Hidden, n.Output) < Linear || max(n.Hidden, n.Output) > HardSwish {
 		return fmt.Errorf("the weights or activations do not fit architecture %s", n.Widths)
 	}
 	if !finite(n.Weights) {

@@ -119,7 +119,7 @@ func plainSurprise(net Network, w []float64, h Heads, b *Batch, lane int) (loss 
 		for node := range next {
 			row := w[net.Widths.offset(l)+node*kernel.Stride(len(x)):]
 			if next[node] = floats.Dot(row[:len(x)], x) + row[len(x)]; l < len(net.Widths)-2 {
-				next[node] /= 1 + math.Exp2(next[node])
+				next[node] *= min(max(0.5-next[node]/8, 0), 1)
 			}
 		}
 		x = next
@@ -152,7 +152,7 @@ func plainSurprise(net Network, w []float64, h Heads, b *Batch, lane int) (loss 
 func TestDensityGradient(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	h := Heads{Gaussians: 3, Classes: []int{3}, Centre: 0.4, Spread: 0.2, MinSigma: 0.05}
-	net := Network{Widths: Architecture{4, 7, 5, h.Outputs()}, Hidden: Swish}
+	net := Network{Widths: Architecture{4, 7, 5, h.Outputs()}, Hidden: HardSwish}
 	w := make([]float64, net.Widths.packed())
 	for i := range w {
 		net.Weights = append(net.Weights, float32(0.4*random.NormFloat64()))
@@ -249,8 +249,8 @@ func TestBadExamplesAreRefused(t *testing.T) {
 func TestDensityKeepsTwoPeaks(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	h := Heads{Gaussians: 2, Spread: 1, MinSigma: 0.01}
-	o := DensityOptions{Inputs: 1, Hidden: []int{16, 16}, Heads: h, Steps: 1500, Batches: 2, Rate: 0.01}
-	net, err := TrainDensity(t.Context(), o, func(b *Batch, _ float64) {
+	o := DensityOptions{Inputs: 1, Hidden: []int{16, 16}, Heads: h, Batches: 2, Rate: 0.01}
+	draw := func(b *Batch, _ float64) {
 		for i := range b.Weight {
 			x := 1 + random.Float32()
 			if b.Inputs[0][i], b.Weight[i] = x, 1; random.Float32() < 0.3 {
@@ -258,7 +258,20 @@ func TestDensityKeepsTwoPeaks(t *testing.T) {
 			}
 			b.Target[i] = x + 0.1*float32(random.NormFloat64())
 		}
-	})
+	}
+	training, err := NewDensityTraining(o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := training.Run(t.Context(), Stage{Steps: 700, Until: 0.5, Draw: draw}); err != nil {
+		t.Fatal(err)
+	}
+	// What a copy learns does not reach the original.
+	misleading := func(b *Batch, done float64) { draw(b, done); clear(b.Target[:]) }
+	if _, err := training.Clone().Run(t.Context(), Stage{Steps: 500, Until: 1, Draw: misleading}); err != nil {
+		t.Fatal(err)
+	}
+	net, err := training.Run(t.Context(), Stage{Steps: 800, Until: 1, Draw: draw})
 	if err != nil {
 		t.Fatal(err)
 	}

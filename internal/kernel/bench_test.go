@@ -11,31 +11,24 @@ func BenchmarkKernels(b *testing.B) {
 	x, y, slope := r.vecs(Stride(width), -1, 1), r.vecs(width, -1, 1), r.vecs(width, 0, 1)
 	weights, grad := Floats(r.vecs(Stride(width), -0.2, 0.2)), Floats(r.vecs(Stride(width), 0, 1))
 	p, cdf, out := r.vecs(points, 0, 1), r.vecs(points, 0, 1), r.vecs(2, 0, 100)
-	Cumulate(cdf, p)
-	gaussians := func(lowest, highest float32) []Gaussian {
-		parts := make([]Gaussian, 20)
-		for k := range parts {
-			parts[k] = Gaussian{Rate: r.vecs(1, 0.15, 0.5)[0], Centre: r.vecs(1, lowest, highest)[0], Height: r.vecs(1, 15, 22)[0]}
-		}
-		return parts
-	}
-	scattered, together := gaussians(0, points), gaussians(40, 80)
+	Cumulate(cdf, p, new(Vec))
+	parts, end, mixed, summed, scratch := r.gaussians(12, points), &r.vecs(1, points, points)[0], r.vecs(points, 0, 1), r.vecs(points, 0, 1), MixtureScratch(points)
 	for _, c := range []struct {
 		name string
 		run  func()
 	}{
 		{"linear", func() { Dense(y, x[:width], weights, Linear) }},
 		{"swish", func() { Dense(y, x[:width], weights, Swish) }},
-		{"activate", func() { copy(y, x); Activate(y, slope, Swish) }},
+		{"hard-swish", func() { Dense(y, x[:width], weights, HardSwish) }},
+		{"activate", func() { copy(y, x); Activate(y, slope, HardSwish) }},
 		{"outer", func() { Outer(grad, y, x) }},
-		{"mixture-scattered", func() { Mixture(p, &out[0], scattered) }},
-		{"mixture-together", func() { Mixture(p, &out[0], together) }},
+		{"mixture", func() { Mixture(mixed, summed, &out[0], end, parts, scratch) }},
 		{"invert", func() { Invert(&out[0], cdf, &out[1]) }},
 		{"invert-window", func() { Invert(&out[0], cdf[:60], &out[1]) }},
 		{"interpolate", func() { Interpolate(&out[0], cdf, &out[1]) }},
 		{"gather", func() { Gather(&out[0], cdf, &out[1]) }},
 		{"argmax", func() { Argmax(&out[0], &y[0], cdf) }},
-		{"cumulate", func() { Cumulate(cdf, p) }},
+		{"cumulate", func() { Cumulate(summed, p, &out[0]) }},
 		{"add", func() { Add(&out[0], &x[0], &x[1]) }},
 		{"log2", func() { Log2(&out[0], &out[1]) }},
 		{"exp2", func() { Exp2(&out[0], &out[1]) }},

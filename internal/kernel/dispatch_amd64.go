@@ -3,19 +3,121 @@
 package kernel
 
 //go:noescape
-func onGridAVX512(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32)
+func cumulateAVX512(cdf *Vec, p *Vec, total *Vec, n int)
 
 //go:noescape
-func onGridAVX2(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32)
+func cumulateAVX2(cdf *Vec, p *Vec, total *Vec, n int)
 
-func onGridKernel(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+func cumulateKernel(cdf *Vec, p *Vec, total *Vec, n int) {
 	switch path {
 	case avx512:
-		onGridAVX512(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+		cumulateAVX512(cdf, p, total, n)
 	case avx2:
-		onGridAVX2(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+		cumulateAVX2(cdf, p, total, n)
 	default:
-		onGridGo(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+		cumulateGo(cdf, p, total, n)
+	}
+}
+
+//go:noescape
+func mixAVX512(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int)
+
+//go:noescape
+func mixAVX2(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int)
+
+func mixKernel(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int) {
+	switch path {
+	case avx512:
+		mixAVX512(dst, a, b, wa, wb, n)
+	case avx2:
+		mixAVX2(dst, a, b, wa, wb, n)
+	default:
+		mixGo(dst, a, b, wa, wb, n)
+	}
+}
+
+//go:noescape
+func gentlerBendAVX512(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
+
+//go:noescape
+func gentlerBendAVX2(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
+
+func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	switch path {
+	case avx512:
+		gentlerBendAVX512(bend, a, b, c, d, most, n)
+	case avx2:
+		gentlerBendAVX2(bend, a, b, c, d, most, n)
+	default:
+		gentlerBendGo(bend, a, b, c, d, most, n)
+	}
+}
+
+//go:noescape
+func fitDensityAVX512(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int)
+
+//go:noescape
+func fitDensityAVX2(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int)
+
+func fitDensityKernel(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	switch path {
+	case avx512:
+		fitDensityAVX512(dst, cdf, total, level, nextLevel, bend, sum, nextSum, t, peak, power, stride, n)
+	case avx2:
+		fitDensityAVX2(dst, cdf, total, level, nextLevel, bend, sum, nextSum, t, peak, power, stride, n)
+	default:
+		fitDensityGo(dst, cdf, total, level, nextLevel, bend, sum, nextSum, t, peak, power, stride, n)
+	}
+}
+
+//go:noescape
+func temperAVX512(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int)
+
+//go:noescape
+func temperAVX2(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int)
+
+func temperKernel(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	switch path {
+	case avx512:
+		temperAVX512(p, total, level, nextLevel, bend, t, peak, power, stride, n)
+	case avx2:
+		temperAVX2(p, total, level, nextLevel, bend, t, peak, power, stride, n)
+	default:
+		temperGo(p, total, level, nextLevel, bend, t, peak, power, stride, n)
+	}
+}
+
+//go:noescape
+func blendAVX512(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int)
+
+//go:noescape
+func blendAVX2(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int)
+
+func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int) {
+	switch path {
+	case avx512:
+		blendAVX512(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
+	case avx2:
+		blendAVX2(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
+	default:
+		blendGo(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
+	}
+}
+
+//go:noescape
+func normaliseAVX512(p *Vec, scale *Vec, least float32, n int)
+
+//go:noescape
+func normaliseAVX2(p *Vec, scale *Vec, least float32, n int)
+
+func normaliseKernel(p *Vec, scale *Vec, least float32, n int) {
+	switch path {
+	case avx512:
+		normaliseAVX512(p, scale, least, n)
+	case avx2:
+		normaliseAVX2(p, scale, least, n)
+	default:
+		normaliseGo(p, scale, least, n)
 	}
 }
 
@@ -292,6 +394,23 @@ func fillKernel(dst *Vec, value float32) {
 }
 
 //go:noescape
+func nearestAVX512(dst *Vec, a *Vec)
+
+//go:noescape
+func nearestAVX2(dst *Vec, a *Vec)
+
+func nearestKernel(dst *Vec, a *Vec) {
+	switch path {
+	case avx512:
+		nearestAVX512(dst, a)
+	case avx2:
+		nearestAVX2(dst, a)
+	default:
+		nearestGo(dst, a)
+	}
+}
+
+//go:noescape
 func closeFitAVX512(dst *Vec, bright *Vec, offset *Vec)
 
 //go:noescape
@@ -356,40 +475,6 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 		crossingAVX2(dst, whole, low, high, target)
 	default:
 		crossingGo(dst, whole, low, high, target)
-	}
-}
-
-//go:noescape
-func gentlerBendAVX512(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
-
-//go:noescape
-func gentlerBendAVX2(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
-
-func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
-	switch path {
-	case avx512:
-		gentlerBendAVX512(bend, a, b, c, d, most, n)
-	case avx2:
-		gentlerBendAVX2(bend, a, b, c, d, most, n)
-	default:
-		gentlerBendGo(bend, a, b, c, d, most, n)
-	}
-}
-
-//go:noescape
-func alongParabolaAVX512(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32)
-
-//go:noescape
-func alongParabolaAVX2(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32)
-
-func alongParabolaKernel(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
-	switch path {
-	case avx512:
-		alongParabolaAVX512(level, sum, level0, level1, bend, sum0, sum1, t)
-	case avx2:
-		alongParabolaAVX2(level, sum, level0, level1, bend, sum0, sum1, t)
-	default:
-		alongParabolaGo(level, sum, level0, level1, bend, sum0, sum1, t)
 	}
 }
 
@@ -564,6 +649,40 @@ func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, k
 }
 
 //go:noescape
+func onGridAVX512(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32)
+
+//go:noescape
+func onGridAVX2(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32)
+
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+	switch path {
+	case avx512:
+		onGridAVX512(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+	case avx2:
+		onGridAVX2(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+	default:
+		onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+	}
+}
+
+//go:noescape
+func reachingAVX512(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int)
+
+//go:noescape
+func reachingAVX2(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int)
+
+func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
+	switch path {
+	case avx512:
+		reachingAVX512(weight, mean, sigma, beyond, end, narrow, n)
+	case avx2:
+		reachingAVX2(weight, mean, sigma, beyond, end, narrow, n)
+	default:
+		reachingGo(weight, mean, sigma, beyond, end, narrow, n)
+	}
+}
+
+//go:noescape
 func logisticSlopeAVX512(x *Vec, slope *Vec, n int)
 
 //go:noescape
@@ -581,19 +700,19 @@ func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
 }
 
 //go:noescape
-func swishSlopeAVX512(x *Vec, slope *Vec, n int)
+func hardSwishSlopeAVX512(x *Vec, slope *Vec, n int)
 
 //go:noescape
-func swishSlopeAVX2(x *Vec, slope *Vec, n int)
+func hardSwishSlopeAVX2(x *Vec, slope *Vec, n int)
 
-func swishSlopeKernel(x *Vec, slope *Vec, n int) {
+func hardSwishSlopeKernel(x *Vec, slope *Vec, n int) {
 	switch path {
 	case avx512:
-		swishSlopeAVX512(x, slope, n)
+		hardSwishSlopeAVX512(x, slope, n)
 	case avx2:
-		swishSlopeAVX2(x, slope, n)
+		hardSwishSlopeAVX2(x, slope, n)
 	default:
-		swishSlopeGo(x, slope, n)
+		hardSwishSlopeGo(x, slope, n)
 	}
 }
 
@@ -751,6 +870,125 @@ func addLogKernel(surprise *Vec, det *Vec) {
 }
 
 //go:noescape
+func fitUnitAVX512(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
+
+//go:noescape
+func fitUnitAVX2(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
+
+func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
+	switch path {
+	case avx512:
+		fitUnitAVX512(flux, err, greatest, least, n)
+	case avx2:
+		fitUnitAVX2(flux, err, greatest, least, n)
+	default:
+		fitUnitGo(flux, err, greatest, least, n)
+	}
+}
+
+//go:noescape
+func fitWeightAVX512(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32)
+
+//go:noescape
+func fitWeightAVX2(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32)
+
+func fitWeightKernel(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32) {
+	switch path {
+	case avx512:
+		fitWeightAVX512(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+	case avx2:
+		fitWeightAVX2(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+	default:
+		fitWeightGo(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+	}
+}
+
+//go:noescape
+func knotAVX512(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32)
+
+//go:noescape
+func knotAVX2(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32)
+
+func knotKernel(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32) {
+	switch path {
+	case avx512:
+		knotAVX512(whole, fraction, magnitude, first, step)
+	case avx2:
+		knotAVX2(whole, fraction, magnitude, first, step)
+	default:
+		knotGo(whole, fraction, magnitude, first, step)
+	}
+}
+
+//go:noescape
+func projectAVX512(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec)
+
+//go:noescape
+func projectAVX2(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec)
+
+func projectKernel(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec) {
+	switch path {
+	case avx512:
+		projectAVX512(cross, norm, weightedFlux, weight, model)
+	case avx2:
+		projectAVX2(cross, norm, weightedFlux, weight, model)
+	default:
+		projectGo(cross, norm, weightedFlux, weight, model)
+	}
+}
+
+//go:noescape
+func misfitAVX512(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec)
+
+//go:noescape
+func misfitAVX2(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec)
+
+func misfitKernel(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec) {
+	switch path {
+	case avx512:
+		misfitAVX512(chi2, model, flux, weight, scale, unit)
+	case avx2:
+		misfitAVX2(chi2, model, flux, weight, scale, unit)
+	default:
+		misfitGo(chi2, model, flux, weight, scale, unit)
+	}
+}
+
+//go:noescape
+func redshiftAVX512(z *Vec, place *Vec, bits float32)
+
+//go:noescape
+func redshiftAVX2(z *Vec, place *Vec, bits float32)
+
+func redshiftKernel(z *Vec, place *Vec, bits float32) {
+	switch path {
+	case avx512:
+		redshiftAVX512(z, place, bits)
+	case avx2:
+		redshiftAVX2(z, place, bits)
+	default:
+		redshiftGo(z, place, bits)
+	}
+}
+
+//go:noescape
+func keepScoresAVX512(level *Vec, sum *Vec, keep *Vec, n int)
+
+//go:noescape
+func keepScoresAVX2(level *Vec, sum *Vec, keep *Vec, n int)
+
+func keepScoresKernel(level *Vec, sum *Vec, keep *Vec, n int) {
+	switch path {
+	case avx512:
+		keepScoresAVX512(level, sum, keep, n)
+	case avx2:
+		keepScoresAVX2(level, sum, keep, n)
+	default:
+		keepScoresGo(level, sum, keep, n)
+	}
+}
+
+//go:noescape
 func denseLinearAVX512(dst, src *Vec, weights *float32, in, out, stride int)
 
 //go:noescape
@@ -798,6 +1036,23 @@ func denseSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
 		denseSwishAVX2(dst, src, weights, in, out, stride)
 	default:
 		denseSwishGo(dst, src, weights, in, out, stride)
+	}
+}
+
+//go:noescape
+func denseHardSwishAVX512(dst, src *Vec, weights *float32, in, out, stride int)
+
+//go:noescape
+func denseHardSwishAVX2(dst, src *Vec, weights *float32, in, out, stride int)
+
+func denseHardSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	switch path {
+	case avx512:
+		denseHardSwishAVX512(dst, src, weights, in, out, stride)
+	case avx2:
+		denseHardSwishAVX2(dst, src, weights, in, out, stride)
+	default:
+		denseHardSwishGo(dst, src, weights, in, out, stride)
 	}
 }
 
@@ -887,87 +1142,53 @@ func argmaxKernel(best, index, values *Vec, n int) {
 }
 
 //go:noescape
-func weighAVX512(dst, total, factor, level, peak, power *Vec, n int)
+func mixtureAVX512(dst, cdf, total, end, parts, scratch *Vec, count, n int)
 
 //go:noescape
-func weighAVX2(dst, total, factor, level, peak, power *Vec, n int)
+func mixtureAVX2(dst, cdf, total, end, parts, scratch *Vec, count, n int)
 
-func weighKernel(dst, total, factor, level, peak, power *Vec, n int) {
+func mixtureKernel(dst, cdf, total, end, parts, scratch *Vec, count, n int) {
 	switch path {
 	case avx512:
-		weighAVX512(dst, total, factor, level, peak, power, n)
+		mixtureAVX512(dst, cdf, total, end, parts, scratch, count, n)
 	case avx2:
-		weighAVX2(dst, total, factor, level, peak, power, n)
+		mixtureAVX2(dst, cdf, total, end, parts, scratch, count, n)
 	default:
-		weighGo(dst, total, factor, level, peak, power, n)
+		mixtureGo(dst, cdf, total, end, parts, scratch, count, n)
 	}
 }
 
 //go:noescape
-func mixAVX512(dst, a, b, wa, wb *Vec, n int)
+func transposeAVX512(dst *float32, values *Vec, stride int)
 
 //go:noescape
-func mixAVX2(dst, a, b, wa, wb *Vec, n int)
+func transposeAVX2(dst *float32, values *Vec, stride int)
 
-func mixKernel(dst, a, b, wa, wb *Vec, n int) {
+func transposeKernel(dst *float32, values *Vec, stride int) {
 	switch path {
 	case avx512:
-		mixAVX512(dst, a, b, wa, wb, n)
+		transposeAVX512(dst, values, stride)
 	case avx2:
-		mixAVX2(dst, a, b, wa, wb, n)
+		transposeAVX2(dst, values, stride)
 	default:
-		mixGo(dst, a, b, wa, wb, n)
+		transposeGo(dst, values, stride)
 	}
 }
 
 //go:noescape
-func mixtureAVX512(dst, total, parts *Vec, count, blocks int)
+func lanesBelowAVX512(lanes *uint64, v *Vec, limit float32)
 
 //go:noescape
-func mixtureAVX2(dst, total, parts *Vec, count, blocks int)
+func lanesBelowAVX2(lanes *uint64, v *Vec, limit float32)
 
-func mixtureKernel(dst, total, parts *Vec, count, blocks int) {
+func lanesBelowKernel(lanes *uint64, v *Vec, limit float32) {
 	switch path {
 	case avx512:
-		mixtureAVX512(dst, total, parts, count, blocks)
+		lanesBelowAVX512(lanes, v, limit)
 	case avx2:
-		mixtureAVX2(dst, total, parts, count, blocks)
+		lanesBelowAVX2(lanes, v, limit)
 	default:
-		mixtureGo(dst, total, parts, count, blocks)
-	}
-}
-
-//go:noescape
-func cumulateAVX512(cdf, p *Vec, n int)
-
-//go:noescape
-func cumulateAVX2(cdf, p *Vec, n int)
-
-func cumulateKernel(cdf, p *Vec, n int) {
-	switch path {
-	case avx512:
-		cumulateAVX512(cdf, p, n)
-	case avx2:
-		cumulateAVX2(cdf, p, n)
-	default:
-		cumulateGo(cdf, p, n)
-	}
-}
-
-//go:noescape
-func rescaleAVX512(moment, p *Vec, scale, arm *float32, n int)
-
-//go:noescape
-func rescaleAVX2(moment, p *Vec, scale, arm *float32, n int)
-
-func rescaleKernel(moment, p *Vec, scale, arm *float32, n int) {
-	switch path {
-	case avx512:
-		rescaleAVX512(moment, p, scale, arm, n)
-	case avx2:
-		rescaleAVX2(moment, p, scale, arm, n)
-	default:
-		rescaleGo(moment, p, scale, arm, n)
+		lanesBelowGo(lanes, v, limit)
 	}
 }
 

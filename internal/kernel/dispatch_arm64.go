@@ -3,14 +3,86 @@
 package kernel
 
 //go:noescape
-func onGridNEON(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32)
+func cumulateNEON(cdf *Vec, p *Vec, total *Vec, n int)
 
-func onGridKernel(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
+func cumulateKernel(cdf *Vec, p *Vec, total *Vec, n int) {
 	switch path {
 	case neon:
-		onGridNEON(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+		cumulateNEON(cdf, p, total, n)
 	default:
-		onGridGo(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+		cumulateGo(cdf, p, total, n)
+	}
+}
+
+//go:noescape
+func mixNEON(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int)
+
+func mixKernel(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int) {
+	switch path {
+	case neon:
+		mixNEON(dst, a, b, wa, wb, n)
+	default:
+		mixGo(dst, a, b, wa, wb, n)
+	}
+}
+
+//go:noescape
+func gentlerBendNEON(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
+
+func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	switch path {
+	case neon:
+		gentlerBendNEON(bend, a, b, c, d, most, n)
+	default:
+		gentlerBendGo(bend, a, b, c, d, most, n)
+	}
+}
+
+//go:noescape
+func fitDensityNEON(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int)
+
+func fitDensityKernel(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	switch path {
+	case neon:
+		fitDensityNEON(dst, cdf, total, level, nextLevel, bend, sum, nextSum, t, peak, power, stride, n)
+	default:
+		fitDensityGo(dst, cdf, total, level, nextLevel, bend, sum, nextSum, t, peak, power, stride, n)
+	}
+}
+
+//go:noescape
+func temperNEON(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int)
+
+func temperKernel(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	switch path {
+	case neon:
+		temperNEON(p, total, level, nextLevel, bend, t, peak, power, stride, n)
+	default:
+		temperGo(p, total, level, nextLevel, bend, t, peak, power, stride, n)
+	}
+}
+
+//go:noescape
+func blendNEON(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int)
+
+func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int) {
+	switch path {
+	case neon:
+		blendNEON(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
+	default:
+		blendGo(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
+	}
+}
+
+//go:noescape
+func normaliseNEON(p *Vec, scale *Vec, least float32, n int)
+
+func normaliseKernel(p *Vec, scale *Vec, least float32, n int) {
+	switch path {
+	case neon:
+		normaliseNEON(p, scale, least, n)
+	default:
+		normaliseGo(p, scale, least, n)
 	}
 }
 
@@ -207,6 +279,18 @@ func fillKernel(dst *Vec, value float32) {
 }
 
 //go:noescape
+func nearestNEON(dst *Vec, a *Vec)
+
+func nearestKernel(dst *Vec, a *Vec) {
+	switch path {
+	case neon:
+		nearestNEON(dst, a)
+	default:
+		nearestGo(dst, a)
+	}
+}
+
+//go:noescape
 func closeFitNEON(dst *Vec, bright *Vec, offset *Vec)
 
 func closeFitKernel(dst *Vec, bright *Vec, offset *Vec) {
@@ -251,30 +335,6 @@ func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 		crossingNEON(dst, whole, low, high, target)
 	default:
 		crossingGo(dst, whole, low, high, target)
-	}
-}
-
-//go:noescape
-func gentlerBendNEON(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int)
-
-func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
-	switch path {
-	case neon:
-		gentlerBendNEON(bend, a, b, c, d, most, n)
-	default:
-		gentlerBendGo(bend, a, b, c, d, most, n)
-	}
-}
-
-//go:noescape
-func alongParabolaNEON(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32)
-
-func alongParabolaKernel(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
-	switch path {
-	case neon:
-		alongParabolaNEON(level, sum, level0, level1, bend, sum0, sum1, t)
-	default:
-		alongParabolaGo(level, sum, level0, level1, bend, sum0, sum1, t)
 	}
 }
 
@@ -399,6 +459,30 @@ func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, k
 }
 
 //go:noescape
+func onGridNEON(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32)
+
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+	switch path {
+	case neon:
+		onGridNEON(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+	default:
+		onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+	}
+}
+
+//go:noescape
+func reachingNEON(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int)
+
+func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
+	switch path {
+	case neon:
+		reachingNEON(weight, mean, sigma, beyond, end, narrow, n)
+	default:
+		reachingGo(weight, mean, sigma, beyond, end, narrow, n)
+	}
+}
+
+//go:noescape
 func logisticSlopeNEON(x *Vec, slope *Vec, n int)
 
 func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
@@ -411,14 +495,14 @@ func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
 }
 
 //go:noescape
-func swishSlopeNEON(x *Vec, slope *Vec, n int)
+func hardSwishSlopeNEON(x *Vec, slope *Vec, n int)
 
-func swishSlopeKernel(x *Vec, slope *Vec, n int) {
+func hardSwishSlopeKernel(x *Vec, slope *Vec, n int) {
 	switch path {
 	case neon:
-		swishSlopeNEON(x, slope, n)
+		hardSwishSlopeNEON(x, slope, n)
 	default:
-		swishSlopeGo(x, slope, n)
+		hardSwishSlopeGo(x, slope, n)
 	}
 }
 
@@ -531,6 +615,90 @@ func addLogKernel(surprise *Vec, det *Vec) {
 }
 
 //go:noescape
+func fitUnitNEON(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
+
+func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
+	switch path {
+	case neon:
+		fitUnitNEON(flux, err, greatest, least, n)
+	default:
+		fitUnitGo(flux, err, greatest, least, n)
+	}
+}
+
+//go:noescape
+func fitWeightNEON(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32)
+
+func fitWeightKernel(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32) {
+	switch path {
+	case neon:
+		fitWeightNEON(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+	default:
+		fitWeightGo(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+	}
+}
+
+//go:noescape
+func knotNEON(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32)
+
+func knotKernel(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32) {
+	switch path {
+	case neon:
+		knotNEON(whole, fraction, magnitude, first, step)
+	default:
+		knotGo(whole, fraction, magnitude, first, step)
+	}
+}
+
+//go:noescape
+func projectNEON(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec)
+
+func projectKernel(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec) {
+	switch path {
+	case neon:
+		projectNEON(cross, norm, weightedFlux, weight, model)
+	default:
+		projectGo(cross, norm, weightedFlux, weight, model)
+	}
+}
+
+//go:noescape
+func misfitNEON(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec)
+
+func misfitKernel(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec) {
+	switch path {
+	case neon:
+		misfitNEON(chi2, model, flux, weight, scale, unit)
+	default:
+		misfitGo(chi2, model, flux, weight, scale, unit)
+	}
+}
+
+//go:noescape
+func redshiftNEON(z *Vec, place *Vec, bits float32)
+
+func redshiftKernel(z *Vec, place *Vec, bits float32) {
+	switch path {
+	case neon:
+		redshiftNEON(z, place, bits)
+	default:
+		redshiftGo(z, place, bits)
+	}
+}
+
+//go:noescape
+func keepScoresNEON(level *Vec, sum *Vec, keep *Vec, n int)
+
+func keepScoresKernel(level *Vec, sum *Vec, keep *Vec, n int) {
+	switch path {
+	case neon:
+		keepScoresNEON(level, sum, keep, n)
+	default:
+		keepScoresGo(level, sum, keep, n)
+	}
+}
+
+//go:noescape
 func denseLinearNEON(dst, src *Vec, weights *float32, in, out, stride int)
 
 func denseLinearKernel(dst, src *Vec, weights *float32, in, out, stride int) {
@@ -563,6 +731,18 @@ func denseSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
 		denseSwishNEON(dst, src, weights, in, out, stride)
 	default:
 		denseSwishGo(dst, src, weights, in, out, stride)
+	}
+}
+
+//go:noescape
+func denseHardSwishNEON(dst, src *Vec, weights *float32, in, out, stride int)
+
+func denseHardSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	switch path {
+	case neon:
+		denseHardSwishNEON(dst, src, weights, in, out, stride)
+	default:
+		denseHardSwishGo(dst, src, weights, in, out, stride)
 	}
 }
 
@@ -627,62 +807,38 @@ func argmaxKernel(best, index, values *Vec, n int) {
 }
 
 //go:noescape
-func weighNEON(dst, total, factor, level, peak, power *Vec, n int)
+func mixtureNEON(dst, cdf, total, end, parts, scratch *Vec, count, n int)
 
-func weighKernel(dst, total, factor, level, peak, power *Vec, n int) {
+func mixtureKernel(dst, cdf, total, end, parts, scratch *Vec, count, n int) {
 	switch path {
 	case neon:
-		weighNEON(dst, total, factor, level, peak, power, n)
+		mixtureNEON(dst, cdf, total, end, parts, scratch, count, n)
 	default:
-		weighGo(dst, total, factor, level, peak, power, n)
+		mixtureGo(dst, cdf, total, end, parts, scratch, count, n)
 	}
 }
 
 //go:noescape
-func mixNEON(dst, a, b, wa, wb *Vec, n int)
+func transposeNEON(dst *float32, values *Vec, stride int)
 
-func mixKernel(dst, a, b, wa, wb *Vec, n int) {
+func transposeKernel(dst *float32, values *Vec, stride int) {
 	switch path {
 	case neon:
-		mixNEON(dst, a, b, wa, wb, n)
+		transposeNEON(dst, values, stride)
 	default:
-		mixGo(dst, a, b, wa, wb, n)
+		transposeGo(dst, values, stride)
 	}
 }
 
 //go:noescape
-func mixtureNEON(dst, total, parts *Vec, count, blocks int)
+func lanesBelowNEON(lanes *uint64, v *Vec, limit float32)
 
-func mixtureKernel(dst, total, parts *Vec, count, blocks int) {
+func lanesBelowKernel(lanes *uint64, v *Vec, limit float32) {
 	switch path {
 	case neon:
-		mixtureNEON(dst, total, parts, count, blocks)
+		lanesBelowNEON(lanes, v, limit)
 	default:
-		mixtureGo(dst, total, parts, count, blocks)
-	}
-}
-
-//go:noescape
-func cumulateNEON(cdf, p *Vec, n int)
-
-func cumulateKernel(cdf, p *Vec, n int) {
-	switch path {
-	case neon:
-		cumulateNEON(cdf, p, n)
-	default:
-		cumulateGo(cdf, p, n)
-	}
-}
-
-//go:noescape
-func rescaleNEON(moment, p *Vec, scale, arm *float32, n int)
-
-func rescaleKernel(moment, p *Vec, scale, arm *float32, n int) {
-	switch path {
-	case neon:
-		rescaleNEON(moment, p, scale, arm, n)
-	default:
-		rescaleGo(moment, p, scale, arm, n)
+		lanesBelowGo(lanes, v, limit)
 	}
 }
 

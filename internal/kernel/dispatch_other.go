@@ -4,8 +4,32 @@
 
 package kernel
 
-func onGridKernel(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
-	onGridGo(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+func cumulateKernel(cdf *Vec, p *Vec, total *Vec, n int) {
+	cumulateGo(cdf, p, total, n)
+}
+
+func mixKernel(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int) {
+	mixGo(dst, a, b, wa, wb, n)
+}
+
+func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	gentlerBendGo(bend, a, b, c, d, most, n)
+}
+
+func fitDensityKernel(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	fitDensityGo(dst, cdf, total, level, nextLevel, bend, sum, nextSum, t, peak, power, stride, n)
+}
+
+func temperKernel(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	temperGo(p, total, level, nextLevel, bend, t, peak, power, stride, n)
+}
+
+func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int) {
+	blendGo(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
+}
+
+func normaliseKernel(p *Vec, scale *Vec, least float32, n int) {
+	normaliseGo(p, scale, least, n)
 }
 
 func addKernel(dst *Vec, a *Vec, b *Vec) {
@@ -72,6 +96,10 @@ func fillKernel(dst *Vec, value float32) {
 	fillGo(dst, value)
 }
 
+func nearestKernel(dst *Vec, a *Vec) {
+	nearestGo(dst, a)
+}
+
 func closeFitKernel(dst *Vec, bright *Vec, offset *Vec) {
 	closeFitGo(dst, bright, offset)
 }
@@ -86,14 +114,6 @@ func betweenKernel(dst *Vec, place *Vec, low *Vec, high *Vec) {
 
 func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	crossingGo(dst, whole, low, high, target)
-}
-
-func gentlerBendKernel(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
-	gentlerBendGo(bend, a, b, c, d, most, n)
-}
-
-func alongParabolaKernel(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
-	alongParabolaGo(level, sum, level0, level1, bend, sum0, sum1, t)
 }
 
 func highestKernel(x *Vec, top *Vec, n int) {
@@ -136,12 +156,20 @@ func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, k
 	adamGo(weight, grad, first, second, clip, keep, size, n)
 }
 
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+	onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+}
+
+func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
+	reachingGo(weight, mean, sigma, beyond, end, narrow, n)
+}
+
 func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
 	logisticSlopeGo(x, slope, n)
 }
 
-func swishSlopeKernel(x *Vec, slope *Vec, n int) {
-	swishSlopeGo(x, slope, n)
+func hardSwishSlopeKernel(x *Vec, slope *Vec, n int) {
+	hardSwishSlopeGo(x, slope, n)
 }
 
 func bandErrorKernel(err *Vec, usual *Vec, observed *Vec, flux *Vec, given *Vec, depth float32, perKnee float32, slope float32) {
@@ -180,6 +208,34 @@ func addLogKernel(surprise *Vec, det *Vec) {
 	addLogGo(surprise, det)
 }
 
+func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
+	fitUnitGo(flux, err, greatest, least, n)
+}
+
+func fitWeightKernel(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32) {
+	fitWeightGo(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+}
+
+func knotKernel(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32) {
+	knotGo(whole, fraction, magnitude, first, step)
+}
+
+func projectKernel(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec) {
+	projectGo(cross, norm, weightedFlux, weight, model)
+}
+
+func misfitKernel(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec) {
+	misfitGo(chi2, model, flux, weight, scale, unit)
+}
+
+func redshiftKernel(z *Vec, place *Vec, bits float32) {
+	redshiftGo(z, place, bits)
+}
+
+func keepScoresKernel(level *Vec, sum *Vec, keep *Vec, n int) {
+	keepScoresGo(level, sum, keep, n)
+}
+
 func denseLinearKernel(dst, src *Vec, weights *float32, in, out, stride int) {
 	denseLinearGo(dst, src, weights, in, out, stride)
 }
@@ -190,6 +246,10 @@ func denseLogisticKernel(dst, src *Vec, weights *float32, in, out, stride int) {
 
 func denseSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
 	denseSwishGo(dst, src, weights, in, out, stride)
+}
+
+func denseHardSwishKernel(dst, src *Vec, weights *float32, in, out, stride int) {
+	denseHardSwishGo(dst, src, weights, in, out, stride)
 }
 
 func denseBackKernel(dst, src *Vec, weights *float32, in, out, stride int) {
@@ -212,24 +272,16 @@ func argmaxKernel(best, index, values *Vec, n int) {
 	argmaxGo(best, index, values, n)
 }
 
-func weighKernel(dst, total, factor, level, peak, power *Vec, n int) {
-	weighGo(dst, total, factor, level, peak, power, n)
+func mixtureKernel(dst, cdf, total, end, parts, scratch *Vec, count, n int) {
+	mixtureGo(dst, cdf, total, end, parts, scratch, count, n)
 }
 
-func mixKernel(dst, a, b, wa, wb *Vec, n int) {
-	mixGo(dst, a, b, wa, wb, n)
+func transposeKernel(dst *float32, values *Vec, stride int) {
+	transposeGo(dst, values, stride)
 }
 
-func mixtureKernel(dst, total, parts *Vec, count, blocks int) {
-	mixtureGo(dst, total, parts, count, blocks)
-}
-
-func cumulateKernel(cdf, p *Vec, n int) {
-	cumulateGo(cdf, p, n)
-}
-
-func rescaleKernel(moment, p *Vec, scale, arm *float32, n int) {
-	rescaleGo(moment, p, scale, arm, n)
+func lanesBelowKernel(lanes *uint64, v *Vec, limit float32) {
+	lanesBelowGo(lanes, v, limit)
 }
 
 func gatherKernel(dst, values, index *Vec, last int) {

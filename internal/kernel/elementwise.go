@@ -81,3 +81,8 @@ func belowLane(dst *float32, a float32, limit uniform) { *dst = ifLess(a, limit,
 //
 //kernel:lanewise
 func fillLane(dst *float32, value uniform) { *dst = value }
+
+// nearestLane rounds a to a whole number.
+//
+//kernel:lanewise
+func nearestLane(dst *float32, a float32) { *dst = floor(a + 0.5) }

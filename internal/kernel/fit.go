@@ -13,6 +13,9 @@ const (
 	Knots = 8
 )
 
+// Pad is the capacity that a plane of n scores needs.
+func Pad(n int) int { return (n + fitBlock - 1) / fitBlock * fitBlock }
+
 // A Grid is model photometry and a prior, packed for [Grid.Fit].
 type Grid struct {
 	bands, templates, blocks int

@@ -36,6 +36,20 @@ func TestLearningFormulas(t *testing.T) {
 	})
 }
 
+func TestFitFormulas(t *testing.T) {
+	agree(t, 1e-5, func(r *arena) []float32 {
+		flux, err, v := r.vecs(3, -30, 300), r.vecs(3, 1, 9), r.vecs(12, 0.5, 2)
+		err[0][1] = float32(math.Inf(1))
+		FitUnit(flux, err, &v[0], &v[1])
+		FitWeight(&v[2], &v[3], &v[4], &v[5], &flux[0], &err[0], &v[0], &v[6], 0.01, 1e20)
+		Project(&v[7], &v[8], &v[2], &v[3], &v[6])
+		Misfit(&v[9], &v[6], &v[4], &v[3], &v[10], &v[0])
+		Knot(&v[10], &v[11], &flux[1], 15, 16)
+		Redshift(&v[1], &v[1], 0.3)
+		return Floats(v)
+	})
+}
+
 func TestPhotometryFormulas(t *testing.T) {
 	agree(t, 1e-4, func(r *arena) []float32 {
 		flux, given, v := &r.vecs(1, -30, 300)[0], &r.vecs(1, 0, 9)[0], r.vecs(18, 0.5, 2)
@@ -54,50 +68,5 @@ func TestPhotometryFormulas(t *testing.T) {
 		Eliminate(&v[16], &v[17], &v[8], &v[9], &v[15], &v[10])
 		AddLog(surprise, det)
 		return Floats(v)
-	})
-}
-
-// Each Gaussian keeps its weight and its mean on the grid.
-func TestSetGaussians(t *testing.T) {
-	const n, step = 200, 0.01
-	agree(t, 1e-5, func(r *arena) []float32 {
-		weight, mean, parts := r.vecs(1, 0.1, 1), r.vecs(1, 0.8, 1.2), make([]Gaussian, 1)
-		SetGaussians(parts, weight, mean, r.vecs(1, 0.02, 0.05), &r.vecs(1, 1, 2)[0], step, n)
-		p, total := r.vecs(n, 0, 1), &r.vecs(1, 0, 1)[0]
-		Mixture(p, total, parts)
-		for i := range Lanes {
-			moment := 0.0
-			for z := range p {
-				moment += float64(z) * step * float64(p[z][i]/total[i])
-			}
-			// The integral of 2^−x² is √(π/ln 2).
-			sum := float64(weight[0][i]) * (1 << (MaxHeight - 1)) * math.Sqrt(math.Pi/math.Ln2)
-			if math.Abs(float64(total[i])/sum-1) > 1e-3 || math.Abs(moment-float64(mean[0][i])) > 1e-4 {
-				t.Fatalf("%s: sum %g and mean %g, want %g and %g", Path(), total[i], moment, sum, mean[0][i])
-			}
-		}
-		return slices.Concat(parts[0].Rate[:], parts[0].Centre[:], parts[0].Height[:])
-	})
-}
-
-// Four points of a parabola give every point between the middle two.
-func TestAParabolaIsFollowed(t *testing.T) {
-	agree(t, 1e-4, func(r *arena) []float32 {
-		points, sums, out := r.vecs(4, 0, 1), r.vecs(2, 1, 3), r.vecs(3, 0, 1)
-		centre := points[0]
-		parabola := func(x float32, i int) float32 { return -2 * (x - 3*centre[i]) * (x - 3*centre[i]) }
-		for x := range points {
-			for i := range Lanes {
-				points[x][i] = parabola(float32(x), i)
-			}
-		}
-		GentlerBend(out[:1], points, points[1:], points[2:], points[3:], 32)
-		AlongParabola(&out[1], &out[2], &points[1], &points[2], &out[0], &sums[0], &sums[1], 0.25)
-		for i := range Lanes {
-			if math.Abs(float64(out[1][i]-parabola(1.25, i))) > 1e-4 || math.Abs(float64(out[2][i]-0.75*sums[0][i]-0.25*sums[1][i])) > 1e-5 {
-				t.Fatalf("%s: the level is %g, want %g; the sum is %g", Path(), out[1][i], parabola(1.25, i), out[2][i])
-			}
-		}
-		return Floats(out)
 	})
 }

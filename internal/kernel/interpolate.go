@@ -34,6 +34,12 @@ func betweenLane(dst *float32, place, low, high float32) {
 	*dst = low + (high-low)*(place-floor(place))
 }
 
+// Quantile finds the fractional place at which an ascending plane has made a share of its rise.
+func Quantile(dst *Vec, values []Vec, share float32) {
+	Combine(dst, &values[0], &values[len(values)-1], 1-share, share)
+	Invert(dst, values, dst)
+}
+
 // Invert finds the fractional place at which an ascending plane reaches target.
 func Invert(dst *Vec, values []Vec, target *Vec) {
 	var whole, low, high Vec
@@ -53,21 +59,4 @@ func crossingLane(dst *float32, whole, low, high, target float32) {
 func bracket(low, high *Vec, values []Vec, place *Vec) {
 	Gather(low, values, place)
 	Gather(high, values[1:], place)
-}
-
-// gentlerBendLane gives the lesser of the curvatures at b and at c, of four values in a row, from 0 to most.
-//
-//kernel:planes
-func gentlerBendLane(bend *float32, a, b, c, d float32, most uniform) {
-	*bend = clamp(lesser((b-a)+(b-c), (c-b)+(c-d)), 0, most)
-}
-
-// alongParabolaLane goes the share t of the way between two points, along a parabola for the level and a line for the sum:
-//
-//	level = (1 − t)·level0 + t·level1 + t·(1 − t)·bend/2
-//
-//kernel:lanewise
-func alongParabolaLane(level, sum *float32, level0, level1, bend, sum0, sum1 float32, t uniform) {
-	*level = (1-t)*level0 + t*(level1+0.5*(1-t)*bend)
-	*sum = (1-t)*sum0 + t*sum1
 }

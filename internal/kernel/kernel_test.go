@@ -105,9 +105,9 @@ func TestLayers(t *testing.T) {
 	agree(t, 1e-4, func(r *arena) (all []float32) {
 		in, out := 1+r.IntN(120), 1+r.IntN(40)
 		x, weights := r.vecs(Stride(in), -2, 2), Floats(r.vecs(2*out, -1, 1))
-		for _, act := range []Activation{Linear, Logistic, Swish} {
+		for _, act := range []Activation{Linear, Logistic, Swish, HardSwish} {
 			y, slope := r.vecs(out, -50, 50), r.vecs(out, 0, 1)
-			if act != Linear {
+			if act == Logistic || act == HardSwish {
 				Activate(y, slope, act)
 				all = slices.Concat(all, Floats(y), Floats(slope))
 			}
@@ -161,75 +161,6 @@ func TestFit(t *testing.T) {
 			all = append(all, float32(grid.Template(score)))
 		}
 		return all
-	})
-}
-
-func TestMixture(t *testing.T) {
-	agree(t, 1e-3, func(r *arena) []float32 {
-		n, parts := 1+r.IntN(300), make([]Gaussian, 1+r.IntN(7))
-		for k := range parts {
-			parts[k] = Gaussian{Rate: r.vecs(1, 0.01, MaxRate)[0], Centre: r.vecs(1, 0, float32(n))[0], Height: r.vecs(1, MinHeight, 18)[0]}
-		}
-		p, total := r.vecs(n, 0, 1), r.vecs(1, 0, 1)
-		Mixture(p, &total[0], parts)
-		return slices.Concat(Floats(p), Floats(total))
-	})
-}
-
-// Blocks are skipped by what all the lanes hold, which must change none of them.
-func TestMixtureIgnoresNeighbours(t *testing.T) {
-	agree(t, 0, func(r *arena) []float32 {
-		const n = 200
-		mixed, alike, lane := make([]Gaussian, 5), make([]Gaussian, 5), r.IntN(Lanes)
-		for k := range mixed {
-			mixed[k] = Gaussian{Rate: r.vecs(1, 0.05, MaxRate)[0], Centre: r.vecs(1, -20, n+20)[0], Height: r.vecs(1, MinHeight, MaxHeight)[0]}
-			Fill(&alike[k].Rate, mixed[k].Rate[lane])
-			Fill(&alike[k].Centre, mixed[k].Centre[lane])
-			Fill(&alike[k].Height, mixed[k].Height[lane])
-		}
-		p, q, total := r.vecs(n, 0, 1), r.vecs(n, 0, 1), &r.vecs(1, 0, 1)[0]
-		Mixture(p, total, mixed)
-		Mixture(q, total, alike)
-		for z := range p {
-			if p[z][lane] != q[z][lane] {
-				t.Fatalf("%s: point %d is %g among other rows, and %g among its like", Path(), z, p[z][lane], q[z][lane])
-			}
-		}
-		return nil
-	})
-}
-
-// Search changes its stride with the length of the plane.
-func TestSearchInterpolateAndInvert(t *testing.T) {
-	agree(t, 1e-5, func(r *arena) []float32 {
-		n := 2 + r.IntN([]int{70, 700}[r.IntN(2)])
-		cdf, place, out := r.vecs(n, 0, 1), &r.vecs(1, -2, float32(n+2))[0], r.vecs(3, 0, 1)
-		Cumulate(cdf, r.vecs(n, 0.5, 1))
-		Interpolate(&out[0], cdf, place)
-		Invert(&out[1], cdf, &out[0])
-		Search(&out[2], cdf, &r.vecs(1, -1, float32(n))[0])
-		for i, got := range out[1] {
-			if want := clamp(place[i], 0, float32(n-1)); math.Abs(float64(got-want)) > 1e-3 {
-				t.Fatalf("%s: the value at %g of %d points is found at %g", Path(), want, n, got)
-			}
-		}
-		return Floats(out)
-	})
-}
-
-func TestDensities(t *testing.T) {
-	agree(t, 3e-4, func(r *arena) []float32 {
-		n := 1 + r.IntN(70)
-		p, q, cdf, level, out := r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, 0, 1), r.vecs(n, -90, 0), r.vecs(9, 0, 1)
-		Argmax(&out[0], &out[1], level)
-		Weigh(p, &out[2], p, level, &out[0], &r.vecs(1, 0, 1)[0])
-		Mix(p, p, q, &out[4], &out[5])
-		Cumulate(cdf, r.vecs(n, 0, 1))
-		Rescale(&out[4], p, Floats(cdf), Floats(q))
-		Search(&out[6], cdf, &r.vecs(1, -1, float32(n))[0])
-		Gather(&out[7], level, &r.vecs(1, -3, float32(n+3))[0])
-		Sort(level)
-		return slices.Concat(Floats(p), Floats(q), Floats(cdf), Floats(out), Floats(level))
 	})
 }
 

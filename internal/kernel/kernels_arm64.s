@@ -2,116 +2,1065 @@
 
 #include "textflag.h"
 
-TEXT ·onGridNEON(SB), NOSPLIT, $0-64
+TEXT ·cumulateNEON(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD rate+0(FP), R0
-	MOVD centre+8(FP), R1
-	MOVD height+16(FP), R2
-	MOVD weight+24(FP), R3
-	MOVD mean+32(FP), R4
-	MOVD sigma+40(FP), R5
-	MOVD widen+48(FP), R6
-	FMOVQ 0(R26), F0
-	VMOVI $0, V1.B16
-	FMOVS perStep+56(FP), F2
-	VDUP V2.S[0], V2.S4
-	FMOVQ 16(R26), F3
-	FMOVS last+60(FP), F4
-	VDUP V4.S[0], V4.S4
-	FMOVQ 32(R26), F5
-	FMOVQ 48(R26), F6
-	FMOVQ 64(R26), F7
-	FMOVQ 80(R26), F8
-	FMOVQ 96(R26), F9
-	FMOVQ 112(R26), F10
-	FMOVQ 128(R26), F11
-	FMOVQ 144(R26), F12
-	FMOVQ 160(R26), F13
-	FMOVQ 176(R26), F14
-	FMOVQ 192(R26), F15
-	FMOVQ 208(R26), F16
-	FMOVQ 224(R26), F17
-	FMOVQ 240(R26), F18
-	FMOVQ 256(R26), F19
-	FMOVQ 272(R26), F20
-	FMOVQ 288(R26), F21
-	FMOVQ 304(R26), F22
-	MOVD $16, R7
-l2:
-	FMOVQ 0(R6), F23
-	FMOVQ 0(R5), F24
-	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD $0x6e22def7 // fmul v23.4s, v23.4s, v2.4s
-	WORD $0x6e37fc17 // fdiv v23.4s, v0.4s, v23.4s
-	WORD $0x6e37dc78 // fmul v24.4s, v3.4s, v23.4s
-	WORD $0x4e21c718 // fmaxnm v24.4s, v24.4s, v1.4s
-	WORD $0x4ea0c718 // fminnm v24.4s, v24.4s, v0.4s
-	FMOVQ 0(R4), F26
-	WORD $0x6e3adc59 // fmul v25.4s, v2.4s, v26.4s
-	WORD $0x4e21c739 // fmaxnm v25.4s, v25.4s, v1.4s
-	WORD $0x4ea4c739 // fminnm v25.4s, v25.4s, v4.4s
+	MOVD $0, R0
+l1:
+	MOVD total+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD cdf+0(FP), R1
+	ADD R0, R1
+	MOVD p+8(FP), R2
+	ADD R0, R2
+	FMOVQ 0(R26), F8
+	MOVD n+24(FP), R3
+l3:
+	FMOVQ 0(R2), F9
+	VMOV V0.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R2), F9
+	VMOV V1.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	FMOVQ F10, 16(R1)
+	FMOVQ 32(R2), F9
+	VMOV V2.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	FMOVQ F10, 32(R1)
+	FMOVQ 48(R2), F9
+	VMOV V3.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	FMOVQ F10, 48(R1)
+	FMOVQ 64(R2), F9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	FMOVQ F10, 64(R1)
+	FMOVQ 80(R2), F9
+	VMOV V5.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	FMOVQ F10, 80(R1)
+	FMOVQ 96(R2), F9
+	VMOV V6.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	FMOVQ F10, 96(R1)
+	FMOVQ 112(R2), F9
+	VMOV V7.B16, V10.B16
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	FMOVQ F10, 112(R1)
+	ADD $256, R1
+	ADD $256, R2
+	SUBS $1, R3
+	BGT l3
+	MOVD total+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·mixNEON(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD wa+24(FP), R3
+	MOVD wb+32(FP), R4
+	MOVD n+40(FP), R5
+l3:
+	MOVD $4, R6
+l4:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R1), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 16(R4), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R1), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 32(R4), F1
+	FMOVQ 32(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R1), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 48(R4), F1
+	FMOVQ 48(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R6
+	BGT l4
+	ADD $-256, R3
+	ADD $-256, R4
+	SUBS $1, R5
+	BGT l3
+	RET
+
+TEXT ·gentlerBendNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD bend+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD c+24(FP), R3
+	MOVD d+32(FP), R4
+	VMOVI $0, V0.B16
+	FMOVS most+40(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R26), F2
+	MOVD n+48(FP), R5
+l3:
+	MOVD $8, R6
+l4:
+	FMOVQ 0(R2), F3
+	FMOVQ 0(R1), F5
+	WORD $0x4ea5d464 // fsub v4.4s, v3.4s, v5.4s
+	FMOVQ 0(R3), F5
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
+	WORD $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
+	FMOVQ 0(R4), F4
+	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	VBIT V3.B16, V6.B16, V5.B16
+	WORD $0x4e20c4a5 // fmaxnm v5.4s, v5.4s, v0.4s
+	WORD $0x4ea1c4a5 // fminnm v5.4s, v5.4s, v1.4s
+	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	FMOVQ F5, 0(R0)
+	FMOVQ 16(R2), F3
+	FMOVQ 16(R1), F5
+	WORD $0x4ea5d464 // fsub v4.4s, v3.4s, v5.4s
+	FMOVQ 16(R3), F5
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
+	WORD $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
+	FMOVQ 16(R4), F4
+	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	VBIT V3.B16, V6.B16, V5.B16
+	WORD $0x4e20c4a5 // fmaxnm v5.4s, v5.4s, v0.4s
+	WORD $0x4ea1c4a5 // fminnm v5.4s, v5.4s, v1.4s
+	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	FMOVQ F5, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	SUBS $1, R6
+	BGT l4
+	SUBS $1, R5
+	BGT l3
+	RET
+
+TEXT ·fitDensityNEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
+l1:
+	MOVD total+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD dst+0(FP), R1
+	ADD R0, R1
+	MOVD cdf+8(FP), R2
+	ADD R0, R2
+	MOVD level+24(FP), R3
+	ADD R0, R3
+	MOVD nextLevel+32(FP), R4
+	ADD R0, R4
+	MOVD bend+40(FP), R5
+	ADD R0, R5
+	MOVD sum+48(FP), R6
+	ADD R0, R6
+	MOVD nextSum+56(FP), R7
+	ADD R0, R7
+	MOVD t+64(FP), R8
+	MOVD peak+72(FP), R9
+	ADD R0, R9
+	MOVD power+80(FP), R10
+	ADD R0, R10
+	MOVD stride+88(FP), R11
+	FMOVQ 16(R26), F8
+	FMOVQ 32(R26), F9
+	FMOVQ 48(R26), F10
+	FMOVQ 64(R26), F11
+	FMOVQ 80(R26), F12
+	FMOVQ 0(R26), F13
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R9), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R9), F20
+	FMOVQ 48(R10), F21
+	FMOVQ 64(R9), F22
+	FMOVQ 64(R10), F23
+	FMOVQ 80(R9), F24
+	FMOVQ 80(R10), F25
+	FMOVQ 96(R9), F26
+	MOVD n+96(FP), R12
+l4:
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 0(R6), F28
+	FMOVQ 0(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 0(R5), F29
+	FMOVQ 0(R3), F30
+	FMOVQ 0(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4eaed7de // fsub v30.4s, v30.4s, v14.4s
+	WORD $0x6e3eddfe // fmul v30.4s, v15.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V0.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf80 // fmla v0.4s, v28.4s, v30.4s
+	FMOVQ F27, 0(R1)
+	FMOVQ F29, 0(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 16(R6), F28
+	FMOVQ 16(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 16(R5), F29
+	FMOVQ 16(R3), F30
+	FMOVQ 16(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4eb0d7de // fsub v30.4s, v30.4s, v16.4s
+	WORD $0x6e3ede3e // fmul v30.4s, v17.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V1.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf81 // fmla v1.4s, v28.4s, v30.4s
+	FMOVQ F27, 16(R1)
+	FMOVQ F29, 16(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 32(R6), F28
+	FMOVQ 32(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 32(R5), F29
+	FMOVQ 32(R3), F30
+	FMOVQ 32(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4eb2d7de // fsub v30.4s, v30.4s, v18.4s
+	WORD $0x6e3ede7e // fmul v30.4s, v19.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V2.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf82 // fmla v2.4s, v28.4s, v30.4s
+	FMOVQ F27, 32(R1)
+	FMOVQ F29, 32(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 48(R6), F28
+	FMOVQ 48(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 48(R5), F29
+	FMOVQ 48(R3), F30
+	FMOVQ 48(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4eb4d7de // fsub v30.4s, v30.4s, v20.4s
+	WORD $0x6e3edebe // fmul v30.4s, v21.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V3.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf83 // fmla v3.4s, v28.4s, v30.4s
+	FMOVQ F27, 48(R1)
+	FMOVQ F29, 48(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 64(R6), F28
+	FMOVQ 64(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 64(R5), F29
+	FMOVQ 64(R3), F30
+	FMOVQ 64(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4eb6d7de // fsub v30.4s, v30.4s, v22.4s
+	WORD $0x6e3edefe // fmul v30.4s, v23.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V4.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
+	FMOVQ F27, 64(R1)
+	FMOVQ F29, 64(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 80(R6), F28
+	FMOVQ 80(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 80(R5), F29
+	FMOVQ 80(R3), F30
+	FMOVQ 80(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4eb8d7de // fsub v30.4s, v30.4s, v24.4s
+	WORD $0x6e3edf3e // fmul v30.4s, v25.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V5.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
+	FMOVQ F27, 80(R1)
+	FMOVQ F29, 80(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 96(R6), F28
+	FMOVQ 96(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 96(R5), F29
+	FMOVQ 96(R3), F30
+	FMOVQ 96(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	WORD $0x4ebad7de // fsub v30.4s, v30.4s, v26.4s
+	FMOVQ 96(R10), F27
+	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V6.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
+	FMOVQ F27, 96(R1)
+	FMOVQ F29, 96(R2)
+	FMOVS 0(R8), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ 112(R6), F28
+	FMOVQ 112(R7), F29
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 112(R5), F29
+	FMOVQ 112(R3), F30
+	FMOVQ 112(R4), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	FMOVQ 112(R9), F27
+	WORD $0x4ebbd7de // fsub v30.4s, v30.4s, v27.4s
+	FMOVQ 112(R10), F27
+	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V7.B16, V29.B16
+	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
+	FMOVQ F27, 112(R1)
+	FMOVQ F29, 112(R2)
+	ADD $256, R1
+	ADD $256, R2
+	ADD $4, R8
+	SUBS $1, R11
+	BGT l5
+	MOVD stride+88(FP), R11
+	ADD $256, R3
+	ADD $256, R4
+	ADD $256, R5
+	ADD $256, R6
+	ADD $256, R7
+l5:
+	SUBS $1, R12
+	BGT l4
+	MOVD total+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·temperNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
+l1:
+	MOVD total+8(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD p+0(FP), R1
+	ADD R0, R1
+	MOVD level+16(FP), R2
+	ADD R0, R2
+	MOVD nextLevel+24(FP), R3
+	ADD R0, R3
+	MOVD bend+32(FP), R4
+	ADD R0, R4
+	MOVD t+40(FP), R5
+	MOVD peak+48(FP), R6
+	ADD R0, R6
+	MOVD power+56(FP), R7
+	ADD R0, R7
+	MOVD stride+64(FP), R8
+	FMOVQ 16(R26), F8
+	FMOVQ 32(R26), F9
+	FMOVQ 48(R26), F10
+	FMOVQ 64(R26), F11
+	FMOVQ 80(R26), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 16(R7), F16
+	FMOVQ 32(R6), F17
+	FMOVQ 32(R7), F18
+	FMOVQ 48(R6), F19
+	FMOVQ 48(R7), F20
+	FMOVQ 64(R6), F21
+	FMOVQ 64(R7), F22
+	FMOVQ 80(R6), F23
+	FMOVQ 80(R7), F24
+	FMOVQ 96(R6), F25
+	FMOVQ 96(R7), F26
+	MOVD n+72(FP), R9
+l4:
+	FMOVQ 0(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 0(R4), F29
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eadd7de // fsub v30.4s, v30.4s, v13.4s
+	WORD $0x6e3eddde // fmul v30.4s, v14.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf60 // fmla v0.4s, v27.4s, v30.4s
+	FMOVQ F28, 0(R1)
+	FMOVQ 16(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 16(R4), F29
+	FMOVQ 16(R2), F30
+	FMOVQ 16(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eafd7de // fsub v30.4s, v30.4s, v15.4s
+	WORD $0x6e3ede1e // fmul v30.4s, v16.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf61 // fmla v1.4s, v27.4s, v30.4s
+	FMOVQ F28, 16(R1)
+	FMOVQ 32(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 32(R4), F29
+	FMOVQ 32(R2), F30
+	FMOVQ 32(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eb1d7de // fsub v30.4s, v30.4s, v17.4s
+	WORD $0x6e3ede5e // fmul v30.4s, v18.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf62 // fmla v2.4s, v27.4s, v30.4s
+	FMOVQ F28, 32(R1)
+	FMOVQ 48(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 48(R4), F29
+	FMOVQ 48(R2), F30
+	FMOVQ 48(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eb3d7de // fsub v30.4s, v30.4s, v19.4s
+	WORD $0x6e3ede9e // fmul v30.4s, v20.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	FMOVQ F28, 48(R1)
+	FMOVQ 64(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 64(R4), F29
+	FMOVQ 64(R2), F30
+	FMOVQ 64(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eb5d7de // fsub v30.4s, v30.4s, v21.4s
+	WORD $0x6e3edede // fmul v30.4s, v22.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf64 // fmla v4.4s, v27.4s, v30.4s
+	FMOVQ F28, 64(R1)
+	FMOVQ 80(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 80(R4), F29
+	FMOVQ 80(R2), F30
+	FMOVQ 80(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eb7d7de // fsub v30.4s, v30.4s, v23.4s
+	WORD $0x6e3edf1e // fmul v30.4s, v24.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf65 // fmla v5.4s, v27.4s, v30.4s
+	FMOVQ F28, 80(R1)
+	FMOVQ 96(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 96(R4), F29
+	FMOVQ 96(R2), F30
+	FMOVQ 96(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	WORD $0x4eb9d7de // fsub v30.4s, v30.4s, v25.4s
+	WORD $0x6e3edf5e // fmul v30.4s, v26.4s, v30.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf66 // fmla v6.4s, v27.4s, v30.4s
+	FMOVQ F28, 96(R1)
+	FMOVQ 112(R1), F27
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 112(R4), F29
+	FMOVQ 112(R2), F30
+	FMOVQ 112(R3), F31
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	FMOVQ 112(R6), F28
+	WORD $0x4ebcd7de // fsub v30.4s, v30.4s, v28.4s
+	FMOVQ 112(R7), F28
+	WORD $0x6e3cdfde // fmul v30.4s, v30.4s, v28.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	FMOVQ F28, 112(R1)
+	ADD $256, R1
+	ADD $4, R5
+	SUBS $1, R8
+	BGT l5
+	MOVD stride+64(FP), R8
+	ADD $256, R2
+	ADD $256, R3
+	ADD $256, R4
+l5:
+	SUBS $1, R9
+	BGT l4
+	MOVD total+8(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·blendNEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
+l1:
+	MOVD total+64(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD moment+72(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F5
+	FMOVQ 32(R1), F6
+	FMOVQ 48(R1), F7
+	MOVD index+80(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	MOVD best+88(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F12
+	FMOVQ 16(R1), F13
+	FMOVQ 32(R1), F14
+	FMOVQ 48(R1), F15
+	MOVD p+0(FP), R1
+	ADD R0, R1
+	MOVD cdf+8(FP), R2
+	ADD R0, R2
+	MOVD other+16(FP), R3
+	ADD R0, R3
+	MOVD own+24(FP), R4
+	ADD R0, R4
+	MOVD share+32(FP), R5
+	ADD R0, R5
+	MOVD scale+40(FP), R6
+	MOVD arm+48(FP), R7
+	MOVD number+56(FP), R8
+	FMOVQ 0(R26), F16
+	FMOVQ 0(R4), F17
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R4), F19
+	FMOVQ 16(R5), F20
+	FMOVQ 32(R4), F21
+	FMOVQ 32(R5), F22
+	FMOVQ 48(R4), F23
+	FMOVQ 48(R5), F24
+	MOVD n+96(FP), R9
+l3:
+	FMOVQ 0(R1), F26
+	WORD $0x6e3ade39 // fmul v25.4s, v17.4s, v26.4s
 	FMOVQ 0(R3), F26
-	WORD $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
-	WORD $0x6e25def7 // fmul v23.4s, v23.4s, v5.4s
-	WORD $0x4e26c6f7 // fmaxnm v23.4s, v23.4s, v6.4s
-	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
-	WORD $0x4e219afc // frintm v28.4s, v23.4s
-	WORD $0x4ebcd6fb // fsub v27.4s, v23.4s, v28.4s
-	WORD $0x4ea1bb97 // fcvtzs v23.4s, v28.4s
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	VMOV V7.B16, V28.B16
-	VMOV V8.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V12.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V0.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	WORD $0x4ebc86f7 // add v23.4s, v23.4s, v28.4s
-	WORD $0x4e37cf5a // fmla v26.4s, v26.4s, v23.4s
-	WORD $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
-	WORD $0x4e2dc75a // fmaxnm v26.4s, v26.4s, v13.4s
-	WORD $0x6eae8757 // sub v23.4s, v26.4s, v14.4s
-	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
-	WORD $0x4f3756fb // shl v27.4s, v23.4s, #23
-	WORD $0x6ebb875a // sub v26.4s, v26.4s, v27.4s
-	WORD $0x4e20d75b // fadd v27.4s, v26.4s, v0.4s
-	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
-	WORD $0x6e3bff5a // fdiv v26.4s, v26.4s, v27.4s
-	WORD $0x6e3adf5b // fmul v27.4s, v26.4s, v26.4s
-	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
-	VMOV V15.B16, V28.B16
-	VMOV V16.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V17.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V18.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V19.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V23.B16, V29.B16
-	WORD $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV V29.B16, V26.B16
-	WORD $0x4e34d75a // fadd v26.4s, v26.4s, v20.4s
-	WORD $0x4e35c75a // fmaxnm v26.4s, v26.4s, v21.4s
-	WORD $0x4eb6c75a // fminnm v26.4s, v26.4s, v22.4s
-	FMOVQ F24, 0(R0)
-	FMOVQ F25, 0(R1)
-	FMOVQ F26, 0(R2)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	SUBS $1, R7
-	BGT l2
+	WORD $0x4e3ace59 // fmla v25.4s, v18.4s, v26.4s
+	FMOVS 0(R6), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e3ccf24 // fmla v4.4s, v25.4s, v28.4s
+	FMOVS 0(R8), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x6eace75c // fcmgt v28.4s, v26.4s, v12.4s
+	VBIT V28.B16, V25.B16, V8.B16
+	WORD $0x4e3ac58c // fmaxnm v12.4s, v12.4s, v26.4s
+	FMOVQ F26, 0(R1)
+	FMOVQ F27, 0(R2)
+	FMOVQ 16(R1), F26
+	WORD $0x6e3ade79 // fmul v25.4s, v19.4s, v26.4s
+	FMOVQ 16(R3), F26
+	WORD $0x4e3ace99 // fmla v25.4s, v20.4s, v26.4s
+	FMOVS 0(R6), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e3ccf25 // fmla v5.4s, v25.4s, v28.4s
+	FMOVS 0(R8), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x6eade75c // fcmgt v28.4s, v26.4s, v13.4s
+	VBIT V28.B16, V25.B16, V9.B16
+	WORD $0x4e3ac5ad // fmaxnm v13.4s, v13.4s, v26.4s
+	FMOVQ F26, 16(R1)
+	FMOVQ F27, 16(R2)
+	FMOVQ 32(R1), F26
+	WORD $0x6e3adeb9 // fmul v25.4s, v21.4s, v26.4s
+	FMOVQ 32(R3), F26
+	WORD $0x4e3aced9 // fmla v25.4s, v22.4s, v26.4s
+	FMOVS 0(R6), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e3ccf26 // fmla v6.4s, v25.4s, v28.4s
+	FMOVS 0(R8), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x6eaee75c // fcmgt v28.4s, v26.4s, v14.4s
+	VBIT V28.B16, V25.B16, V10.B16
+	WORD $0x4e3ac5ce // fmaxnm v14.4s, v14.4s, v26.4s
+	FMOVQ F26, 32(R1)
+	FMOVQ F27, 32(R2)
+	FMOVQ 48(R1), F26
+	WORD $0x6e3adef9 // fmul v25.4s, v23.4s, v26.4s
+	FMOVQ 48(R3), F26
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	FMOVS 0(R6), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e3ccf27 // fmla v7.4s, v25.4s, v28.4s
+	FMOVS 0(R8), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x6eafe75c // fcmgt v28.4s, v26.4s, v15.4s
+	VBIT V28.B16, V25.B16, V11.B16
+	WORD $0x4e3ac5ef // fmaxnm v15.4s, v15.4s, v26.4s
+	FMOVQ F26, 48(R1)
+	FMOVQ F27, 48(R2)
+	ADD $256, R1
+	ADD $256, R2
+	ADD $256, R3
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUBS $1, R9
+	BGT l3
+	MOVD total+64(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	MOVD moment+72(FP), R2
+	ADD R0, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	MOVD index+80(FP), R3
+	ADD R0, R3
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F11, 48(R3)
+	MOVD best+88(FP), R4
+	ADD R0, R4
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F14, 32(R4)
+	FMOVQ F15, 48(R4)
+	ADD $64, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·normaliseNEON(SB), NOSPLIT, $0-32
+	MOVD p+0(FP), R0
+	MOVD scale+8(FP), R1
+	FMOVS least+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	VMOVI $0, V1.B16
+	MOVD n+24(FP), R2
+l3:
+	MOVD $4, R3
+l4:
+	FMOVQ 0(R1), F2
+	FMOVQ 0(R0), F3
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIT V3.B16, V1.B16, V2.B16
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F2
+	FMOVQ 16(R0), F3
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIT V3.B16, V1.B16, V2.B16
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F2
+	FMOVQ 32(R0), F3
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIT V3.B16, V1.B16, V2.B16
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F2
+	FMOVQ 48(R0), F3
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	VBIT V3.B16, V1.B16, V2.B16
+	FMOVQ F2, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUBS $1, R3
+	BGT l4
+	ADD $-256, R1
+	SUBS $1, R2
+	BGT l3
 	RET
 
 TEXT ·addNEON(SB), NOSPLIT, $0-24
@@ -457,15 +1406,15 @@ TEXT ·exp2NEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
-	FMOVQ 320(R26), F0
-	FMOVQ 336(R26), F1
-	FMOVQ 64(R26), F2
-	FMOVQ 80(R26), F3
-	FMOVQ 96(R26), F4
-	FMOVQ 112(R26), F5
-	FMOVQ 128(R26), F6
-	FMOVQ 144(R26), F7
-	FMOVQ 0(R26), F8
+	FMOVQ 96(R26), F0
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	FMOVQ 144(R26), F3
+	FMOVQ 160(R26), F4
+	FMOVQ 176(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 208(R26), F7
+	FMOVQ 80(R26), F8
 	MOVD $8, R2
 l2:
 	FMOVQ 0(R1), F9
@@ -522,14 +1471,14 @@ TEXT ·log2NEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
-	FMOVQ 0(R26), F0
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	FMOVQ 208(R26), F4
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
-	FMOVQ 256(R26), F7
+	FMOVQ 80(R26), F0
+	FMOVQ 224(R26), F1
+	FMOVQ 240(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F5
+	FMOVQ 304(R26), F6
+	FMOVQ 320(R26), F7
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F8
@@ -767,7 +1716,7 @@ TEXT ·belowNEON(SB), NOSPLIT, $0-20
 	MOVD a+8(FP), R1
 	FMOVS limit+16(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 0(R26), F1
+	FMOVQ 80(R26), F1
 	VMOVI $0, V2.B16
 	MOVD $4, R2
 l2:
@@ -815,14 +1764,59 @@ TEXT ·fillNEON(SB), NOSPLIT, $0-12
 	FMOVQ F0, 240(R0)
 	RET
 
+TEXT ·nearestNEON(SB), NOSPLIT, $0-16
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	FMOVQ 0(R26), F0
+	MOVD $2, R2
+l2:
+	FMOVQ 0(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 48(R0)
+	FMOVQ 64(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 64(R0)
+	FMOVQ 80(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 80(R0)
+	FMOVQ 96(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 96(R0)
+	FMOVQ 112(R1), F2
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	FMOVQ F1, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	SUBS $1, R2
+	BGT l2
+	RET
+
 TEXT ·closeFitNEON(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD bright+8(FP), R1
 	MOVD offset+16(FP), R2
-	FMOVQ 352(R26), F0
-	FMOVQ 0(R26), F1
-	FMOVQ 368(R26), F2
+	FMOVQ 336(R26), F0
+	FMOVQ 80(R26), F1
+	FMOVQ 352(R26), F2
 	MOVD $4, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -863,9 +1857,9 @@ TEXT ·vertexNEON(SB), NOSPLIT, $0-44
 	MOVD left+16(FP), R2
 	MOVD top+24(FP), R3
 	MOVD right+32(FP), R4
-	FMOVQ 384(R26), F0
-	FMOVQ 400(R26), F1
-	FMOVQ 416(R26), F2
+	FMOVQ 368(R26), F0
+	FMOVQ 384(R26), F1
+	FMOVQ 400(R26), F2
 	VMOVI $0, V3.B16
 	FMOVS last+40(FP), F4
 	VDUP V4.S[0], V4.S4
@@ -967,7 +1961,7 @@ TEXT ·crossingNEON(SB), NOSPLIT, $0-40
 	MOVD high+24(FP), R3
 	MOVD target+32(FP), R4
 	VMOVI $0, V0.B16
-	FMOVQ 0(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD $8, R5
 l2:
 	FMOVQ 0(R2), F2
@@ -1001,214 +1995,313 @@ l2:
 	BGT l2
 	RET
 
-TEXT ·gentlerBendNEON(SB), NOSPLIT, $0-56
-	MOVD bend+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD c+24(FP), R3
-	MOVD d+32(FP), R4
-	VMOVI $0, V0.B16
-	FMOVS most+40(FP), F1
-	VDUP V1.S[0], V1.S4
-	MOVD n+48(FP), R5
-l3:
-	MOVD $8, R6
-l4:
-	FMOVQ 0(R2), F2
-	FMOVQ 0(R1), F4
-	WORD $0x4ea4d443 // fsub v3.4s, v2.4s, v4.4s
-	FMOVQ 0(R3), F4
-	WORD $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
-	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
-	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	FMOVQ 0(R4), F3
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
-	WORD $0x6ea5e482 // fcmgt v2.4s, v4.4s, v5.4s
-	VBIT V2.B16, V5.B16, V4.B16
-	WORD $0x4e20c484 // fmaxnm v4.4s, v4.4s, v0.4s
-	WORD $0x4ea1c484 // fminnm v4.4s, v4.4s, v1.4s
-	FMOVQ F4, 0(R0)
-	FMOVQ 16(R2), F2
-	FMOVQ 16(R1), F4
-	WORD $0x4ea4d443 // fsub v3.4s, v2.4s, v4.4s
-	FMOVQ 16(R3), F4
-	WORD $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
-	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
-	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	FMOVQ 16(R4), F3
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
-	WORD $0x6ea5e482 // fcmgt v2.4s, v4.4s, v5.4s
-	VBIT V2.B16, V5.B16, V4.B16
-	WORD $0x4e20c484 // fmaxnm v4.4s, v4.4s, v0.4s
-	WORD $0x4ea1c484 // fminnm v4.4s, v4.4s, v1.4s
-	FMOVQ F4, 16(R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
-	SUBS $1, R6
-	BGT l4
-	SUBS $1, R5
-	BGT l3
-	RET
-
-TEXT ·alongParabolaNEON(SB), NOSPLIT, $0-60
-	MOVD $constants<>(SB), R26
-	MOVD level+0(FP), R0
-	MOVD sum+8(FP), R1
-	MOVD level0+16(FP), R2
-	MOVD level1+24(FP), R3
-	MOVD bend+32(FP), R4
-	MOVD sum0+40(FP), R5
-	MOVD sum1+48(FP), R6
-	FMOVS t+56(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 0(R26), F1
-	FMOVQ 432(R26), F2
-	MOVD $16, R7
-l2:
-	WORD $0x4ea0d423 // fsub v3.4s, v1.4s, v0.4s
-	WORD $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
-	FMOVQ 0(R3), F4
-	FMOVQ 0(R4), F5
-	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	WORD $0x4ea0d423 // fsub v3.4s, v1.4s, v0.4s
-	FMOVQ 0(R2), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
-	WORD $0x4ea0d424 // fsub v4.4s, v1.4s, v0.4s
-	FMOVQ 0(R5), F5
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R6), F5
-	WORD $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
-	FMOVQ F3, 0(R0)
-	FMOVQ F4, 0(R1)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	SUBS $1, R7
-	BGT l2
-	RET
-
 TEXT ·highestNEON(SB), NOSPLIT, $0-24
-	MOVD x+0(FP), R0
+	MOVD $0, R0
+l1:
 	MOVD top+8(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD x+0(FP), R1
+	ADD R0, R1
 	MOVD n+16(FP), R2
 l3:
-	MOVD $2, R3
-l4:
-	FMOVQ 0(R1), F0
-	FMOVQ 0(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R1)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 16(R1)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 32(R1)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 48(R1)
-	FMOVQ 64(R1), F0
-	FMOVQ 64(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 64(R1)
-	FMOVQ 80(R1), F0
-	FMOVQ 80(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 80(R1)
-	FMOVQ 96(R1), F0
-	FMOVQ 96(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 96(R1)
-	FMOVQ 112(R1), F0
-	FMOVQ 112(R0), F1
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 112(R1)
-	ADD $128, R0
-	ADD $128, R1
-	SUBS $1, R3
-	BGT l4
-	ADD $-256, R1
+	FMOVQ 0(R1), F8
+	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
+	VBIF V9.B16, V8.B16, V0.B16
+	FMOVQ 16(R1), F8
+	WORD $0x6ea8e429 // fcmgt v9.4s, v1.4s, v8.4s
+	VBIF V9.B16, V8.B16, V1.B16
+	FMOVQ 32(R1), F8
+	WORD $0x6ea8e449 // fcmgt v9.4s, v2.4s, v8.4s
+	VBIF V9.B16, V8.B16, V2.B16
+	FMOVQ 48(R1), F8
+	WORD $0x6ea8e469 // fcmgt v9.4s, v3.4s, v8.4s
+	VBIF V9.B16, V8.B16, V3.B16
+	FMOVQ 64(R1), F8
+	WORD $0x6ea8e489 // fcmgt v9.4s, v4.4s, v8.4s
+	VBIF V9.B16, V8.B16, V4.B16
+	FMOVQ 80(R1), F8
+	WORD $0x6ea8e4a9 // fcmgt v9.4s, v5.4s, v8.4s
+	VBIF V9.B16, V8.B16, V5.B16
+	FMOVQ 96(R1), F8
+	WORD $0x6ea8e4c9 // fcmgt v9.4s, v6.4s, v8.4s
+	VBIF V9.B16, V8.B16, V6.B16
+	FMOVQ 112(R1), F8
+	WORD $0x6ea8e4e9 // fcmgt v9.4s, v7.4s, v8.4s
+	VBIF V9.B16, V8.B16, V7.B16
+	ADD $256, R1
 	SUBS $1, R2
 	BGT l3
+	MOVD top+8(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
 	RET
 
 TEXT ·relativeNEON(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD logit+0(FP), R0
-	MOVD p+8(FP), R1
-	MOVD top+16(FP), R2
-	MOVD sum+24(FP), R3
-	FMOVQ 448(R26), F0
-	VMOVI $0, V1.B16
-	FMOVQ 64(R26), F2
-	FMOVQ 80(R26), F3
-	FMOVQ 96(R26), F4
-	FMOVQ 112(R26), F5
-	FMOVQ 128(R26), F6
-	FMOVQ 144(R26), F7
-	FMOVQ 0(R26), F8
+	MOVD $0, R0
+l1:
+	MOVD sum+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD logit+0(FP), R1
+	ADD R0, R1
+	MOVD p+8(FP), R2
+	ADD R0, R2
+	MOVD top+16(FP), R3
+	ADD R0, R3
+	FMOVQ 416(R26), F8
+	VMOVI $0, V9.B16
+	FMOVQ 128(R26), F10
+	FMOVQ 144(R26), F11
+	FMOVQ 160(R26), F12
+	FMOVQ 176(R26), F13
+	FMOVQ 192(R26), F14
+	FMOVQ 208(R26), F15
+	FMOVQ 80(R26), F16
+	FMOVQ 0(R3), F17
+	FMOVQ 16(R3), F18
+	FMOVQ 32(R3), F19
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F21
+	FMOVQ 80(R3), F22
+	FMOVQ 96(R3), F23
+	FMOVQ 112(R3), F24
 	MOVD n+32(FP), R4
 l3:
-	MOVD $16, R5
-l4:
-	FMOVQ 0(R0), F9
-	FMOVQ 0(R2), F10
-	WORD $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD $0x4e20c529 // fmaxnm v9.4s, v9.4s, v0.4s
-	WORD $0x4ea1c529 // fminnm v9.4s, v9.4s, v1.4s
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd52a // fsub v10.4s, v9.4s, v11.4s
-	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	VMOV V2.B16, V11.B16
-	VMOV V3.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V4.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	VMOV V5.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V6.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	VMOV V7.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V8.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
-	FMOVQ 0(R3), F11
-	WORD $0x4e2bd52a // fadd v10.4s, v9.4s, v11.4s
-	FMOVQ F9, 0(R1)
-	FMOVQ F10, 0(R3)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	SUBS $1, R5
-	BGT l4
-	ADD $-256, R2
-	ADD $-256, R3
+	FMOVQ 0(R1), F25
+	WORD $0x4eb1d739 // fsub v25.4s, v25.4s, v17.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
+	FMOVQ F25, 0(R2)
+	FMOVQ 16(R1), F25
+	WORD $0x4eb2d739 // fsub v25.4s, v25.4s, v18.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FMOVQ F25, 16(R2)
+	FMOVQ 32(R1), F25
+	WORD $0x4eb3d739 // fsub v25.4s, v25.4s, v19.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	FMOVQ F25, 32(R2)
+	FMOVQ 48(R1), F25
+	WORD $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	FMOVQ F25, 48(R2)
+	FMOVQ 64(R1), F25
+	WORD $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
+	FMOVQ F25, 64(R2)
+	FMOVQ 80(R1), F25
+	WORD $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	FMOVQ F25, 80(R2)
+	FMOVQ 96(R1), F25
+	WORD $0x4eb7d739 // fsub v25.4s, v25.4s, v23.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	FMOVQ F25, 96(R2)
+	FMOVQ 112(R1), F25
+	WORD $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	FMOVQ F25, 112(R2)
+	ADD $256, R1
+	ADD $256, R2
 	SUBS $1, R4
 	BGT l3
+	MOVD sum+24(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
 	RET
 
 TEXT ·divideByNEON(SB), NOSPLIT, $0-24
@@ -1269,15 +2362,15 @@ TEXT ·gaussianOutputsNEON(SB), NOSPLIT, $0-56
 	VDUP V0.S[0], V0.S4
 	FMOVS centre+32(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 464(R26), F2
-	FMOVQ 480(R26), F3
-	FMOVQ 64(R26), F4
-	FMOVQ 80(R26), F5
-	FMOVQ 96(R26), F6
-	FMOVQ 112(R26), F7
-	FMOVQ 128(R26), F8
-	FMOVQ 144(R26), F9
-	FMOVQ 0(R26), F10
+	FMOVQ 432(R26), F2
+	FMOVQ 448(R26), F3
+	FMOVQ 128(R26), F4
+	FMOVQ 144(R26), F5
+	FMOVQ 160(R26), F6
+	FMOVQ 176(R26), F7
+	FMOVQ 192(R26), F8
+	FMOVQ 208(R26), F9
+	FMOVQ 80(R26), F10
 	FMOVS minSigma+40(FP), F11
 	VDUP V11.S[0], V11.S4
 	MOVD n+48(FP), R4
@@ -1332,25 +2425,25 @@ TEXT ·gaussianLikelihoodNEON(SB), NOSPLIT, $0-80
 	MOVD mean+40(FP), R5
 	MOVD logWidth+48(FP), R6
 	MOVD y+56(FP), R7
-	FMOVQ 0(R26), F0
-	FMOVQ 464(R26), F1
-	FMOVQ 480(R26), F2
-	FMOVQ 64(R26), F3
-	FMOVQ 80(R26), F4
-	FMOVQ 96(R26), F5
-	FMOVQ 112(R26), F6
-	FMOVQ 128(R26), F7
-	FMOVQ 144(R26), F8
+	FMOVQ 80(R26), F0
+	FMOVQ 432(R26), F1
+	FMOVQ 448(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F5
+	FMOVQ 176(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 208(R26), F8
 	FMOVS minSigma+64(FP), F9
 	VDUP V9.S[0], V9.S4
-	FMOVQ 160(R26), F10
-	FMOVQ 176(R26), F11
-	FMOVQ 192(R26), F12
-	FMOVQ 208(R26), F13
-	FMOVQ 224(R26), F14
-	FMOVQ 240(R26), F15
-	FMOVQ 256(R26), F16
-	FMOVQ 496(R26), F17
+	FMOVQ 224(R26), F10
+	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F12
+	FMOVQ 272(R26), F13
+	FMOVQ 288(R26), F14
+	FMOVQ 304(R26), F15
+	FMOVQ 320(R26), F16
+	FMOVQ 464(R26), F17
 	MOVD n+72(FP), R8
 l3:
 	MOVD $16, R9
@@ -1438,7 +2531,7 @@ TEXT ·gaussianGradientNEON(SB), NOSPLIT, $0-72
 	MOVD free+40(FP), R5
 	MOVD residual+48(FP), R6
 	MOVD weight+56(FP), R7
-	FMOVQ 512(R26), F0
+	FMOVQ 480(R26), F0
 	MOVD n+64(FP), R8
 l3:
 	MOVD $8, R9
@@ -1495,60 +2588,101 @@ l4:
 	RET
 
 TEXT ·allowedShareNEON(SB), NOSPLIT, $0-40
-	MOVD p+0(FP), R0
-	MOVD allowed+8(FP), R1
-	MOVD importance+16(FP), R2
-	MOVD share+24(FP), R3
-	MOVD n+32(FP), R4
-l3:
-	MOVD $4, R5
-l4:
+	MOVD $0, R0
+l1:
+	MOVD importance+16(FP), R1
+	ADD R0, R1
 	FMOVQ 0(R1), F0
-	FMOVQ 0(R2), F1
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	VBIF V2.B16, V0.B16, V1.B16
-	FMOVQ 0(R3), F2
-	FMOVQ 0(R0), F3
-	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ F1, 0(R2)
-	FMOVQ F2, 0(R3)
-	FMOVQ 16(R1), F0
-	FMOVQ 16(R2), F1
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	VBIF V2.B16, V0.B16, V1.B16
-	FMOVQ 16(R3), F2
-	FMOVQ 16(R0), F3
-	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ F1, 16(R2)
-	FMOVQ F2, 16(R3)
-	FMOVQ 32(R1), F0
-	FMOVQ 32(R2), F1
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	VBIF V2.B16, V0.B16, V1.B16
-	FMOVQ 32(R3), F2
-	FMOVQ 32(R0), F3
-	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ F1, 32(R2)
-	FMOVQ F2, 32(R3)
-	FMOVQ 48(R1), F0
-	FMOVQ 48(R2), F1
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	VBIF V2.B16, V0.B16, V1.B16
-	FMOVQ 48(R3), F2
-	FMOVQ 48(R0), F3
-	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ F1, 48(R2)
-	FMOVQ F2, 48(R3)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R3
-	SUBS $1, R5
-	BGT l4
-	ADD $-256, R2
-	ADD $-256, R3
-	SUBS $1, R4
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD share+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	FMOVQ 64(R1), F12
+	FMOVQ 80(R1), F13
+	FMOVQ 96(R1), F14
+	FMOVQ 112(R1), F15
+	MOVD p+0(FP), R1
+	ADD R0, R1
+	MOVD allowed+8(FP), R2
+	ADD R0, R2
+	MOVD n+32(FP), R3
+l3:
+	FMOVQ 0(R2), F16
+	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
+	VBIF V17.B16, V16.B16, V0.B16
+	FMOVQ 0(R1), F17
+	WORD $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
+	FMOVQ 16(R2), F16
+	WORD $0x6eb0e431 // fcmgt v17.4s, v1.4s, v16.4s
+	VBIF V17.B16, V16.B16, V1.B16
+	FMOVQ 16(R1), F17
+	WORD $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
+	FMOVQ 32(R2), F16
+	WORD $0x6eb0e451 // fcmgt v17.4s, v2.4s, v16.4s
+	VBIF V17.B16, V16.B16, V2.B16
+	FMOVQ 32(R1), F17
+	WORD $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
+	FMOVQ 48(R2), F16
+	WORD $0x6eb0e471 // fcmgt v17.4s, v3.4s, v16.4s
+	VBIF V17.B16, V16.B16, V3.B16
+	FMOVQ 48(R1), F17
+	WORD $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
+	FMOVQ 64(R2), F16
+	WORD $0x6eb0e491 // fcmgt v17.4s, v4.4s, v16.4s
+	VBIF V17.B16, V16.B16, V4.B16
+	FMOVQ 64(R1), F17
+	WORD $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
+	FMOVQ 80(R2), F16
+	WORD $0x6eb0e4b1 // fcmgt v17.4s, v5.4s, v16.4s
+	VBIF V17.B16, V16.B16, V5.B16
+	FMOVQ 80(R1), F17
+	WORD $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+	FMOVQ 96(R2), F16
+	WORD $0x6eb0e4d1 // fcmgt v17.4s, v6.4s, v16.4s
+	VBIF V17.B16, V16.B16, V6.B16
+	FMOVQ 96(R1), F17
+	WORD $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+	FMOVQ 112(R2), F16
+	WORD $0x6eb0e4f1 // fcmgt v17.4s, v7.4s, v16.4s
+	VBIF V17.B16, V16.B16, V7.B16
+	FMOVQ 112(R1), F17
+	WORD $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+	ADD $256, R1
+	ADD $256, R2
+	SUBS $1, R3
 	BGT l3
+	MOVD importance+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	MOVD share+24(FP), R2
+	ADD R0, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	FMOVQ F12, 64(R2)
+	FMOVQ F13, 80(R2)
+	FMOVQ F14, 96(R2)
+	FMOVQ F15, 112(R2)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
 	RET
 
 TEXT ·classGradientNEON(SB), NOSPLIT, $0-48
@@ -1558,7 +2692,7 @@ TEXT ·classGradientNEON(SB), NOSPLIT, $0-48
 	MOVD importance+16(FP), R2
 	MOVD share+24(FP), R3
 	MOVD weight+32(FP), R4
-	FMOVQ 400(R26), F0
+	FMOVQ 384(R26), F0
 	MOVD n+40(FP), R5
 l3:
 	MOVD $4, R6
@@ -1622,51 +2756,54 @@ l4:
 	RET
 
 TEXT ·addSquaresNEON(SB), NOSPLIT, $0-24
-	MOVD x+0(FP), R0
+	MOVD $0, R0
+l1:
 	MOVD sum+8(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD x+0(FP), R1
+	ADD R0, R1
 	MOVD n+16(FP), R2
 l3:
-	MOVD $2, R3
-l4:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	FMOVQ 16(R0), F0
-	FMOVQ 16(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 16(R1)
-	FMOVQ 32(R0), F0
-	FMOVQ 32(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 32(R1)
-	FMOVQ 48(R0), F0
-	FMOVQ 48(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 48(R1)
-	FMOVQ 64(R0), F0
-	FMOVQ 64(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 64(R1)
-	FMOVQ 80(R0), F0
-	FMOVQ 80(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 80(R1)
-	FMOVQ 96(R0), F0
-	FMOVQ 96(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 96(R1)
-	FMOVQ 112(R0), F0
-	FMOVQ 112(R1), F1
-	WORD $0x4e20cc01 // fmla v1.4s, v0.4s, v0.4s
-	FMOVQ F1, 112(R1)
-	ADD $128, R0
-	ADD $128, R1
-	SUBS $1, R3
-	BGT l4
-	ADD $-256, R1
+	FMOVQ 0(R1), F8
+	WORD $0x4e28cd00 // fmla v0.4s, v8.4s, v8.4s
+	FMOVQ 16(R1), F8
+	WORD $0x4e28cd01 // fmla v1.4s, v8.4s, v8.4s
+	FMOVQ 32(R1), F8
+	WORD $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
+	FMOVQ 48(R1), F8
+	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
+	FMOVQ 64(R1), F8
+	WORD $0x4e28cd04 // fmla v4.4s, v8.4s, v8.4s
+	FMOVQ 80(R1), F8
+	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	FMOVQ 96(R1), F8
+	WORD $0x4e28cd06 // fmla v6.4s, v8.4s, v8.4s
+	FMOVQ 112(R1), F8
+	WORD $0x4e28cd07 // fmla v7.4s, v8.4s, v8.4s
+	ADD $256, R1
 	SUBS $1, R2
 	BGT l3
+	MOVD sum+8(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
 	RET
 
 TEXT ·adamNEON(SB), NOSPLIT, $0-56
@@ -1677,12 +2814,12 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD second+24(FP), R3
 	FMOVS clip+32(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 528(R26), F1
-	FMOVQ 544(R26), F2
-	FMOVQ 560(R26), F3
-	FMOVQ 576(R26), F4
-	FMOVQ 592(R26), F5
-	FMOVQ 368(R26), F6
+	FMOVQ 496(R26), F1
+	FMOVQ 512(R26), F2
+	FMOVQ 528(R26), F3
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	FMOVQ 352(R26), F6
 	FMOVS keep+36(FP), F7
 	VDUP V7.S[0], V7.S4
 	FMOVS size+40(FP), F8
@@ -1722,46 +2859,426 @@ l4:
 	BGT l3
 	RET
 
+TEXT ·onGridNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R26
+	MOVD rate+0(FP), R0
+	MOVD centre+8(FP), R1
+	MOVD height+16(FP), R2
+	MOVD first+24(FP), R3
+	MOVD last+32(FP), R4
+	MOVD weight+40(FP), R5
+	MOVD mean+48(FP), R6
+	MOVD sigma+56(FP), R7
+	MOVD widen+64(FP), R8
+	FMOVQ 80(R26), F0
+	VMOVI $0, V1.B16
+	FMOVS end+76(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS perStep+72(FP), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 640(R26), F4
+	FMOVQ 672(R26), F5
+	FMOVQ 576(R26), F6
+	FMOVQ 592(R26), F7
+	FMOVQ 608(R26), F8
+	FMOVQ 16(R26), F9
+	FMOVQ 128(R26), F10
+	FMOVQ 144(R26), F11
+	FMOVQ 160(R26), F12
+	FMOVQ 176(R26), F13
+	FMOVQ 192(R26), F14
+	FMOVQ 208(R26), F15
+	FMOVQ 224(R26), F16
+	FMOVQ 240(R26), F17
+	FMOVQ 256(R26), F18
+	FMOVQ 272(R26), F19
+	FMOVQ 288(R26), F20
+	FMOVQ 304(R26), F21
+	FMOVQ 320(R26), F22
+	MOVD $16, R9
+l2:
+	FMOVQ 0(R8), F23
+	FMOVQ 0(R7), F24
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	WORD $0x6e23def7 // fmul v23.4s, v23.4s, v3.4s
+	WORD $0x6e37fc17 // fdiv v23.4s, v0.4s, v23.4s
+	WORD $0x6e37dcd8 // fmul v24.4s, v6.4s, v23.4s
+	WORD $0x4e27c718 // fmaxnm v24.4s, v24.4s, v7.4s
+	WORD $0x4ea0c718 // fminnm v24.4s, v24.4s, v0.4s
+	FMOVQ 0(R6), F26
+	WORD $0x6e3adc79 // fmul v25.4s, v3.4s, v26.4s
+	WORD $0x4e21c739 // fmaxnm v25.4s, v25.4s, v1.4s
+	WORD $0x4ea2c739 // fminnm v25.4s, v25.4s, v2.4s
+	FMOVQ 0(R5), F26
+	WORD $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
+	WORD $0x6e28def7 // fmul v23.4s, v23.4s, v8.4s
+	WORD $0x4e29c6f7 // fmaxnm v23.4s, v23.4s, v9.4s
+	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
+	WORD $0x4e219afc // frintm v28.4s, v23.4s
+	WORD $0x4ebcd6fb // fsub v27.4s, v23.4s, v28.4s
+	WORD $0x4ea1bb97 // fcvtzs v23.4s, v28.4s
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	VMOV V10.B16, V28.B16
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V12.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V13.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V14.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V15.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V0.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x4ebc86f7 // add v23.4s, v23.4s, v28.4s
+	WORD $0x4e37cf5a // fmla v26.4s, v26.4s, v23.4s
+	WORD $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
+	WORD $0x4e30c75a // fmaxnm v26.4s, v26.4s, v16.4s
+	WORD $0x6eb18757 // sub v23.4s, v26.4s, v17.4s
+	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
+	WORD $0x4f3756fb // shl v27.4s, v23.4s, #23
+	WORD $0x6ebb875a // sub v26.4s, v26.4s, v27.4s
+	WORD $0x4e20d75b // fadd v27.4s, v26.4s, v0.4s
+	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
+	WORD $0x6e3bff5a // fdiv v26.4s, v26.4s, v27.4s
+	WORD $0x6e3adf5b // fmul v27.4s, v26.4s, v26.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	VMOV V18.B16, V28.B16
+	VMOV V19.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V21.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V23.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
+	VMOV V29.B16, V26.B16
+	FMOVQ 624(R26), F23
+	WORD $0x4e37d75a // fadd v26.4s, v26.4s, v23.4s
+	WORD $0x4e24c75a // fmaxnm v26.4s, v26.4s, v4.4s
+	FMOVQ 656(R26), F23
+	WORD $0x4eb7c75a // fminnm v26.4s, v26.4s, v23.4s
+	WORD $0x4ea4d757 // fsub v23.4s, v26.4s, v4.4s
+	WORD $0x6ea1faf7 // fsqrt v23.4s, v23.4s
+	WORD $0x6e38fef7 // fdiv v23.4s, v23.4s, v24.4s
+	WORD $0x4eb7d73b // fsub v27.4s, v25.4s, v23.4s
+	WORD $0x4e20d77b // fadd v27.4s, v27.4s, v0.4s
+	WORD $0x4e21c77b // fmaxnm v27.4s, v27.4s, v1.4s
+	WORD $0x6e25df7b // fmul v27.4s, v27.4s, v5.4s
+	WORD $0x4e219b7b // frintm v27.4s, v27.4s
+	WORD $0x6ea1e6fc // fcmgt v28.4s, v23.4s, v1.4s
+	VBIF V28.B16, V2.B16, V27.B16
+	WORD $0x4e37d73c // fadd v28.4s, v25.4s, v23.4s
+	WORD $0x4ea2c79c // fminnm v28.4s, v28.4s, v2.4s
+	WORD $0x6e25df9c // fmul v28.4s, v28.4s, v5.4s
+	WORD $0x4e219b9c // frintm v28.4s, v28.4s
+	FMOVQ 688(R26), F29
+	WORD $0x6ea1e6fe // fcmgt v30.4s, v23.4s, v1.4s
+	VBIF V30.B16, V29.B16, V28.B16
+	FMOVQ F24, 0(R0)
+	FMOVQ F25, 0(R1)
+	FMOVQ F26, 0(R2)
+	FMOVQ F27, 0(R3)
+	FMOVQ F28, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $1, R9
+	BGT l2
+	RET
+
+TEXT ·reachingNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
+l1:
+	MOVD beyond+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD weight+0(FP), R1
+	ADD R0, R1
+	MOVD mean+8(FP), R2
+	ADD R0, R2
+	MOVD sigma+16(FP), R3
+	ADD R0, R3
+	FMOVS end+32(FP), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS narrow+36(FP), F9
+	VDUP V9.S[0], V9.S4
+	VMOVI $0, V10.B16
+	FMOVQ 704(R26), F11
+	FMOVQ 720(R26), F12
+	FMOVQ 32(R26), F13
+	FMOVQ 48(R26), F14
+	FMOVQ 64(R26), F15
+	FMOVQ 80(R26), F16
+	MOVD n+40(FP), R4
+l3:
+	FMOVQ 0(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 0(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 0(R1), F18
+	WORD $0x4e32ce20 // fmla v0.4s, v17.4s, v18.4s
+	FMOVQ 16(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 16(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 16(R1), F18
+	WORD $0x4e32ce21 // fmla v1.4s, v17.4s, v18.4s
+	FMOVQ 32(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 32(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 32(R1), F18
+	WORD $0x4e32ce22 // fmla v2.4s, v17.4s, v18.4s
+	FMOVQ 48(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 48(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 48(R1), F18
+	WORD $0x4e32ce23 // fmla v3.4s, v17.4s, v18.4s
+	FMOVQ 64(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 64(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 64(R1), F18
+	WORD $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
+	FMOVQ 80(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 80(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 80(R1), F18
+	WORD $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
+	FMOVQ 96(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 96(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 96(R1), F18
+	WORD $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
+	FMOVQ 112(R2), F18
+	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FMOVQ 112(R3), F18
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
+	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	FMOVQ 112(R1), F18
+	WORD $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
+	ADD $256, R1
+	ADD $256, R2
+	ADD $256, R3
+	SUBS $1, R4
+	BGT l3
+	MOVD beyond+24(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
 TEXT ·logisticSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R26
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
-	FMOVQ 0(R26), F0
-	FMOVQ 448(R26), F1
-	FMOVQ 608(R26), F2
-	FMOVQ 624(R26), F3
-	FMOVQ 640(R26), F4
-	FMOVQ 656(R26), F5
-	FMOVQ 672(R26), F6
-	FMOVQ 688(R26), F7
+	FMOVQ 80(R26), F0
+	FMOVQ 416(R26), F1
+	FMOVQ 736(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F5
+	FMOVQ 176(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 208(R26), F8
+	FMOVQ 752(R26), F9
 	MOVD n+16(FP), R2
 l3:
 	MOVD $16, R3
 l4:
-	FMOVQ 0(R0), F8
-	WORD $0x4e21c508 // fmaxnm v8.4s, v8.4s, v1.4s
-	WORD $0x4ea2c508 // fminnm v8.4s, v8.4s, v2.4s
-	WORD $0x4e21990a // frintm v10.4s, v8.4s
-	WORD $0x4eaad509 // fsub v9.4s, v8.4s, v10.4s
-	WORD $0x4ea1b948 // fcvtzs v8.4s, v10.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	VMOV V3.B16, V10.B16
-	VMOV V4.B16, V11.B16
-	WORD $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	VMOV V5.B16, V10.B16
-	WORD $0x4e29cd6a // fmla v10.4s, v11.4s, v9.4s
-	VMOV V6.B16, V11.B16
-	WORD $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	VMOV V0.B16, V10.B16
-	WORD $0x4e29cd6a // fmla v10.4s, v11.4s, v9.4s
-	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
-	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
-	WORD $0x6e28fc08 // fdiv v8.4s, v0.4s, v8.4s
-	VMOV V8.B16, V9.B16
-	WORD $0x4ea8cd09 // fmls v9.4s, v8.4s, v8.4s
-	WORD $0x6e29dce9 // fmul v9.4s, v7.4s, v9.4s
-	FMOVQ F8, 0(R0)
-	FMOVQ F9, 0(R1)
+	FMOVQ 0(R0), F10
+	WORD $0x4e21c54a // fmaxnm v10.4s, v10.4s, v1.4s
+	WORD $0x4ea2c54a // fminnm v10.4s, v10.4s, v2.4s
+	WORD $0x4e21994c // frintm v12.4s, v10.4s
+	WORD $0x4eacd54b // fsub v11.4s, v10.4s, v12.4s
+	WORD $0x4ea1b98a // fcvtzs v10.4s, v12.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	VMOV V3.B16, V12.B16
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V5.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V7.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V0.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad40a // fadd v10.4s, v0.4s, v10.4s
+	WORD $0x6e2afc0a // fdiv v10.4s, v0.4s, v10.4s
+	VMOV V10.B16, V11.B16
+	WORD $0x4eaacd4b // fmls v11.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	FMOVQ F10, 0(R0)
+	FMOVQ F11, 0(R1)
 	ADD $16, R0
 	ADD $16, R1
 	SUBS $1, R3
@@ -1770,49 +3287,48 @@ l4:
 	BGT l3
 	RET
 
-TEXT ·swishSlopeNEON(SB), NOSPLIT, $0-24
+TEXT ·hardSwishSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R26
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 0(R26), F0
-	FMOVQ 448(R26), F1
-	FMOVQ 608(R26), F2
-	FMOVQ 624(R26), F3
-	FMOVQ 640(R26), F4
-	FMOVQ 656(R26), F5
-	FMOVQ 672(R26), F6
-	FMOVQ 704(R26), F7
+	FMOVQ 672(R26), F1
+	VMOVI $0, V2.B16
+	FMOVQ 80(R26), F3
+	FMOVQ 368(R26), F4
+	FMOVQ 768(R26), F5
 	MOVD n+16(FP), R2
 l3:
-	MOVD $16, R3
+	MOVD $8, R3
 l4:
-	FMOVQ 0(R0), F8
-	WORD $0x4e21c509 // fmaxnm v9.4s, v8.4s, v1.4s
-	WORD $0x4ea2c529 // fminnm v9.4s, v9.4s, v2.4s
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd52a // fsub v10.4s, v9.4s, v11.4s
-	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	VMOV V3.B16, V11.B16
-	VMOV V4.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V5.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	VMOV V6.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V0.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
-	WORD $0x4e29d409 // fadd v9.4s, v0.4s, v9.4s
-	WORD $0x6e29fc09 // fdiv v9.4s, v0.4s, v9.4s
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4ea9cd0a // fmls v10.4s, v8.4s, v9.4s
-	WORD $0x4eaacce9 // fmls v9.4s, v7.4s, v10.4s
+	FMOVQ 0(R0), F6
+	VMOV V0.B16, V7.B16
+	WORD $0x4ea6cc27 // fmls v7.4s, v1.4s, v6.4s
+	WORD $0x4e22c4e7 // fmaxnm v7.4s, v7.4s, v2.4s
+	WORD $0x4ea3c4e7 // fminnm v7.4s, v7.4s, v3.4s
+	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
+	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
+	WORD $0x6ea6e4aa // fcmgt v10.4s, v5.4s, v6.4s
+	VBIT V10.B16, V9.B16, V7.B16
 	FMOVQ F8, 0(R0)
-	FMOVQ F9, 0(R1)
-	ADD $16, R0
-	ADD $16, R1
+	FMOVQ F7, 0(R1)
+	FMOVQ 16(R0), F6
+	VMOV V0.B16, V7.B16
+	WORD $0x4ea6cc27 // fmls v7.4s, v1.4s, v6.4s
+	WORD $0x4e22c4e7 // fmaxnm v7.4s, v7.4s, v2.4s
+	WORD $0x4ea3c4e7 // fminnm v7.4s, v7.4s, v3.4s
+	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
+	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
+	WORD $0x6ea6e4aa // fcmgt v10.4s, v5.4s, v6.4s
+	VBIT V10.B16, V9.B16, V7.B16
+	FMOVQ F8, 16(R0)
+	FMOVQ F7, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
 	SUBS $1, R3
 	BGT l4
 	SUBS $1, R2
@@ -1826,30 +3342,30 @@ TEXT ·bandErrorNEON(SB), NOSPLIT, $0-52
 	MOVD observed+16(FP), R2
 	MOVD flux+24(FP), R3
 	MOVD given+32(FP), R4
-	FMOVQ 0(R26), F0
-	FMOVQ 368(R26), F1
+	FMOVQ 80(R26), F0
+	FMOVQ 352(R26), F1
 	FMOVS perKnee+44(FP), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ 160(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F5
-	FMOVQ 208(R26), F6
-	FMOVQ 224(R26), F7
-	FMOVQ 240(R26), F8
-	FMOVQ 256(R26), F9
+	FMOVQ 224(R26), F3
+	FMOVQ 240(R26), F4
+	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F6
+	FMOVQ 288(R26), F7
+	FMOVQ 304(R26), F8
+	FMOVQ 320(R26), F9
 	FMOVS slope+48(FP), F10
 	VDUP V10.S[0], V10.S4
-	FMOVQ 320(R26), F11
-	FMOVQ 336(R26), F12
-	FMOVQ 64(R26), F13
-	FMOVQ 80(R26), F14
-	FMOVQ 96(R26), F15
-	FMOVQ 112(R26), F16
-	FMOVQ 128(R26), F17
-	FMOVQ 144(R26), F18
+	FMOVQ 96(R26), F11
+	FMOVQ 112(R26), F12
+	FMOVQ 128(R26), F13
+	FMOVQ 144(R26), F14
+	FMOVQ 160(R26), F15
+	FMOVQ 176(R26), F16
+	FMOVQ 192(R26), F17
+	FMOVQ 208(R26), F18
 	FMOVS depth+40(FP), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 720(R26), F20
+	FMOVQ 784(R26), F20
 	VMOVI $0, V21.B16
 	MOVD $16, R5
 l2:
@@ -1931,26 +3447,26 @@ TEXT ·asinhMagnitudeNEON(SB), NOSPLIT, $0-68
 	MOVD given+48(FP), R6
 	FMOVS bend+56(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 0(R26), F1
+	FMOVQ 80(R26), F1
 	FMOVS hopeless+64(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
-	FMOVQ 736(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 432(R26), F6
-	FMOVQ 160(R26), F7
-	FMOVQ 176(R26), F8
-	FMOVQ 192(R26), F9
-	FMOVQ 208(R26), F10
-	FMOVQ 224(R26), F11
-	FMOVQ 240(R26), F12
-	FMOVQ 256(R26), F13
+	FMOVQ 800(R26), F4
+	FMOVQ 352(R26), F5
+	FMOVQ 0(R26), F6
+	FMOVQ 224(R26), F7
+	FMOVQ 240(R26), F8
+	FMOVQ 256(R26), F9
+	FMOVQ 272(R26), F10
+	FMOVQ 288(R26), F11
+	FMOVQ 304(R26), F12
+	FMOVQ 320(R26), F13
 	FMOVS zeroPoint+60(FP), F14
 	VDUP V14.S[0], V14.S4
-	FMOVQ 752(R26), F15
-	FMOVQ 768(R26), F16
-	FMOVQ 784(R26), F17
-	FMOVQ 720(R26), F18
+	FMOVQ 816(R26), F15
+	FMOVQ 832(R26), F16
+	FMOVQ 848(R26), F17
+	FMOVQ 784(R26), F18
 	MOVD $16, R7
 l2:
 	WORD $0x6e20dc93 // fmul v19.4s, v4.4s, v0.4s
@@ -2049,45 +3565,104 @@ l2:
 	RET
 
 TEXT ·missingMarksNEON(SB), NOSPLIT, $0-48
-	MOVD seen+0(FP), R0
-	MOVD known+8(FP), R1
-	MOVD dst+16(FP), R2
-	MOVD unknown+24(FP), R3
-	FMOVS mark+32(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS share+36(FP), F1
-	VDUP V1.S[0], V1.S4
+	MOVD $0, R0
+l1:
+	MOVD unknown+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD seen+0(FP), R1
+	ADD R0, R1
+	MOVD known+8(FP), R2
+	ADD R0, R2
+	MOVD dst+16(FP), R3
+	ADD R0, R3
+	FMOVS mark+32(FP), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS share+36(FP), F9
+	VDUP V9.S[0], V9.S4
 	MOVD n+40(FP), R4
 l3:
-	MOVD $8, R5
-l4:
-	FMOVQ 0(R0), F2
-	VMOV V0.B16, V3.B16
-	WORD $0x4ea2cc03 // fmls v3.4s, v0.4s, v2.4s
-	FMOVQ 0(R1), F4
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	FMOVQ 0(R3), F4
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	FMOVQ F3, 0(R2)
-	FMOVQ F4, 0(R3)
-	FMOVQ 16(R0), F2
-	VMOV V0.B16, V3.B16
-	WORD $0x4ea2cc03 // fmls v3.4s, v0.4s, v2.4s
-	FMOVQ 16(R1), F4
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	FMOVQ 16(R3), F4
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	FMOVQ F3, 16(R2)
-	FMOVQ F4, 16(R3)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	SUBS $1, R5
-	BGT l4
-	ADD $-256, R3
+	FMOVQ 0(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 0(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd20 // fmla v0.4s, v9.4s, v10.4s
+	FMOVQ F11, 0(R3)
+	FMOVQ 16(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 16(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd21 // fmla v1.4s, v9.4s, v10.4s
+	FMOVQ F11, 16(R3)
+	FMOVQ 32(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 32(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd22 // fmla v2.4s, v9.4s, v10.4s
+	FMOVQ F11, 32(R3)
+	FMOVQ 48(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 48(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd23 // fmla v3.4s, v9.4s, v10.4s
+	FMOVQ F11, 48(R3)
+	FMOVQ 64(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 64(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	FMOVQ F11, 64(R3)
+	FMOVQ 80(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 80(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	FMOVQ F11, 80(R3)
+	FMOVQ 96(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 96(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	FMOVQ F11, 96(R3)
+	FMOVQ 112(R1), F10
+	VMOV V8.B16, V11.B16
+	WORD $0x4eaacd0b // fmls v11.4s, v8.4s, v10.4s
+	FMOVQ 112(R2), F12
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	FMOVQ F11, 112(R3)
+	ADD $256, R1
+	ADD $256, R2
+	ADD $256, R3
 	SUBS $1, R4
 	BGT l3
+	MOVD unknown+24(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
 	RET
 
 TEXT ·bandVarianceNEON(SB), NOSPLIT, $0-36
@@ -2096,10 +3671,10 @@ TEXT ·bandVarianceNEON(SB), NOSPLIT, $0-36
 	MOVD perReference+8(FP), R1
 	MOVD noise+16(FP), R2
 	MOVD seen+24(FP), R3
-	FMOVQ 800(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVS reference+32(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 0(R26), F2
+	FMOVQ 80(R26), F2
 	MOVD $8, R4
 l2:
 	FMOVQ 0(R2), F3
@@ -2139,7 +3714,7 @@ TEXT ·diagonalTermNEON(SB), NOSPLIT, $0-64
 	MOVD perReference+48(FP), R6
 	FMOVS own+60(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 0(R26), F1
+	FMOVQ 80(R26), F1
 	FMOVS mean+56(FP), F2
 	VDUP V2.S[0], V2.S4
 	MOVD $8, R7
@@ -2193,9 +3768,9 @@ TEXT ·pivotNEON(SB), NOSPLIT, $0-32
 	MOVD surprise+8(FP), R1
 	MOVD det+16(FP), R2
 	MOVD side+24(FP), R3
-	FMOVQ 0(R26), F0
-	FMOVQ 368(R26), F1
-	FMOVQ 816(R26), F2
+	FMOVQ 80(R26), F0
+	FMOVQ 352(R26), F1
+	FMOVQ 688(R26), F2
 	MOVD $8, R4
 l2:
 	FMOVQ 0(R0), F3
@@ -2299,15 +3874,15 @@ TEXT ·addLogNEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD surprise+0(FP), R0
 	MOVD det+8(FP), R1
-	FMOVQ 0(R26), F0
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	FMOVQ 208(R26), F4
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
-	FMOVQ 256(R26), F7
-	FMOVQ 704(R26), F8
+	FMOVQ 80(R26), F0
+	FMOVQ 224(R26), F1
+	FMOVQ 240(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F5
+	FMOVQ 304(R26), F6
+	FMOVQ 320(R26), F7
+	FMOVQ 880(R26), F8
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F9
@@ -2341,6 +3916,417 @@ l2:
 	ADD $16, R1
 	SUBS $1, R2
 	BGT l2
+	RET
+
+TEXT ·fitUnitNEON(SB), NOSPLIT, $0-40
+	MOVD $0, R0
+l1:
+	MOVD greatest+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD least+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	FMOVQ 64(R1), F12
+	FMOVQ 80(R1), F13
+	FMOVQ 96(R1), F14
+	FMOVQ 112(R1), F15
+	MOVD flux+0(FP), R1
+	ADD R0, R1
+	MOVD err+8(FP), R2
+	ADD R0, R2
+	VMOVI $0, V16.B16
+	MOVD n+32(FP), R3
+l3:
+	FMOVQ 0(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e412 // fcmgt v18.4s, v0.4s, v17.4s
+	VBIF V18.B16, V17.B16, V0.B16
+	FMOVQ 0(R2), F17
+	WORD $0x6ea8e632 // fcmgt v18.4s, v17.4s, v8.4s
+	VBIF V18.B16, V17.B16, V8.B16
+	FMOVQ 16(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e432 // fcmgt v18.4s, v1.4s, v17.4s
+	VBIF V18.B16, V17.B16, V1.B16
+	FMOVQ 16(R2), F17
+	WORD $0x6ea9e632 // fcmgt v18.4s, v17.4s, v9.4s
+	VBIF V18.B16, V17.B16, V9.B16
+	FMOVQ 32(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e452 // fcmgt v18.4s, v2.4s, v17.4s
+	VBIF V18.B16, V17.B16, V2.B16
+	FMOVQ 32(R2), F17
+	WORD $0x6eaae632 // fcmgt v18.4s, v17.4s, v10.4s
+	VBIF V18.B16, V17.B16, V10.B16
+	FMOVQ 48(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e472 // fcmgt v18.4s, v3.4s, v17.4s
+	VBIF V18.B16, V17.B16, V3.B16
+	FMOVQ 48(R2), F17
+	WORD $0x6eabe632 // fcmgt v18.4s, v17.4s, v11.4s
+	VBIF V18.B16, V17.B16, V11.B16
+	FMOVQ 64(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e492 // fcmgt v18.4s, v4.4s, v17.4s
+	VBIF V18.B16, V17.B16, V4.B16
+	FMOVQ 64(R2), F17
+	WORD $0x6eace632 // fcmgt v18.4s, v17.4s, v12.4s
+	VBIF V18.B16, V17.B16, V12.B16
+	FMOVQ 80(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e4b2 // fcmgt v18.4s, v5.4s, v17.4s
+	VBIF V18.B16, V17.B16, V5.B16
+	FMOVQ 80(R2), F17
+	WORD $0x6eade632 // fcmgt v18.4s, v17.4s, v13.4s
+	VBIF V18.B16, V17.B16, V13.B16
+	FMOVQ 96(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e4d2 // fcmgt v18.4s, v6.4s, v17.4s
+	VBIF V18.B16, V17.B16, V6.B16
+	FMOVQ 96(R2), F17
+	WORD $0x6eaee632 // fcmgt v18.4s, v17.4s, v14.4s
+	VBIF V18.B16, V17.B16, V14.B16
+	FMOVQ 112(R1), F17
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x6eb1e653 // fcmgt v19.4s, v18.4s, v17.4s
+	VBIT V19.B16, V18.B16, V17.B16
+	WORD $0x6eb1e4f2 // fcmgt v18.4s, v7.4s, v17.4s
+	VBIF V18.B16, V17.B16, V7.B16
+	FMOVQ 112(R2), F17
+	WORD $0x6eafe632 // fcmgt v18.4s, v17.4s, v15.4s
+	VBIF V18.B16, V17.B16, V15.B16
+	ADD $256, R1
+	ADD $256, R2
+	SUBS $1, R3
+	BGT l3
+	MOVD greatest+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	MOVD least+24(FP), R2
+	ADD R0, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	FMOVQ F12, 64(R2)
+	FMOVQ F13, 80(R2)
+	FMOVQ F14, 96(R2)
+	FMOVQ F15, 112(R2)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·fitWeightNEON(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD weightedFlux+0(FP), R0
+	MOVD weight+8(FP), R1
+	MOVD scaled+16(FP), R2
+	MOVD offset+24(FP), R3
+	MOVD flux+32(FP), R4
+	MOVD err+40(FP), R5
+	MOVD unit+48(FP), R6
+	MOVD floor2+56(FP), R7
+	FMOVS evenFloor2+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 896(R26), F1
+	FMOVS most+68(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 464(R26), F3
+	MOVD $16, R8
+l2:
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d404 // fadd v4.4s, v0.4s, v5.4s
+	FMOVQ 0(R6), F5
+	FMOVQ 0(R4), F6
+	WORD $0x6e25fcc6 // fdiv v6.4s, v6.4s, v5.4s
+	WORD $0x6e26dcc7 // fmul v7.4s, v6.4s, v6.4s
+	FMOVQ 0(R5), F8
+	WORD $0x6e25fd05 // fdiv v5.4s, v8.4s, v5.4s
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	WORD $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
+	WORD $0x4e21c4a5 // fmaxnm v5.4s, v5.4s, v1.4s
+	WORD $0x4ea2c4a5 // fminnm v5.4s, v5.4s, v2.4s
+	WORD $0x6e25fc65 // fdiv v5.4s, v3.4s, v5.4s
+	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
+	FMOVQ 0(R3), F7
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	FMOVQ F4, 0(R0)
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 0(R3)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $1, R8
+	BGT l2
+	RET
+
+TEXT ·knotNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD whole+0(FP), R0
+	MOVD fraction+8(FP), R1
+	MOVD magnitude+16(FP), R2
+	FMOVS first+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS step+28(FP), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $0, V2.B16
+	FMOVQ 912(R26), F3
+	MOVD $8, R3
+l2:
+	FMOVQ 0(R2), F4
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
+	WORD $0x4e22c484 // fmaxnm v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3c484 // fminnm v4.4s, v4.4s, v3.4s
+	WORD $0x4e219885 // frintm v5.4s, v4.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	FMOVQ F5, 0(R0)
+	FMOVQ F4, 0(R1)
+	FMOVQ 16(R2), F4
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
+	WORD $0x4e22c484 // fmaxnm v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3c484 // fminnm v4.4s, v4.4s, v3.4s
+	WORD $0x4e219885 // frintm v5.4s, v4.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	FMOVQ F5, 16(R0)
+	FMOVQ F4, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $1, R3
+	BGT l2
+	RET
+
+TEXT ·projectNEON(SB), NOSPLIT, $0-40
+	MOVD cross+0(FP), R0
+	MOVD norm+8(FP), R1
+	MOVD weightedFlux+16(FP), R2
+	MOVD weight+24(FP), R3
+	MOVD model+32(FP), R4
+	MOVD $4, R5
+l2:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R2), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ 0(R3), F3
+	WORD $0x6e23dc02 // fmul v2.4s, v0.4s, v3.4s
+	FMOVQ 0(R1), F3
+	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	FMOVQ F3, 0(R1)
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e23dc02 // fmul v2.4s, v0.4s, v3.4s
+	FMOVQ 16(R1), F3
+	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	FMOVQ F3, 16(R1)
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R2), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ 32(R3), F3
+	WORD $0x6e23dc02 // fmul v2.4s, v0.4s, v3.4s
+	FMOVQ 32(R1), F3
+	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	FMOVQ F3, 32(R1)
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R2), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ 48(R3), F3
+	WORD $0x6e23dc02 // fmul v2.4s, v0.4s, v3.4s
+	FMOVQ 48(R1), F3
+	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
+	FMOVQ F1, 48(R0)
+	FMOVQ F3, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGT l2
+	RET
+
+TEXT ·misfitNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD chi2+0(FP), R0
+	MOVD model+8(FP), R1
+	MOVD flux+16(FP), R2
+	MOVD weight+24(FP), R3
+	MOVD scale+32(FP), R4
+	MOVD unit+40(FP), R5
+	FMOVQ 928(R26), F0
+	MOVD $8, R6
+l2:
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R4), F2
+	FMOVQ 0(R2), F3
+	WORD $0x4ea2cc23 // fmls v3.4s, v1.4s, v2.4s
+	FMOVQ 0(R3), F5
+	WORD $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	FMOVQ 0(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 0(R5), F1
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	FMOVQ F5, 0(R0)
+	FMOVQ F2, 0(R1)
+	FMOVQ 16(R1), F1
+	FMOVQ 16(R4), F2
+	FMOVQ 16(R2), F3
+	WORD $0x4ea2cc23 // fmls v3.4s, v1.4s, v2.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	FMOVQ 16(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 16(R5), F1
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	FMOVQ F5, 16(R0)
+	FMOVQ F2, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUBS $1, R6
+	BGT l2
+	RET
+
+TEXT ·redshiftNEON(SB), NOSPLIT, $0-20
+	MOVD $constants<>(SB), R26
+	MOVD z+0(FP), R0
+	MOVD place+8(FP), R1
+	FMOVQ 80(R26), F0
+	FMOVS bits+16(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 96(R26), F2
+	FMOVQ 112(R26), F3
+	FMOVQ 128(R26), F4
+	FMOVQ 144(R26), F5
+	FMOVQ 160(R26), F6
+	FMOVQ 176(R26), F7
+	FMOVQ 192(R26), F8
+	FMOVQ 208(R26), F9
+	MOVD $16, R2
+l2:
+	FMOVQ 0(R1), F11
+	WORD $0x6e2bdc2a // fmul v10.4s, v1.4s, v11.4s
+	WORD $0x4e22c54a // fmaxnm v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3c54a // fminnm v10.4s, v10.4s, v3.4s
+	WORD $0x4e21994c // frintm v12.4s, v10.4s
+	WORD $0x4eacd54b // fsub v11.4s, v10.4s, v12.4s
+	WORD $0x4ea1b98a // fcvtzs v10.4s, v12.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V6.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V7.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V8.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V9.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VMOV V0.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD $0x4ea0d54a // fsub v10.4s, v10.4s, v0.4s
+	FMOVQ F10, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $1, R2
+	BGT l2
+	RET
+
+TEXT ·keepScoresNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD level+0(FP), R0
+	MOVD sum+8(FP), R1
+	MOVD keep+16(FP), R2
+	VMOVI $0, V0.B16
+	FMOVQ 944(R26), F1
+	MOVD n+24(FP), R3
+l3:
+	MOVD $8, R4
+l4:
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R0), F4
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	VBSL V1.B16, V4.B16, V3.B16
+	FMOVQ 0(R1), F4
+	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
+	VBSL V0.B16, V4.B16, V2.B16
+	FMOVQ F3, 0(R0)
+	FMOVQ F2, 0(R1)
+	FMOVQ 16(R2), F2
+	FMOVQ 16(R0), F4
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	VBSL V1.B16, V4.B16, V3.B16
+	FMOVQ 16(R1), F4
+	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
+	VBSL V0.B16, V4.B16, V2.B16
+	FMOVQ F3, 16(R0)
+	FMOVQ F2, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $1, R4
+	BGT l4
+	ADD $-256, R2
+	SUBS $1, R3
+	BGT l3
 	RET
 
 TEXT ·denseLinearNEON(SB), NOSPLIT, $0-48
@@ -2720,11 +4706,11 @@ l4:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l4
-	FMOVQ 0(R26), F24
-	FMOVQ 48(R26), F25
-	FMOVQ 832(R26), F26
-	FMOVQ 624(R26), F27
-	FMOVQ 640(R26), F28
+	FMOVQ 80(R26), F24
+	FMOVQ 16(R26), F25
+	FMOVQ 960(R26), F26
+	FMOVQ 976(R26), F27
+	FMOVQ 992(R26), F28
 	WORD $0x4e39c400 // fmaxnm v0.4s, v0.4s, v25.4s
 	WORD $0x4ebac400 // fminnm v0.4s, v0.4s, v26.4s
 	WORD $0x4e21981e // frintm v30.4s, v0.4s
@@ -2734,9 +4720,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2752,9 +4738,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2770,9 +4756,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2788,9 +4774,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2811,9 +4797,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2829,9 +4815,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2847,9 +4833,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2865,9 +4851,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2888,9 +4874,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2906,9 +4892,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2924,9 +4910,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2942,9 +4928,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2965,9 +4951,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -2983,9 +4969,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3001,9 +4987,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3019,9 +5005,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3042,9 +5028,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3060,9 +5046,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3078,9 +5064,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3096,9 +5082,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3119,9 +5105,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3137,9 +5123,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3155,9 +5141,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3173,9 +5159,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3262,13 +5248,13 @@ l7:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l7
-	FMOVQ 0(R26), F16
-	FMOVQ 48(R26), F17
-	FMOVQ 832(R26), F18
-	FMOVQ 624(R26), F19
-	FMOVQ 640(R26), F20
-	FMOVQ 656(R26), F21
-	FMOVQ 672(R26), F22
+	FMOVQ 80(R26), F16
+	FMOVQ 16(R26), F17
+	FMOVQ 960(R26), F18
+	FMOVQ 976(R26), F19
+	FMOVQ 992(R26), F20
+	FMOVQ 1008(R26), F21
+	FMOVQ 1024(R26), F22
 	WORD $0x4e31c400 // fmaxnm v0.4s, v0.4s, v17.4s
 	WORD $0x4eb2c400 // fminnm v0.4s, v0.4s, v18.4s
 	WORD $0x4e219818 // frintm v24.4s, v0.4s
@@ -3616,13 +5602,13 @@ l10:
 	ADD $4, R6
 	SUBS $1, R9
 	BGT l10
-	FMOVQ 0(R26), F4
-	FMOVQ 48(R26), F5
-	FMOVQ 832(R26), F6
-	FMOVQ 624(R26), F7
-	FMOVQ 640(R26), F8
-	FMOVQ 656(R26), F9
-	FMOVQ 672(R26), F10
+	FMOVQ 80(R26), F4
+	FMOVQ 16(R26), F5
+	FMOVQ 960(R26), F6
+	FMOVQ 976(R26), F7
+	FMOVQ 992(R26), F8
+	FMOVQ 1008(R26), F9
+	FMOVQ 1024(R26), F10
 	WORD $0x4e25c400 // fmaxnm v0.4s, v0.4s, v5.4s
 	WORD $0x4ea6c400 // fminnm v0.4s, v0.4s, v6.4s
 	WORD $0x4e21980c // frintm v12.4s, v0.4s
@@ -3811,10 +5797,10 @@ l4:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l4
-	FMOVQ 0(R26), F24
-	FMOVQ 48(R26), F25
-	FMOVQ 832(R26), F26
-	FMOVQ 624(R26), F27
+	FMOVQ 80(R26), F24
+	FMOVQ 16(R26), F25
+	FMOVQ 960(R26), F26
+	FMOVQ 976(R26), F27
 	WORD $0x4e39c41c // fmaxnm v28.4s, v0.4s, v25.4s
 	WORD $0x4ebac79c // fminnm v28.4s, v28.4s, v26.4s
 	WORD $0x4e219b9e // frintm v30.4s, v28.4s
@@ -3822,11 +5808,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3840,11 +5826,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3858,11 +5844,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3876,11 +5862,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3899,11 +5885,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3917,11 +5903,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3935,11 +5921,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3953,11 +5939,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3976,11 +5962,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -3994,11 +5980,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4012,11 +5998,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4030,11 +6016,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4053,11 +6039,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4071,11 +6057,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4089,11 +6075,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4107,11 +6093,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4130,11 +6116,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4148,11 +6134,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4166,11 +6152,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4184,11 +6170,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4207,11 +6193,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4225,11 +6211,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4243,11 +6229,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4261,11 +6247,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 640(R26), F31
+	FMOVQ 992(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 656(R26), F30
+	FMOVQ 1008(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 672(R26), F31
+	FMOVQ 1024(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4352,13 +6338,13 @@ l7:
 	ADD $4, R8
 	SUBS $1, R10
 	BGT l7
-	FMOVQ 0(R26), F16
-	FMOVQ 48(R26), F17
-	FMOVQ 832(R26), F18
-	FMOVQ 624(R26), F19
-	FMOVQ 640(R26), F20
-	FMOVQ 656(R26), F21
-	FMOVQ 672(R26), F22
+	FMOVQ 80(R26), F16
+	FMOVQ 16(R26), F17
+	FMOVQ 960(R26), F18
+	FMOVQ 976(R26), F19
+	FMOVQ 992(R26), F20
+	FMOVQ 1008(R26), F21
+	FMOVQ 1024(R26), F22
 	WORD $0x4e31c417 // fmaxnm v23.4s, v0.4s, v17.4s
 	WORD $0x4eb2c6f7 // fminnm v23.4s, v23.4s, v18.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
@@ -4706,13 +6692,13 @@ l10:
 	ADD $4, R6
 	SUBS $1, R9
 	BGT l10
-	FMOVQ 0(R26), F4
-	FMOVQ 48(R26), F5
-	FMOVQ 832(R26), F6
-	FMOVQ 624(R26), F7
-	FMOVQ 640(R26), F8
-	FMOVQ 656(R26), F9
-	FMOVQ 672(R26), F10
+	FMOVQ 80(R26), F4
+	FMOVQ 16(R26), F5
+	FMOVQ 960(R26), F6
+	FMOVQ 976(R26), F7
+	FMOVQ 992(R26), F8
+	FMOVQ 1008(R26), F9
+	FMOVQ 1024(R26), F10
 	WORD $0x4e25c40b // fmaxnm v11.4s, v0.4s, v5.4s
 	WORD $0x4ea6c56b // fminnm v11.4s, v11.4s, v6.4s
 	WORD $0x4e21996d // frintm v13.4s, v11.4s
@@ -4785,6 +6771,518 @@ l10:
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
 	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
 	WORD $0x6e2bfc63 // fdiv v3.4s, v3.4s, v11.4s
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD $256, R2
+	MOVD R0, R6
+	MOVD $1, R7
+	MUL R7, R6
+	ADD R6, R4
+	SUB $1, R5
+	CMP $0, R5
+	BGT l8
+l9:
+	ADD $64, R1
+	CMP $256, R1
+	BLT l1
+	RET
+
+TEXT ·denseHardSwishNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD stride+40(FP), R0
+	MOVD $0, R1
+l1:
+	MOVD dst+0(FP), R2
+	ADD R1, R2
+	MOVD src+8(FP), R3
+	ADD R1, R3
+	MOVD weights+16(FP), R4
+	MOVD out+32(FP), R5
+	CMP $6, R5
+	BLT l3
+l2:
+	MOVD R4, R6
+	MOVD R0, R7
+	ADD R0, R7
+	MOVD R4, R8
+	ADD R0, R8
+	ADD R7, R8
+	MOVD in+24(FP), R9
+	LSL $2, R9
+	ADD R9, R6
+	ADD R9, R8
+	FMOVS 0(R6), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	FMOVS (R6)(R0), F4
+	VDUP V4.S[0], V4.S4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	FMOVS (R6)(R7), F8
+	VDUP V8.S[0], V8.S4
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVS 0(R8), F12
+	VDUP V12.S[0], V12.S4
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	FMOVS (R8)(R0), F16
+	VDUP V16.S[0], V16.S4
+	VMOV V16.B16, V17.B16
+	VMOV V16.B16, V18.B16
+	VMOV V16.B16, V19.B16
+	FMOVS (R8)(R7), F20
+	VDUP V20.S[0], V20.S4
+	VMOV V20.B16, V21.B16
+	VMOV V20.B16, V22.B16
+	VMOV V20.B16, V23.B16
+	SUB R9, R6
+	SUB R9, R8
+	MOVD R3, R9
+	MOVD in+24(FP), R10
+l4:
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R6)(R0), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS (R6)(R7), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R8)(R0), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS (R8)(R7), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD $256, R9
+	ADD $4, R6
+	ADD $4, R8
+	SUBS $1, R10
+	BGT l4
+	FMOVQ 0(R26), F24
+	FMOVQ 1040(R26), F25
+	VMOVI $0, V26.B16
+	FMOVQ 80(R26), F27
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cc1c // fmla v28.4s, v0.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cc3c // fmla v28.4s, v1.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdc21 // fmul v1.4s, v1.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cc5c // fmla v28.4s, v2.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cc7c // fmla v28.4s, v3.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdc63 // fmul v3.4s, v3.4s, v28.4s
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD $256, R2
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cc9c // fmla v28.4s, v4.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ccbc // fmla v28.4s, v5.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdca5 // fmul v5.4s, v5.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ccdc // fmla v28.4s, v6.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ccfc // fmla v28.4s, v7.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdce7 // fmul v7.4s, v7.4s, v28.4s
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $256, R2
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cd1c // fmla v28.4s, v8.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cd3c // fmla v28.4s, v9.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdd29 // fmul v9.4s, v9.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cd5c // fmla v28.4s, v10.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cd7c // fmla v28.4s, v11.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdd6b // fmul v11.4s, v11.4s, v28.4s
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $256, R2
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cd9c // fmla v28.4s, v12.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cdbc // fmla v28.4s, v13.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cddad // fmul v13.4s, v13.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cddc // fmla v28.4s, v14.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cddce // fmul v14.4s, v14.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cdfc // fmla v28.4s, v15.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
+	FMOVQ F12, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F14, 32(R2)
+	FMOVQ F15, 48(R2)
+	ADD $256, R2
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ce3c // fmla v28.4s, v17.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cde31 // fmul v17.4s, v17.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ce5c // fmla v28.4s, v18.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ce7c // fmla v28.4s, v19.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
+	FMOVQ F16, 0(R2)
+	FMOVQ F17, 16(R2)
+	FMOVQ F18, 32(R2)
+	FMOVQ F19, 48(R2)
+	ADD $256, R2
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39ce9c // fmla v28.4s, v20.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cebc // fmla v28.4s, v21.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdeb5 // fmul v21.4s, v21.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cedc // fmla v28.4s, v22.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
+	WORD $0x4e3ac79c // fmaxnm v28.4s, v28.4s, v26.4s
+	WORD $0x4ebbc79c // fminnm v28.4s, v28.4s, v27.4s
+	WORD $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
+	FMOVQ F20, 0(R2)
+	FMOVQ F21, 16(R2)
+	FMOVQ F22, 32(R2)
+	FMOVQ F23, 48(R2)
+	ADD $256, R2
+	MOVD R0, R6
+	MOVD $6, R7
+	MUL R7, R6
+	ADD R6, R4
+	SUB $6, R5
+	CMP $5, R5
+	BGT l2
+l3:
+	CMP $4, R5
+	BLT l6
+l5:
+	MOVD R4, R6
+	MOVD R0, R7
+	ADD R0, R7
+	MOVD R4, R8
+	ADD R0, R8
+	ADD R7, R8
+	MOVD in+24(FP), R9
+	LSL $2, R9
+	ADD R9, R6
+	ADD R9, R8
+	FMOVS 0(R6), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	FMOVS (R6)(R0), F4
+	VDUP V4.S[0], V4.S4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	FMOVS (R6)(R7), F8
+	VDUP V8.S[0], V8.S4
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVS 0(R8), F12
+	VDUP V12.S[0], V12.S4
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	SUB R9, R6
+	SUB R9, R8
+	MOVD R3, R9
+	MOVD in+24(FP), R10
+l7:
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	FMOVS 0(R6), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R6)(R0), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS (R6)(R7), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS 0(R8), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD $256, R9
+	ADD $4, R6
+	ADD $4, R8
+	SUBS $1, R10
+	BGT l7
+	FMOVQ 0(R26), F16
+	FMOVQ 1040(R26), F17
+	VMOVI $0, V18.B16
+	FMOVQ 80(R26), F19
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cc14 // fmla v20.4s, v0.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dc00 // fmul v0.4s, v0.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cc34 // fmla v20.4s, v1.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dc21 // fmul v1.4s, v1.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cc54 // fmla v20.4s, v2.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cc74 // fmla v20.4s, v3.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dc63 // fmul v3.4s, v3.4s, v20.4s
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD $256, R2
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cc94 // fmla v20.4s, v4.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dc84 // fmul v4.4s, v4.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31ccb4 // fmla v20.4s, v5.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31ccd4 // fmla v20.4s, v6.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dcc6 // fmul v6.4s, v6.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31ccf4 // fmla v20.4s, v7.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dce7 // fmul v7.4s, v7.4s, v20.4s
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $256, R2
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cd14 // fmla v20.4s, v8.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cd34 // fmla v20.4s, v9.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dd29 // fmul v9.4s, v9.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cd54 // fmla v20.4s, v10.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dd4a // fmul v10.4s, v10.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cd74 // fmla v20.4s, v11.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $256, R2
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cd94 // fmla v20.4s, v12.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34dd8c // fmul v12.4s, v12.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cdb4 // fmla v20.4s, v13.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cdd4 // fmla v20.4s, v14.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e31cdf4 // fmla v20.4s, v15.4s, v17.4s
+	WORD $0x4e32c694 // fmaxnm v20.4s, v20.4s, v18.4s
+	WORD $0x4eb3c694 // fminnm v20.4s, v20.4s, v19.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	FMOVQ F12, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F14, 32(R2)
+	FMOVQ F15, 48(R2)
+	ADD $256, R2
+	MOVD R0, R6
+	MOVD $4, R7
+	MUL R7, R6
+	ADD R6, R4
+	SUB $4, R5
+	CMP $3, R5
+	BGT l5
+l6:
+	CMP $1, R5
+	BLT l9
+l8:
+	MOVD R4, R6
+	MOVD R0, R7
+	ADD R0, R7
+	MOVD in+24(FP), R8
+	LSL $2, R8
+	ADD R8, R6
+	FMOVS 0(R6), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	SUB R8, R6
+	MOVD R3, R8
+	MOVD in+24(FP), R9
+l10:
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	FMOVS 0(R6), F8
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	ADD $256, R8
+	ADD $4, R6
+	SUBS $1, R9
+	BGT l10
+	FMOVQ 0(R26), F4
+	FMOVQ 1040(R26), F5
+	VMOVI $0, V6.B16
+	FMOVQ 80(R26), F7
+	VMOV V4.B16, V8.B16
+	WORD $0x4e25cc08 // fmla v8.4s, v0.4s, v5.4s
+	WORD $0x4e26c508 // fmaxnm v8.4s, v8.4s, v6.4s
+	WORD $0x4ea7c508 // fminnm v8.4s, v8.4s, v7.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	VMOV V4.B16, V8.B16
+	WORD $0x4e25cc28 // fmla v8.4s, v1.4s, v5.4s
+	WORD $0x4e26c508 // fmaxnm v8.4s, v8.4s, v6.4s
+	WORD $0x4ea7c508 // fminnm v8.4s, v8.4s, v7.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	VMOV V4.B16, V8.B16
+	WORD $0x4e25cc48 // fmla v8.4s, v2.4s, v5.4s
+	WORD $0x4e26c508 // fmaxnm v8.4s, v8.4s, v6.4s
+	WORD $0x4ea7c508 // fminnm v8.4s, v8.4s, v7.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	VMOV V4.B16, V8.B16
+	WORD $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
+	WORD $0x4e26c508 // fmaxnm v8.4s, v8.4s, v6.4s
+	WORD $0x4ea7c508 // fminnm v8.4s, v8.4s, v7.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -5142,7 +7640,8 @@ l1:
 	MOVD R0, R4
 	MOVD $4, R5
 l3:
-	MOVD $16, R6
+	MOVD R4, R6
+	MOVD $16, R7
 l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 256(R2), F1
@@ -5156,16 +7655,19 @@ l4:
 	WORD $0x4e807883 // zip2 v3.4s, v4.4s, v0.4s
 	WORD $0x4e8238a0 // zip1 v0.4s, v5.4s, v2.4s
 	WORD $0x4e8278a4 // zip2 v4.4s, v5.4s, v2.4s
-	FMOVQ F1, 0(R4)
-	FMOVQ F3, 256(R4)
-	FMOVQ F0, 512(R4)
-	FMOVQ F4, 768(R4)
+	FMOVQ F1, 0(R6)
+	ADD $256, R6
+	FMOVQ F3, 0(R6)
+	ADD $256, R6
+	FMOVQ F0, 0(R6)
+	ADD $256, R6
+	FMOVQ F4, 0(R6)
+	ADD $256, R6
 	ADD $16, R2
-	ADD $1024, R4
-	SUBS $1, R6
+	SUBS $1, R7
 	BGT l4
 	ADD $768, R2
-	SUB $16368, R4
+	ADD $16, R4
 	SUBS $1, R5
 	BGT l3
 	MOVD R1, R4
@@ -5684,16 +8186,16 @@ l1:
 	FMOVQ F0, 0(R0)
 	FMOVQ 256(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 848(R26), F1
+	FMOVQ 1056(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 864(R26), F2
+	FMOVQ 1072(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ 272(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 848(R26), F1
+	FMOVQ 1056(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 864(R26), F2
+	FMOVQ 1072(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 32(R0)
 	MOVD level+0(FP), R5
@@ -5702,14 +8204,14 @@ l1:
 	ADD R1, R6
 	MOVD blocks+48(FP), R7
 l2:
-	FMOVQ 880(R26), F0
+	FMOVQ 1088(R26), F0
 	FMOVQ F0, 0(R5)
 	FMOVQ F0, 16(R5)
 	FMOVQ F0, 256(R5)
 	FMOVQ F0, 272(R5)
 	FMOVQ F0, 512(R5)
 	FMOVQ F0, 528(R5)
-	FMOVQ 816(R26), F0
+	FMOVQ 688(R26), F0
 	FMOVQ 1024(R2), F1
 	FMOVQ 1040(R2), F2
 	VMOVI $0, V3.B16
@@ -5998,7 +8500,7 @@ l15:
 	FMOVQ F21, 528(R8)
 	ADD $768, R8
 l16:
-	FMOVQ 720(R26), F22
+	FMOVQ 784(R26), F22
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	SUBS $1, R9
 	BGT l10
@@ -6013,10 +8515,10 @@ l16:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	FMOVQ 48(R26), F6
-	FMOVQ 896(R26), F7
-	FMOVQ 912(R26), F8
-	FMOVQ 0(R26), F9
+	FMOVQ 16(R26), F6
+	FMOVQ 1104(R26), F7
+	FMOVQ 1120(R26), F8
+	FMOVQ 80(R26), F9
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
 	FMOVQ 256(R5), F12
@@ -6143,7 +8645,7 @@ l1:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	FMOVQ 0(R26), F9
+	FMOVQ 80(R26), F9
 	MOVD n+24(FP), R2
 l3:
 	FMOVQ 0(R1), F10
@@ -6183,521 +8685,536 @@ l3:
 	BLT l1
 	RET
 
-TEXT ·weighNEON(SB), NOSPLIT, $0-56
+TEXT ·mixtureNEON(SB), 0, $224-64
 	MOVD $constants<>(SB), R26
-	MOVD $0, R0
-l1:
-	MOVD dst+0(FP), R1
-	ADD R0, R1
-	MOVD factor+16(FP), R2
-	ADD R0, R2
-	MOVD level+24(FP), R3
-	ADD R0, R3
-	MOVD peak+32(FP), R4
-	ADD R0, R4
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	MOVD power+40(FP), R5
-	ADD R0, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	FMOVQ 48(R26), F12
-	FMOVQ 928(R26), F13
-	FMOVQ 944(R26), F14
-	FMOVQ 960(R26), F15
-	FMOVQ 0(R26), F16
-	MOVD n+48(FP), R6
-l3:
-	FMOVQ 0(R3), F17
-	WORD $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
-	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
-	WORD $0x6eac6e31 // umin v17.4s, v17.4s, v12.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 0(R2), F18
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 0(R1)
-	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	FMOVQ 16(R3), F17
-	WORD $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
-	WORD $0x6e25de31 // fmul v17.4s, v17.4s, v5.4s
-	WORD $0x6eac6e31 // umin v17.4s, v17.4s, v12.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 16(R2), F18
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 16(R1)
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	FMOVQ 32(R3), F17
-	WORD $0x4ea2d631 // fsub v17.4s, v17.4s, v2.4s
-	WORD $0x6e26de31 // fmul v17.4s, v17.4s, v6.4s
-	WORD $0x6eac6e31 // umin v17.4s, v17.4s, v12.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 32(R2), F18
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 32(R1)
-	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	FMOVQ 48(R3), F17
-	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
-	WORD $0x6e27de31 // fmul v17.4s, v17.4s, v7.4s
-	WORD $0x6eac6e31 // umin v17.4s, v17.4s, v12.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 48(R2), F18
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 48(R1)
-	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	ADD $256, R1
-	ADD $256, R2
-	ADD $256, R3
-	SUBS $1, R6
-	BGT l3
-	MOVD total+8(FP), R6
-	ADD R0, R6
-	FMOVQ F8, 0(R6)
-	FMOVQ F9, 16(R6)
-	FMOVQ F10, 32(R6)
-	FMOVQ F11, 48(R6)
-	ADD $64, R0
-	CMP $256, R0
-	BLT l1
-	RET
-
-TEXT ·mixNEON(SB), NOSPLIT, $0-48
-	MOVD $0, R0
-l1:
-	MOVD dst+0(FP), R1
-	ADD R0, R1
-	MOVD a+8(FP), R2
-	ADD R0, R2
-	MOVD b+16(FP), R3
-	ADD R0, R3
-	MOVD wa+24(FP), R4
-	ADD R0, R4
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	MOVD wb+32(FP), R5
-	ADD R0, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
-	MOVD n+40(FP), R6
-l3:
-	FMOVQ 0(R2), F9
-	WORD $0x6e29dc08 // fmul v8.4s, v0.4s, v9.4s
-	FMOVQ 0(R3), F9
-	WORD $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
-	FMOVQ F8, 0(R1)
-	FMOVQ 16(R2), F9
-	WORD $0x6e29dc28 // fmul v8.4s, v1.4s, v9.4s
-	FMOVQ 16(R3), F9
-	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ F8, 16(R1)
-	FMOVQ 32(R2), F9
-	WORD $0x6e29dc48 // fmul v8.4s, v2.4s, v9.4s
-	FMOVQ 32(R3), F9
-	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
-	FMOVQ F8, 32(R1)
-	FMOVQ 48(R2), F9
-	WORD $0x6e29dc68 // fmul v8.4s, v3.4s, v9.4s
-	FMOVQ 48(R3), F9
-	WORD $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	FMOVQ F8, 48(R1)
-	ADD $256, R1
-	ADD $256, R2
-	ADD $256, R3
-	SUBS $1, R6
-	BGT l3
-	ADD $64, R0
-	CMP $256, R0
-	BLT l1
-	RET
-
-TEXT ·mixtureNEON(SB), NOSPLIT, $0-40
-	MOVD $constants<>(SB), R26
-	MOVD blocks+32(FP), R0
-	MOVD $6, R1
-	MUL R1, R0
-	MOVD dst+0(FP), R1
-	FMOVQ 0(R26), F0
-	MOVD R0, R2
-l2:
-	FMOVQ F0, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F0, 48(R1)
-	FMOVQ F0, 64(R1)
-	FMOVQ F0, 80(R1)
-	FMOVQ F0, 96(R1)
-	FMOVQ F0, 112(R1)
-	FMOVQ F0, 128(R1)
-	FMOVQ F0, 144(R1)
-	FMOVQ F0, 160(R1)
-	FMOVQ F0, 176(R1)
-	FMOVQ F0, 192(R1)
-	FMOVQ F0, 208(R1)
-	FMOVQ F0, 224(R1)
-	FMOVQ F0, 240(R1)
-	ADD $256, R1
-	SUBS $1, R2
-	BGT l2
+	ADD $8, RSP, R0
+	ADD $63, R0
+	AND $-64, R0
 	MOVD $0, R1
+l1:
+	MOVD scratch+40(FP), R2
+	MOVD n+56(FP), R3
+	ADD $7, R3
+	LSR $3, R3
+	FMOVQ 80(R26), F0
+	MOVD R3, R4
+l2:
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	FMOVQ F0, 64(R2)
+	FMOVQ F0, 80(R2)
+	FMOVQ F0, 96(R2)
+	FMOVQ F0, 112(R2)
+	FMOVQ F0, 128(R2)
+	FMOVQ F0, 144(R2)
+	FMOVQ F0, 160(R2)
+	FMOVQ F0, 176(R2)
+	FMOVQ F0, 192(R2)
+	FMOVQ F0, 208(R2)
+	FMOVQ F0, 224(R2)
+	FMOVQ F0, 240(R2)
+	FMOVQ F0, 256(R2)
+	FMOVQ F0, 272(R2)
+	FMOVQ F0, 288(R2)
+	FMOVQ F0, 304(R2)
+	FMOVQ F0, 320(R2)
+	FMOVQ F0, 336(R2)
+	FMOVQ F0, 352(R2)
+	FMOVQ F0, 368(R2)
+	FMOVQ F0, 384(R2)
+	FMOVQ F0, 400(R2)
+	FMOVQ F0, 416(R2)
+	FMOVQ F0, 432(R2)
+	FMOVQ F0, 448(R2)
+	FMOVQ F0, 464(R2)
+	FMOVQ F0, 480(R2)
+	FMOVQ F0, 496(R2)
+	ADD $512, R2
+	SUBS $1, R4
+	BGT l2
+	MOVD scratch+40(FP), R3
+	MOVD parts+32(FP), R4
+	ADD R1, R4
+	MOVD $4, R5
 l3:
-	MOVD parts+16(FP), R2
-	ADD R1, R2
-	MOVD count+24(FP), R3
+	MOVD R4, R6
+	MOVD count+48(FP), R7
 l4:
+	MOVD n+56(FP), R10
+	ADD $7, R10
+	LSR $3, R10
+	SUB $1, R10
+	VDUP R10, V1.S4
+	FMOVQ 768(R6), F0
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x4eb1a800 // sminv s0, v0.4s
+	VMOV V0.S[0], R8
+	SXTW R8, R8
+	FMOVQ 1024(R6), F0
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	VMOVI $0, V2.B16
+	WORD $0x6ea08440 // sub v0.4s, v2.4s, v0.4s
+	WORD $0x4eb1a800 // sminv s0, v0.4s
+	VMOV V0.S[0], R10
+	SXTW R10, R10
+	MOVD $1, R9
+	SUB R10, R9
+	SUB R8, R9
+	CMP $1, R9
+	BLT l5
+	VDUP R8, V0.S4
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	MOVD $512, R10
+	MUL R10, R8
+	MOVD R3, R10
+	ADD R8, R10
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOVI $0, V6.B16
+	WORD $0x4ea3d4c3 // fsub v3.4s, v6.4s, v3.4s
+	WORD $0x4e219867 // frintm v7.4s, v3.4s
+	WORD $0x4ea7d466 // fsub v6.4s, v3.4s, v7.4s
+	WORD $0x4ea1b8e3 // fcvtzs v3.4s, v7.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	FMOVQ 128(R26), F7
+	FMOVQ 144(R26), F8
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	FMOVQ 176(R26), F8
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	FMOVQ 192(R26), F7
+	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	FMOVQ 208(R26), F8
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	FMOVQ 80(R26), F7
+	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	VMOV V3.B16, V4.B16
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	FMOVQ F3, 0(R0)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 16(R0)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 32(R0)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 48(R0)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 64(R0)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 80(R0)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 96(R0)
+	FMOVQ 368(R26), F1
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FMOVQ F1, 112(R0)
+	FMOVQ 1024(R6), F1
+	FMOVQ 768(R6), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R26), F3
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FMOVQ F1, 128(R0)
+	FMOVQ 768(R6), F3
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	FMOVQ 1136(R26), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD $0x4e23c421 // fmaxnm v1.4s, v1.4s, v3.4s
+	WORD $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	FMOVQ F1, 144(R0)
+	FMOVQ 80(R26), F1
+	FMOVQ 144(R0), F2
+	FMOVQ 128(R0), F3
+	FMOVQ 256(R6), F4
+	FMOVQ 1152(R26), F5
+	FMOVQ 0(R6), F6
+	FMOVQ 512(R6), F7
+	FMOVQ 16(R26), F8
+	VMOVI $0, V9.B16
+	FMOVQ 112(R0), F10
+	FMOVQ 32(R26), F11
+	FMOVQ 48(R26), F12
+	FMOVQ 64(R26), F13
+	FMOVQ 976(R26), F14
+	FMOVQ 992(R26), F15
+	FMOVQ 1008(R26), F16
+	FMOVQ 1024(R26), F17
+	FMOVQ 0(R0), F18
+	FMOVQ 16(R0), F19
+	FMOVQ 32(R0), F20
+	FMOVQ 48(R0), F21
+	FMOVQ 64(R0), F22
+	FMOVQ 80(R0), F23
+	FMOVQ 96(R0), F24
+	MOVD R9, R11
+l7:
+	WORD $0x4ea3d41b // fsub v27.4s, v0.4s, v3.4s
+	WORD $0x6e3bdf7b // fmul v27.4s, v27.4s, v27.4s
+	VMOV V4.B16, V25.B16
+	WORD $0x4ea5cc19 // fmls v25.4s, v0.4s, v5.4s
+	WORD $0x6e26df39 // fmul v25.4s, v25.4s, v6.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4eb9cf3a // fmls v26.4s, v25.4s, v25.4s
+	WORD $0x6ebbe45c // fcmgt v28.4s, v2.4s, v27.4s
+	VBIF V28.B16, V8.B16, V26.B16
+	WORD $0x6ebbe45c // fcmgt v28.4s, v2.4s, v27.4s
+	VBIF V28.B16, V9.B16, V25.B16
+	WORD $0x6e2adf39 // fmul v25.4s, v25.4s, v10.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4ebcd75b // fsub v27.4s, v26.4s, v28.4s
+	WORD $0x4ea1bb9a // fcvtzs v26.4s, v28.4s
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	VMOV V11.B16, V28.B16
+	VMOV V12.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V13.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V1.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	WORD $0x4ebd875a // add v26.4s, v26.4s, v29.4s
+	WORD $0x4e219b3c // frintm v28.4s, v25.4s
+	WORD $0x4ebcd73b // fsub v27.4s, v25.4s, v28.4s
+	WORD $0x4ea1bb99 // fcvtzs v25.4s, v28.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V14.B16, V28.B16
+	VMOV V15.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V16.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V17.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V1.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x4ebc8739 // add v25.4s, v25.4s, v28.4s
+	FMOVQ 0(R10), F28
+	WORD $0x4e3cd75b // fadd v27.4s, v26.4s, v28.4s
+	FMOVQ F27, 0(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 64(R10), F27
+	WORD $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
+	FMOVQ F27, 64(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 128(R10), F27
+	WORD $0x4e33cf5b // fmla v27.4s, v26.4s, v19.4s
+	FMOVQ F27, 128(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 192(R10), F27
+	WORD $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	FMOVQ F27, 192(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 256(R10), F27
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	FMOVQ F27, 256(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 320(R10), F27
+	WORD $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ F27, 320(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 384(R10), F27
+	WORD $0x4e37cf5b // fmla v27.4s, v26.4s, v23.4s
+	FMOVQ F27, 384(R10)
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	FMOVQ 448(R10), F27
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	FMOVQ F27, 448(R10)
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD $512, R10
+	SUBS $1, R11
+	BGT l7
+l5:
+	ADD $1280, R6
+	SUBS $1, R7
+	BGT l4
+	ADD $16, R3
+	ADD $16, R4
+	SUBS $1, R5
+	BGT l3
+	MOVD scratch+40(FP), R3
 	MOVD dst+0(FP), R4
 	ADD R1, R4
-	FMOVQ 0(R2), F0
-	FMOVQ 512(R2), F1
-	FMOVQ 976(R26), F5
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	MOVD cdf+8(FP), R5
+	ADD R1, R5
+	MOVD end+24(FP), R6
+	ADD R1, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	WORD $0x4e25c421 // fmaxnm v1.4s, v1.4s, v5.4s
-	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
-	MOVD blocks+32(FP), R5
-	SUB $1, R5
-	VDUP R5, V5.S4
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x6e20fc27 // fdiv v7.4s, v1.4s, v0.4s
-	FMOVQ 256(R2), F6
-	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	FMOVQ 256(R2), F8
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ 992(R26), F8
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	WORD $0x4e28c4c6 // fmaxnm v6.4s, v6.4s, v8.4s
-	WORD $0x4ea5c4c6 // fminnm v6.4s, v6.4s, v5.4s
-	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	FMOVQ 992(R26), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	VMOVI $0, V8.B16
-	WORD $0x4e28c4e7 // fmaxnm v7.4s, v7.4s, v8.4s
-	WORD $0x4ea5c4e7 // fminnm v7.4s, v7.4s, v5.4s
-	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
-	WORD $0x4eb1a8c6 // sminv s6, v6.4s
-	VMOV V6.S[0], R5
-	SXTW R5, R5
-	VMOVI $0, V8.B16
-	WORD $0x6ea78507 // sub v7.4s, v8.4s, v7.4s
-	WORD $0x4eb1a8e7 // sminv s7, v7.4s
-	VMOV V7.S[0], R7
-	SXTW R7, R7
-	MOVD $1, R6
-	SUB R7, R6
-	SUB R5, R6
-	MOVD $6, R7
-	MUL R7, R5
-	VDUP R5, V3.S4
-	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	LSL $8, R5
-	ADD R5, R4
-	VMOVI $0, V2.B16
-	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	FMOVQ 1008(R26), F5
-	WORD $0x4ea5cc02 // fmls v2.4s, v0.4s, v5.4s
-	FMOVQ 1024(R26), F5
-	WORD $0x6e25dc04 // fmul v4.4s, v0.4s, v5.4s
-	WORD $0x6e20dc05 // fmul v5.4s, v0.4s, v0.4s
 	VMOVI $0, V10.B16
-	WORD $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
-	WORD $0x4e2198ab // frintm v11.4s, v5.4s
-	WORD $0x4eabd4aa // fsub v10.4s, v5.4s, v11.4s
-	WORD $0x4ea1b965 // fcvtzs v5.4s, v11.4s
-	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	FMOVQ 64(R26), F11
-	FMOVQ 80(R26), F12
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	FMOVQ 96(R26), F11
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	FMOVQ 112(R26), F12
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	FMOVQ 128(R26), F11
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	FMOVQ 144(R26), F12
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
 	FMOVQ 0(R26), F11
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
-	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s
-	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
-	WORD $0x6e26dcc7 // fmul v7.4s, v6.4s, v6.4s
-	WORD $0x6e27dce8 // fmul v8.4s, v7.4s, v7.4s
-	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
-	FMOVQ 928(R26), F10
-	FMOVQ 944(R26), F11
-	FMOVQ 960(R26), F12
-	FMOVQ 0(R26), F13
-	FMOVQ 256(R2), F14
-	FMOVQ 512(R2), F15
-	FMOVQ 1040(R26), F16
-	MOVD R6, R7
-l6:
-	WORD $0x4eaed471 // fsub v17.4s, v3.4s, v14.4s
-	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
-	WORD $0x4e22c631 // fmaxnm v17.4s, v17.4s, v2.4s
-	WORD $0x4ea1c631 // fminnm v17.4s, v17.4s, v1.4s
-	VMOV V15.B16, V18.B16
-	WORD $0x4eb1ce32 // fmls v18.4s, v17.4s, v17.4s
-	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
-	WORD $0x4e219a54 // frintm v20.4s, v18.4s
-	WORD $0x4eb4d653 // fsub v19.4s, v18.4s, v20.4s
-	WORD $0x4ea1ba92 // fcvtzs v18.4s, v20.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	VMOV V10.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4eb58652 // add v18.4s, v18.4s, v21.4s
-	WORD $0x4e219a34 // frintm v20.4s, v17.4s
-	WORD $0x4eb4d633 // fsub v19.4s, v17.4s, v20.4s
-	WORD $0x4ea1ba91 // fcvtzs v17.4s, v20.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V10.B16, V20.B16
-	VMOV V11.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
-	FMOVQ 0(R4), F20
-	WORD $0x4e34d653 // fadd v19.4s, v18.4s, v20.4s
-	FMOVQ F19, 0(R4)
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	FMOVQ 256(R4), F19
-	WORD $0x4e25ce53 // fmla v19.4s, v18.4s, v5.4s
-	FMOVQ F19, 256(R4)
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	FMOVQ 512(R4), F19
-	WORD $0x4e26ce53 // fmla v19.4s, v18.4s, v6.4s
-	FMOVQ F19, 512(R4)
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	FMOVQ 768(R4), F19
-	WORD $0x4e27ce53 // fmla v19.4s, v18.4s, v7.4s
-	FMOVQ F19, 768(R4)
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	FMOVQ 1024(R4), F19
-	WORD $0x4e28ce53 // fmla v19.4s, v18.4s, v8.4s
-	FMOVQ F19, 1024(R4)
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	FMOVQ 1280(R4), F19
-	WORD $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 1280(R4)
-	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
-	ADD $1536, R4
-	SUBS $1, R7
-	BGT l6
-	ADD $768, R2
-	SUBS $1, R3
-	BGT l4
-	ADD $16, R1
-	CMP $256, R1
-	BLT l3
-	MOVD $0, R1
-l7:
-	MOVD dst+0(FP), R2
-	ADD R1, R2
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R0, R3
+	FMOVQ 80(R26), F12
+	MOVD n+56(FP), R7
 l9:
-	FMOVQ 0(R2), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	FMOVQ 16(R2), F8
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ 32(R2), F8
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	FMOVQ 48(R2), F8
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	FMOVQ 64(R2), F8
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 80(R2), F8
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	FMOVQ 96(R2), F8
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	FMOVQ 112(R2), F8
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	ADD $256, R2
-	SUBS $1, R3
+	FMOVQ 0(R3), F13
+	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
+	VBSL V10.B16, V13.B16, V9.B16
+	FMOVQ F9, 0(R4)
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
+	FMOVQ F13, 0(R5)
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	FMOVQ 16(R3), F13
+	WORD $0x6ea8e429 // fcmgt v9.4s, v1.4s, v8.4s
+	VBSL V10.B16, V13.B16, V9.B16
+	FMOVQ F9, 16(R4)
+	VMOV V5.B16, V13.B16
+	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
+	FMOVQ F13, 16(R5)
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	FMOVQ 32(R3), F13
+	WORD $0x6ea8e449 // fcmgt v9.4s, v2.4s, v8.4s
+	VBSL V10.B16, V13.B16, V9.B16
+	FMOVQ F9, 32(R4)
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
+	FMOVQ F13, 32(R5)
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	FMOVQ 48(R3), F13
+	WORD $0x6ea8e469 // fcmgt v9.4s, v3.4s, v8.4s
+	VBSL V10.B16, V13.B16, V9.B16
+	FMOVQ F9, 48(R4)
+	VMOV V7.B16, V13.B16
+	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
+	FMOVQ F13, 48(R5)
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	ADD $64, R3
+	ADD $256, R4
+	ADD $256, R5
+	SUBS $1, R7
 	BGT l9
-	MOVD total+8(FP), R3
-	ADD R1, R3
-	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
-	FMOVQ F2, 32(R3)
-	FMOVQ F3, 48(R3)
-	FMOVQ F4, 64(R3)
-	FMOVQ F5, 80(R3)
-	FMOVQ F6, 96(R3)
-	FMOVQ F7, 112(R3)
-	ADD $128, R1
+	MOVD total+16(FP), R7
+	ADD R1, R7
+	FMOVQ F4, 0(R7)
+	FMOVQ F5, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F7, 48(R7)
+	ADD $64, R1
 	CMP $256, R1
-	BLT l7
-	RET
-
-TEXT ·cumulateNEON(SB), NOSPLIT, $0-24
-	MOVD $constants<>(SB), R26
-	MOVD $0, R0
-l1:
-	MOVD cdf+0(FP), R1
-	ADD R0, R1
-	MOVD p+8(FP), R2
-	ADD R0, R2
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	VMOVI $0, V4.B16
-	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
-	VMOVI $0, V5.B16
-	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
-	VMOVI $0, V6.B16
-	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
-	VMOVI $0, V7.B16
-	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
-	FMOVQ 432(R26), F9
-	MOVD n+16(FP), R3
-l3:
-	VMOV V0.B16, V8.B16
-	FMOVQ 0(R2), F0
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	VMOV V1.B16, V8.B16
-	FMOVQ 16(R2), F1
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	VMOV V2.B16, V8.B16
-	FMOVQ 32(R2), F2
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	VMOV V3.B16, V8.B16
-	FMOVQ 48(R2), F3
-	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $256, R1
-	ADD $256, R2
-	SUBS $1, R3
-	BGT l3
-	ADD $64, R0
-	CMP $256, R0
 	BLT l1
 	RET
 
-TEXT ·rescaleNEON(SB), NOSPLIT, $0-40
-	MOVD $0, R0
+TEXT ·transposeNEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD values+8(FP), R1
+	MOVD stride+16(FP), R2
+	MOVD R0, R3
+	MOVD $4, R4
 l1:
-	MOVD p+8(FP), R1
-	ADD R0, R1
-	MOVD scale+16(FP), R2
-	MOVD arm+24(FP), R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD n+32(FP), R4
-l3:
-	FMOVQ 0(R1), F5
-	FMOVQ 16(R1), F6
-	FMOVQ 32(R1), F7
-	FMOVQ 48(R1), F8
-	FMOVS 0(R3), F9
-	WORD $0x4f8910a0 // fmla v0.4s, v5.4s, v9.s[0]
-	WORD $0x4f8910c1 // fmla v1.4s, v6.4s, v9.s[0]
-	WORD $0x4f8910e2 // fmla v2.4s, v7.4s, v9.s[0]
-	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
-	FMOVS 0(R2), F4
-	VDUP V4.S[0], V4.S4
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
-	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F7, 32(R1)
-	FMOVQ F8, 48(R1)
-	ADD $4, R2
-	ADD $4, R3
-	ADD $256, R1
+	MOVD R3, R5
+	MOVD $16, R6
+l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 256(R1), F1
+	FMOVQ 512(R1), F2
+	FMOVQ 768(R1), F3
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827805 // zip2 v5.4s, v0.4s, v2.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837822 // zip2 v2.4s, v1.4s, v3.4s
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807883 // zip2 v3.4s, v4.4s, v0.4s
+	WORD $0x4e8238a0 // zip1 v0.4s, v5.4s, v2.4s
+	WORD $0x4e8278a4 // zip2 v4.4s, v5.4s, v2.4s
+	FMOVQ F1, 0(R5)
+	ADD R2, R5
+	FMOVQ F3, 0(R5)
+	ADD R2, R5
+	FMOVQ F0, 0(R5)
+	ADD R2, R5
+	FMOVQ F4, 0(R5)
+	ADD R2, R5
+	ADD $16, R1
+	SUBS $1, R6
+	BGT l2
+	ADD $768, R1
+	ADD $16, R3
 	SUBS $1, R4
-	BGT l3
-	MOVD moment+0(FP), R4
-	ADD R0, R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
-	ADD $64, R0
-	CMP $256, R0
-	BLT l1
+	BGT l1
+	RET
+
+TEXT ·lanesBelowNEON(SB), NOSPLIT, $0-20
+	MOVD v+8(FP), R0
+	FMOVS limit+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $0, R1
+	FMOVQ 240(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 224(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 208(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 192(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 176(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 160(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 144(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 128(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 112(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 96(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 80(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 64(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 48(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 32(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 16(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	FMOVQ 0(R0), F1
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VMOV V1.D[0], R2
+	AND $281479271743489, R2
+	MOVD $1152956690052710400, R3
+	MUL R3, R2
+	LSR $60, R2
+	LSL $4, R1
+	ADD R2, R1
+	MOVD lanes+0(FP), R3
+	MOVD R1, 0(R3)
 	RET
 
 TEXT ·gatherNEON(SB), NOSPLIT, $0-32
@@ -6931,136 +9448,150 @@ l3:
 	BLT l1
 	RET
 
-DATA constants<>+0(SB)/8, $0x3f8000003f800000
-DATA constants<>+8(SB)/8, $0x3f8000003f800000
-DATA constants<>+16(SB)/8, $0x3f596d273f596d27
-DATA constants<>+24(SB)/8, $0x3f596d273f596d27
-DATA constants<>+32(SB)/8, $0xc01d265fc01d265f
-DATA constants<>+40(SB)/8, $0xc01d265fc01d265f
-DATA constants<>+48(SB)/8, $0xc2700000c2700000
-DATA constants<>+56(SB)/8, $0xc2700000c2700000
-DATA constants<>+64(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+72(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+80(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+88(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+96(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+104(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+112(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+120(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+128(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+136(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+144(SB)/8, $0x3f3172153f317215
-DATA constants<>+152(SB)/8, $0x3f3172153f317215
-DATA constants<>+160(SB)/8, $0x0080000000800000
-DATA constants<>+168(SB)/8, $0x0080000000800000
-DATA constants<>+176(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+184(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+192(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+200(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+208(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+216(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+224(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+232(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+240(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+248(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+256(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+264(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+272(SB)/8, $0x41c8000041c80000
-DATA constants<>+280(SB)/8, $0x41c8000041c80000
-DATA constants<>+288(SB)/8, $0xc1400000c1400000
-DATA constants<>+296(SB)/8, $0xc1400000c1400000
-DATA constants<>+304(SB)/8, $0x41d0000041d00000
-DATA constants<>+312(SB)/8, $0x41d0000041d00000
-DATA constants<>+320(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+328(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+336(SB)/8, $0x42fe000042fe0000
-DATA constants<>+344(SB)/8, $0x42fe000042fe0000
-DATA constants<>+352(SB)/8, $0x3a8000003a800000
-DATA constants<>+360(SB)/8, $0x3a8000003a800000
-DATA constants<>+368(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+376(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+384(SB)/8, $0x4000000040000000
-DATA constants<>+392(SB)/8, $0x4000000040000000
-DATA constants<>+400(SB)/8, $0x0da242600da24260
-DATA constants<>+408(SB)/8, $0x0da242600da24260
-DATA constants<>+416(SB)/8, $0x7e9676997e967699
-DATA constants<>+424(SB)/8, $0x7e9676997e967699
-DATA constants<>+432(SB)/8, $0x3f0000003f000000
-DATA constants<>+440(SB)/8, $0x3f0000003f000000
-DATA constants<>+448(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+456(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+464(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+472(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+480(SB)/8, $0x4080000040800000
-DATA constants<>+488(SB)/8, $0x4080000040800000
-DATA constants<>+496(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+504(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+512(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+520(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+528(SB)/8, $0x3f6666663f666666
-DATA constants<>+536(SB)/8, $0x3f6666663f666666
-DATA constants<>+544(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+552(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+560(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+568(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+576(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+584(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+592(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+600(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+608(SB)/8, $0x41f0000041f00000
-DATA constants<>+616(SB)/8, $0x41f0000041f00000
-DATA constants<>+624(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+632(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+640(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+648(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+656(SB)/8, $0x3e772c423e772c42
-DATA constants<>+664(SB)/8, $0x3e772c423e772c42
-DATA constants<>+672(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+680(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+688(SB)/8, $0xbf317218bf317218
-DATA constants<>+696(SB)/8, $0xbf317218bf317218
-DATA constants<>+704(SB)/8, $0x3f3172183f317218
-DATA constants<>+712(SB)/8, $0x3f3172183f317218
-DATA constants<>+720(SB)/8, $0x0000000100000001
-DATA constants<>+728(SB)/8, $0x0000000100000001
-DATA constants<>+736(SB)/8, $0xc1200000c1200000
-DATA constants<>+744(SB)/8, $0xc1200000c1200000
-DATA constants<>+752(SB)/8, $0xbf40a8c1bf40a8c1
-DATA constants<>+760(SB)/8, $0xbf40a8c1bf40a8c1
-DATA constants<>+768(SB)/8, $0x3f8af9673f8af967
-DATA constants<>+776(SB)/8, $0x3f8af9673f8af967
-DATA constants<>+784(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+792(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+800(SB)/8, $0x4974240049742400
-DATA constants<>+808(SB)/8, $0x4974240049742400
-DATA constants<>+816(SB)/8, $0xbf800000bf800000
-DATA constants<>+824(SB)/8, $0xbf800000bf800000
-DATA constants<>+832(SB)/8, $0x4270000042700000
-DATA constants<>+840(SB)/8, $0x4270000042700000
-DATA constants<>+848(SB)/8, $0x0404040404040404
-DATA constants<>+856(SB)/8, $0x0404040404040404
-DATA constants<>+864(SB)/8, $0x0302010003020100
-DATA constants<>+872(SB)/8, $0x0302010003020100
-DATA constants<>+880(SB)/8, $0xffffffffffffffff
-DATA constants<>+888(SB)/8, $0xffffffffffffffff
-DATA constants<>+896(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+904(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+912(SB)/8, $0x3f2905183f290518
-DATA constants<>+920(SB)/8, $0x3f2905183f290518
-DATA constants<>+928(SB)/8, $0x3da04af53da04af5
-DATA constants<>+936(SB)/8, $0x3da04af53da04af5
-DATA constants<>+944(SB)/8, $0x3e67bd333e67bd33
-DATA constants<>+952(SB)/8, $0x3e67bd333e67bd33
-DATA constants<>+960(SB)/8, $0x3f3207553f320755
-DATA constants<>+968(SB)/8, $0x3f3207553f320755
-DATA constants<>+976(SB)/8, $0xc1c80000c1c80000
-DATA constants<>+984(SB)/8, $0xc1c80000c1c80000
-DATA constants<>+992(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+1000(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+1008(SB)/8, $0x40a0000040a00000
-DATA constants<>+1016(SB)/8, $0x40a0000040a00000
-DATA constants<>+1024(SB)/8, $0xc0000000c0000000
-DATA constants<>+1032(SB)/8, $0xc0000000c0000000
-DATA constants<>+1040(SB)/8, $0x40c0000040c00000
-DATA constants<>+1048(SB)/8, $0x40c0000040c00000
-GLOBL constants<>(SB), RODATA|NOPTR, $1056
+DATA constants<>+0(SB)/8, $0x3f0000003f000000
+DATA constants<>+8(SB)/8, $0x3f0000003f000000
+DATA constants<>+16(SB)/8, $0xc2700000c2700000
+DATA constants<>+24(SB)/8, $0xc2700000c2700000
+DATA constants<>+32(SB)/8, $0x3da04af53da04af5
+DATA constants<>+40(SB)/8, $0x3da04af53da04af5
+DATA constants<>+48(SB)/8, $0x3e67bd333e67bd33
+DATA constants<>+56(SB)/8, $0x3e67bd333e67bd33
+DATA constants<>+64(SB)/8, $0x3f3207553f320755
+DATA constants<>+72(SB)/8, $0x3f3207553f320755
+DATA constants<>+80(SB)/8, $0x3f8000003f800000
+DATA constants<>+88(SB)/8, $0x3f8000003f800000
+DATA constants<>+96(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+104(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+112(SB)/8, $0x42fe000042fe0000
+DATA constants<>+120(SB)/8, $0x42fe000042fe0000
+DATA constants<>+128(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+136(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+144(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+152(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+160(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+168(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+176(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+184(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+192(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+200(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+208(SB)/8, $0x3f3172153f317215
+DATA constants<>+216(SB)/8, $0x3f3172153f317215
+DATA constants<>+224(SB)/8, $0x0080000000800000
+DATA constants<>+232(SB)/8, $0x0080000000800000
+DATA constants<>+240(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+248(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+256(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+264(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+272(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+280(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+288(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+296(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+304(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+312(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+320(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+328(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+336(SB)/8, $0x3a8000003a800000
+DATA constants<>+344(SB)/8, $0x3a8000003a800000
+DATA constants<>+352(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+360(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+368(SB)/8, $0x4000000040000000
+DATA constants<>+376(SB)/8, $0x4000000040000000
+DATA constants<>+384(SB)/8, $0x0da242600da24260
+DATA constants<>+392(SB)/8, $0x0da242600da24260
+DATA constants<>+400(SB)/8, $0x7e9676997e967699
+DATA constants<>+408(SB)/8, $0x7e9676997e967699
+DATA constants<>+416(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+424(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+432(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+440(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+448(SB)/8, $0x4080000040800000
+DATA constants<>+456(SB)/8, $0x4080000040800000
+DATA constants<>+464(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+472(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+480(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+488(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+496(SB)/8, $0x3f6666663f666666
+DATA constants<>+504(SB)/8, $0x3f6666663f666666
+DATA constants<>+512(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+520(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+528(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+536(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+544(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+552(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+560(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+568(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+576(SB)/8, $0x3f596d273f596d27
+DATA constants<>+584(SB)/8, $0x3f596d273f596d27
+DATA constants<>+592(SB)/8, $0x3089705f3089705f
+DATA constants<>+600(SB)/8, $0x3089705f3089705f
+DATA constants<>+608(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+616(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+624(SB)/8, $0x41c8000041c80000
+DATA constants<>+632(SB)/8, $0x41c8000041c80000
+DATA constants<>+640(SB)/8, $0xc0000000c0000000
+DATA constants<>+648(SB)/8, $0xc0000000c0000000
+DATA constants<>+656(SB)/8, $0x41d0000041d00000
+DATA constants<>+664(SB)/8, $0x41d0000041d00000
+DATA constants<>+672(SB)/8, $0x3e0000003e000000
+DATA constants<>+680(SB)/8, $0x3e0000003e000000
+DATA constants<>+688(SB)/8, $0xbf800000bf800000
+DATA constants<>+696(SB)/8, $0xbf800000bf800000
+DATA constants<>+704(SB)/8, $0x4120000041200000
+DATA constants<>+712(SB)/8, $0x4120000041200000
+DATA constants<>+720(SB)/8, $0xbf38aa3bbf38aa3b
+DATA constants<>+728(SB)/8, $0xbf38aa3bbf38aa3b
+DATA constants<>+736(SB)/8, $0x41f0000041f00000
+DATA constants<>+744(SB)/8, $0x41f0000041f00000
+DATA constants<>+752(SB)/8, $0xbf317218bf317218
+DATA constants<>+760(SB)/8, $0xbf317218bf317218
+DATA constants<>+768(SB)/8, $0x4180000041800000
+DATA constants<>+776(SB)/8, $0x4180000041800000
+DATA constants<>+784(SB)/8, $0x0000000100000001
+DATA constants<>+792(SB)/8, $0x0000000100000001
+DATA constants<>+800(SB)/8, $0xc1200000c1200000
+DATA constants<>+808(SB)/8, $0xc1200000c1200000
+DATA constants<>+816(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+824(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+832(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+840(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+848(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+856(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+864(SB)/8, $0x4974240049742400
+DATA constants<>+872(SB)/8, $0x4974240049742400
+DATA constants<>+880(SB)/8, $0x3f3172183f317218
+DATA constants<>+888(SB)/8, $0x3f3172183f317218
+DATA constants<>+896(SB)/8, $0x219392ef219392ef
+DATA constants<>+904(SB)/8, $0x219392ef219392ef
+DATA constants<>+912(SB)/8, $0x40e0000040e00000
+DATA constants<>+920(SB)/8, $0x40e0000040e00000
+DATA constants<>+928(SB)/8, $0x3fb172183fb17218
+DATA constants<>+936(SB)/8, $0x3fb172183fb17218
+DATA constants<>+944(SB)/8, $0xf149f2caf149f2ca
+DATA constants<>+952(SB)/8, $0xf149f2caf149f2ca
+DATA constants<>+960(SB)/8, $0x4270000042700000
+DATA constants<>+968(SB)/8, $0x4270000042700000
+DATA constants<>+976(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+984(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+992(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1000(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1008(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1016(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1024(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1032(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1040(SB)/8, $0xbe000000be000000
+DATA constants<>+1048(SB)/8, $0xbe000000be000000
+DATA constants<>+1056(SB)/8, $0x0404040404040404
+DATA constants<>+1064(SB)/8, $0x0404040404040404
+DATA constants<>+1072(SB)/8, $0x0302010003020100
+DATA constants<>+1080(SB)/8, $0x0302010003020100
+DATA constants<>+1088(SB)/8, $0xffffffffffffffff
+DATA constants<>+1096(SB)/8, $0xffffffffffffffff
+DATA constants<>+1104(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1112(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1120(SB)/8, $0x3f2905183f290518
+DATA constants<>+1128(SB)/8, $0x3f2905183f290518
+DATA constants<>+1136(SB)/8, $0x3e8000003e800000
+DATA constants<>+1144(SB)/8, $0x3e8000003e800000
+DATA constants<>+1152(SB)/8, $0x4100000041000000
+DATA constants<>+1160(SB)/8, $0x4100000041000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1168

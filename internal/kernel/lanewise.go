@@ -11,20 +11,23 @@ import (
 //
 // A float32 parameter is a Vec that is read, a *float32 is one that is written and may be read,
 // and a uniform is one number for all rows. A Vec that is written may also be passed as one that
-// is only read. Among planes, a common or *common is one Vec that every point shares. There may be 10 Vecs,
+// is only read. Among planes, a common or *common is one Vec that every point shares, a perPoint is
+// one number for each point, and a coarse plane moves on once in every stride points. There may be 10 Vecs,
 // and no parameter can be named g, which is a register to the assembler.
 //
 // The body holds constants, assignments and + − * /. It can call the primitives below, and other
 // functions that are written in the same way and return one value. A product may be fused with a sum.
 
 type (
-	uniform = float32
-	common  = float32
+	uniform  = float32
+	common   = float32
+	perPoint = float32
+	coarse   = float32
 )
 
-// nth is the Vec that is n after first.
-func nth(first *Vec, n int) *Vec {
-	return (*Vec)(unsafe.Add(unsafe.Pointer(first), n*int(unsafe.Sizeof(*first))))
+// nth is the element that is n after first.
+func nth[T any](first *T, n int) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(first), n*int(unsafe.Sizeof(*first))))
 }
 
 // The primitives, which each path has its own instructions for.
@@ -66,7 +69,7 @@ func exp2(x float32) float32 {
 	return p * math.Float32frombits(math.Float32bits(n)<<23)
 }
 
-// roughExp2 may be wrong by 4e-6.
+// roughExp2 may be wrong by 1e-4.
 func roughExp2(x float32) float32 { return exp2(x) }
 
 // Helpers that formulas share.

@@ -2,16 +2,126 @@
 
 package kernel
 
-// OnGrid is [SetGaussians] for one. It keeps its weight when what is below 0 is cut off. In grid points:
-//
-//	rate = √(log₂e/2)/σ    height = log₂(weight·rate/Φ(centre/σ)) + MaxHeight − 1
-func OnGrid(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
-	onGridKernel(rate, centre, height, weight, mean, sigma, widen, perStep, last)
+// Cumulate adds each p to total, and fills its cdf.
+func Cumulate(cdf []Vec, p []Vec, total *Vec) {
+	cumulateKernel(&cdf[:len(cdf)][0], &p[:len(cdf)][0], total, len(cdf))
 }
 
-func onGridGo(rate *Vec, centre *Vec, height *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, last float32) {
-	for i := range Lanes {
-		onGridLane(&rate[i], &centre[i], &height[i], weight[i], mean[i], sigma[i], widen[i], perStep, last)
+func cumulateGo(cdf *Vec, p *Vec, total *Vec, n int) {
+	for z := range n {
+		cdf := nth(cdf, z)
+		p := nth(p, z)
+		for i := range Lanes {
+			cumulateLane(&cdf[i], p[i], &total[i])
+		}
+	}
+}
+
+// Mix sets dst = a·wa + b·wb.
+func Mix(dst []Vec, a []Vec, b []Vec, wa *Vec, wb *Vec) {
+	mixKernel(&dst[:len(dst)][0], &a[:len(dst)][0], &b[:len(dst)][0], wa, wb, len(dst))
+}
+
+func mixGo(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int) {
+	for z := range n {
+		dst := nth(dst, z)
+		a := nth(a, z)
+		b := nth(b, z)
+		for i := range Lanes {
+			mixLane(&dst[i], a[i], b[i], wa[i], wb[i])
+		}
+	}
+}
+
+// GentlerBend gives half the lesser of the curvatures at b and at c, of four values in a row, from 0 to most.
+func GentlerBend(bend []Vec, a []Vec, b []Vec, c []Vec, d []Vec, most float32) {
+	gentlerBendKernel(&bend[:len(bend)][0], &a[:len(bend)][0], &b[:len(bend)][0], &c[:len(bend)][0], &d[:len(bend)][0], most, len(bend))
+}
+
+func gentlerBendGo(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
+	for z := range n {
+		bend := nth(bend, z)
+		a := nth(a, z)
+		b := nth(b, z)
+		c := nth(c, z)
+		d := nth(d, z)
+		for i := range Lanes {
+			gentlerBendLane(&bend[i], a[i], b[i], c[i], d[i], most)
+		}
+	}
+}
+
+// FitDensity sets dst = sum·2^(power·(level − peak)), and cumulates it. Each point is the share t of the
+// way between two coarse ones, along a parabola for the level and a line for the sum.
+func FitDensity(dst []Vec, cdf []Vec, total *Vec, level []Vec, nextLevel []Vec, bend []Vec, sum []Vec, nextSum []Vec, t []float32, peak *Vec, power *Vec, stride int) {
+	fitDensityKernel(&dst[:len(dst)][0], &cdf[:len(dst)][0], total, &level[:(len(dst)+stride-1)/stride][0], &nextLevel[:(len(dst)+stride-1)/stride][0], &bend[:(len(dst)+stride-1)/stride][0], &sum[:(len(dst)+stride-1)/stride][0], &nextSum[:(len(dst)+stride-1)/stride][0], &t[:len(dst)][0], peak, power, stride, len(dst))
+}
+
+func fitDensityGo(dst *Vec, cdf *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, sum *Vec, nextSum *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	for z := range n {
+		dst := nth(dst, z)
+		cdf := nth(cdf, z)
+		level := nth(level, z/stride)
+		nextLevel := nth(nextLevel, z/stride)
+		bend := nth(bend, z/stride)
+		sum := nth(sum, z/stride)
+		nextSum := nth(nextSum, z/stride)
+		t := nth(t, z)
+		for i := range Lanes {
+			fitDensityLane(&dst[i], &cdf[i], &total[i], level[i], nextLevel[i], bend[i], sum[i], nextSum[i], *t, peak[i], power[i])
+		}
+	}
+}
+
+// Temper multiplies p by 2^(power·(level − peak)), with the level of [FitDensity], and adds it to total.
+func Temper(p []Vec, total *Vec, level []Vec, nextLevel []Vec, bend []Vec, t []float32, peak *Vec, power *Vec, stride int) {
+	temperKernel(&p[:len(p)][0], total, &level[:(len(p)+stride-1)/stride][0], &nextLevel[:(len(p)+stride-1)/stride][0], &bend[:(len(p)+stride-1)/stride][0], &t[:len(p)][0], peak, power, stride, len(p))
+}
+
+func temperGo(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *float32, peak *Vec, power *Vec, stride int, n int) {
+	for z := range n {
+		p := nth(p, z)
+		level := nth(level, z/stride)
+		nextLevel := nth(nextLevel, z/stride)
+		bend := nth(bend, z/stride)
+		t := nth(t, z)
+		for i := range Lanes {
+			temperLane(&p[i], &total[i], level[i], nextLevel[i], bend[i], *t, peak[i], power[i])
+		}
+	}
+}
+
+// Blend cumulates q = p·own + other·share, and adds q·arm to moment. It leaves q·scale
+// in p, raises best to that, and then sets index to the point's number.
+func Blend(p []Vec, cdf []Vec, other []Vec, own *Vec, share *Vec, scale []float32, arm []float32, number []float32, total *Vec, moment *Vec, index *Vec, best *Vec) {
+	blendKernel(&p[:len(p)][0], &cdf[:len(p)][0], &other[:len(p)][0], own, share, &scale[:len(p)][0], &arm[:len(p)][0], &number[:len(p)][0], total, moment, index, best, len(p))
+}
+
+func blendGo(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int) {
+	for z := range n {
+		p := nth(p, z)
+		cdf := nth(cdf, z)
+		other := nth(other, z)
+		scale := nth(scale, z)
+		arm := nth(arm, z)
+		number := nth(number, z)
+		for i := range Lanes {
+			blendLane(&p[i], &cdf[i], other[i], own[i], share[i], *scale, *arm, *number, &total[i], &moment[i], &index[i], &best[i])
+		}
+	}
+}
+
+// Normalise multiplies p by scale, and sets it to 0 if it is then under least.
+func Normalise(p []Vec, scale *Vec, least float32) {
+	normaliseKernel(&p[:len(p)][0], scale, least, len(p))
+}
+
+func normaliseGo(p *Vec, scale *Vec, least float32, n int) {
+	for z := range n {
+		p := nth(p, z)
+		for i := range Lanes {
+			normaliseLane(&p[i], scale[i], least)
+		}
 	}
 }
 
@@ -191,6 +301,17 @@ func fillGo(dst *Vec, value float32) {
 	}
 }
 
+// Nearest rounds a to a whole number.
+func Nearest(dst *Vec, a *Vec) {
+	nearestKernel(dst, a)
+}
+
+func nearestGo(dst *Vec, a *Vec) {
+	for i := range Lanes {
+		nearestLane(&dst[i], a[i])
+	}
+}
+
 // CloseFit finds the score above which cancellation would cost a bright row more than 2⁻¹¹ of it.
 func CloseFit(dst *Vec, bright *Vec, offset *Vec) {
 	closeFitKernel(dst, bright, offset)
@@ -235,32 +356,6 @@ func crossingGo(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
 	}
 }
 
-// GentlerBend gives the lesser of the curvatures at b and at c, of four values in a row, from 0 to most.
-func GentlerBend(bend []Vec, a []Vec, b []Vec, c []Vec, d []Vec, most float32) {
-	gentlerBendKernel(&bend[:len(bend)][0], &a[:len(bend)][0], &b[:len(bend)][0], &c[:len(bend)][0], &d[:len(bend)][0], most, len(bend))
-}
-
-func gentlerBendGo(bend *Vec, a *Vec, b *Vec, c *Vec, d *Vec, most float32, n int) {
-	for z := range n {
-		for i := range Lanes {
-			gentlerBendLane(&nth(bend, z)[i], nth(a, z)[i], nth(b, z)[i], nth(c, z)[i], nth(d, z)[i], most)
-		}
-	}
-}
-
-// AlongParabola goes the share t of the way between two points, along a parabola for the level and a line for the sum:
-//
-//	level = (1 − t)·level0 + t·level1 + t·(1 − t)·bend/2
-func AlongParabola(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
-	alongParabolaKernel(level, sum, level0, level1, bend, sum0, sum1, t)
-}
-
-func alongParabolaGo(level *Vec, sum *Vec, level0 *Vec, level1 *Vec, bend *Vec, sum0 *Vec, sum1 *Vec, t float32) {
-	for i := range Lanes {
-		alongParabolaLane(&level[i], &sum[i], level0[i], level1[i], bend[i], sum0[i], sum1[i], t)
-	}
-}
-
 // Highest raises top to each x.
 func Highest(x []Vec, top *Vec) {
 	highestKernel(&x[:len(x)][0], top, len(x))
@@ -268,8 +363,9 @@ func Highest(x []Vec, top *Vec) {
 
 func highestGo(x *Vec, top *Vec, n int) {
 	for z := range n {
+		x := nth(x, z)
 		for i := range Lanes {
-			highestLane(nth(x, z)[i], &top[i])
+			highestLane(x[i], &top[i])
 		}
 	}
 }
@@ -281,8 +377,10 @@ func Relative(logit []Vec, p []Vec, top *Vec, sum *Vec) {
 
 func relativeGo(logit *Vec, p *Vec, top *Vec, sum *Vec, n int) {
 	for z := range n {
+		logit := nth(logit, z)
+		p := nth(p, z)
 		for i := range Lanes {
-			relativeLane(nth(logit, z)[i], &nth(p, z)[i], top[i], &sum[i])
+			relativeLane(logit[i], &p[i], top[i], &sum[i])
 		}
 	}
 }
@@ -294,8 +392,9 @@ func DivideBy(p []Vec, sum *Vec) {
 
 func divideByGo(p *Vec, sum *Vec, n int) {
 	for z := range n {
+		p := nth(p, z)
 		for i := range Lanes {
-			divideByLane(&nth(p, z)[i], sum[i])
+			divideByLane(&p[i], sum[i])
 		}
 	}
 }
@@ -307,8 +406,12 @@ func GaussianOutputs(mean []Vec, sigma []Vec, rawMean []Vec, logWidth []Vec, cen
 
 func gaussianOutputsGo(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
 	for z := range n {
+		mean := nth(mean, z)
+		sigma := nth(sigma, z)
+		rawMean := nth(rawMean, z)
+		logWidth := nth(logWidth, z)
 		for i := range Lanes {
-			gaussianOutputsLane(&nth(mean, z)[i], &nth(sigma, z)[i], nth(rawMean, z)[i], nth(logWidth, z)[i], centre, spread, minSigma)
+			gaussianOutputsLane(&mean[i], &sigma[i], rawMean[i], logWidth[i], centre, spread, minSigma)
 		}
 	}
 }
@@ -322,8 +425,15 @@ func GaussianLikelihood(level []Vec, rate []Vec, free []Vec, residual []Vec, log
 
 func gaussianLikelihoodGo(level *Vec, rate *Vec, free *Vec, residual *Vec, logit *Vec, mean *Vec, logWidth *Vec, y *Vec, minSigma float32, n int) {
 	for z := range n {
+		level := nth(level, z)
+		rate := nth(rate, z)
+		free := nth(free, z)
+		residual := nth(residual, z)
+		logit := nth(logit, z)
+		mean := nth(mean, z)
+		logWidth := nth(logWidth, z)
 		for i := range Lanes {
-			gaussianLikelihoodLane(&nth(level, z)[i], &nth(rate, z)[i], &nth(free, z)[i], &nth(residual, z)[i], nth(logit, z)[i], nth(mean, z)[i], nth(logWidth, z)[i], y[i], minSigma)
+			gaussianLikelihoodLane(&level[i], &rate[i], &free[i], &residual[i], logit[i], mean[i], logWidth[i], y[i], minSigma)
 		}
 	}
 }
@@ -338,8 +448,15 @@ func GaussianGradient(byLogit []Vec, byMean []Vec, byWidth []Vec, q []Vec, rate 
 
 func gaussianGradientGo(byLogit *Vec, byMean *Vec, byWidth *Vec, q *Vec, rate *Vec, free *Vec, residual *Vec, weight *Vec, n int) {
 	for z := range n {
+		byLogit := nth(byLogit, z)
+		byMean := nth(byMean, z)
+		byWidth := nth(byWidth, z)
+		q := nth(q, z)
+		rate := nth(rate, z)
+		free := nth(free, z)
+		residual := nth(residual, z)
 		for i := range Lanes {
-			gaussianGradientLane(&nth(byLogit, z)[i], &nth(byMean, z)[i], &nth(byWidth, z)[i], nth(q, z)[i], nth(rate, z)[i], nth(free, z)[i], nth(residual, z)[i], weight[i])
+			gaussianGradientLane(&byLogit[i], &byMean[i], &byWidth[i], q[i], rate[i], free[i], residual[i], weight[i])
 		}
 	}
 }
@@ -351,8 +468,10 @@ func AllowedShare(p []Vec, allowed []Vec, importance *Vec, share *Vec) {
 
 func allowedShareGo(p *Vec, allowed *Vec, importance *Vec, share *Vec, n int) {
 	for z := range n {
+		p := nth(p, z)
+		allowed := nth(allowed, z)
 		for i := range Lanes {
-			allowedShareLane(nth(p, z)[i], nth(allowed, z)[i], &importance[i], &share[i])
+			allowedShareLane(p[i], allowed[i], &importance[i], &share[i])
 		}
 	}
 }
@@ -365,8 +484,10 @@ func ClassGradient(p []Vec, allowed []Vec, importance *Vec, share *Vec, weight *
 
 func classGradientGo(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *Vec, n int) {
 	for z := range n {
+		p := nth(p, z)
+		allowed := nth(allowed, z)
 		for i := range Lanes {
-			classGradientLane(&nth(p, z)[i], nth(allowed, z)[i], importance[i], share[i], weight[i])
+			classGradientLane(&p[i], allowed[i], importance[i], share[i], weight[i])
 		}
 	}
 }
@@ -378,8 +499,9 @@ func AddSquares(x []Vec, sum *Vec) {
 
 func addSquaresGo(x *Vec, sum *Vec, n int) {
 	for z := range n {
+		x := nth(x, z)
 		for i := range Lanes {
-			addSquaresLane(nth(x, z)[i], &sum[i])
+			addSquaresLane(x[i], &sum[i])
 		}
 	}
 }
@@ -393,8 +515,41 @@ func Adam(weight []Vec, grad []Vec, first []Vec, second []Vec, clip float32, kee
 
 func adamGo(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
 	for z := range n {
+		weight := nth(weight, z)
+		grad := nth(grad, z)
+		first := nth(first, z)
+		second := nth(second, z)
 		for i := range Lanes {
-			adamLane(&nth(weight, z)[i], &nth(grad, z)[i], &nth(first, z)[i], &nth(second, z)[i], clip, keep, size)
+			adamLane(&weight[i], &grad[i], &first[i], &second[i], clip, keep, size)
+		}
+	}
+}
+
+// OnGrid is [SetGaussians] for one. It keeps its weight when what is below 0 is cut off. In grid points:
+//
+//	rate = √(log₂e/2)/σ    height = log₂(weight·rate/Φ(centre/σ)) + MaxHeight − 1
+func OnGrid(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+	onGridKernel(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+}
+
+func onGridGo(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+	for i := range Lanes {
+		onGridLane(&rate[i], &centre[i], &height[i], &first[i], &last[i], weight[i], mean[i], sigma[i], widen[i], perStep, end)
+	}
+}
+
+// Reaching adds weight·exp(−x²/2) to beyond, with x = max(end − mean, 0)·narrow/sigma.
+func Reaching(weight []Vec, mean []Vec, sigma []Vec, beyond *Vec, end float32, narrow float32) {
+	reachingKernel(&weight[:len(weight)][0], &mean[:len(weight)][0], &sigma[:len(weight)][0], beyond, end, narrow, len(weight))
+}
+
+func reachingGo(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
+	for z := range n {
+		weight := nth(weight, z)
+		mean := nth(mean, z)
+		sigma := nth(sigma, z)
+		for i := range Lanes {
+			reachingLane(weight[i], mean[i], sigma[i], &beyond[i], end, narrow)
 		}
 	}
 }
@@ -406,21 +561,25 @@ func LogisticSlope(x []Vec, slope []Vec) {
 
 func logisticSlopeGo(x *Vec, slope *Vec, n int) {
 	for z := range n {
+		x := nth(x, z)
+		slope := nth(slope, z)
 		for i := range Lanes {
-			logisticSlopeLane(&nth(x, z)[i], &nth(slope, z)[i])
+			logisticSlopeLane(&x[i], &slope[i])
 		}
 	}
 }
 
-// SwishSlope is [Activate] for Swish.
-func SwishSlope(x []Vec, slope []Vec) {
-	swishSlopeKernel(&x[:len(x)][0], &slope[:len(x)][0], len(x))
+// HardSwishSlope is [Activate] for HardSwish.
+func HardSwishSlope(x []Vec, slope []Vec) {
+	hardSwishSlopeKernel(&x[:len(x)][0], &slope[:len(x)][0], len(x))
 }
 
-func swishSlopeGo(x *Vec, slope *Vec, n int) {
+func hardSwishSlopeGo(x *Vec, slope *Vec, n int) {
 	for z := range n {
+		x := nth(x, z)
+		slope := nth(slope, z)
 		for i := range Lanes {
-			swishSlopeLane(&nth(x, z)[i], &nth(slope, z)[i])
+			hardSwishSlopeLane(&x[i], &slope[i])
 		}
 	}
 }
@@ -470,8 +629,11 @@ func MissingMarks(seen []Vec, known []Vec, dst []Vec, unknown *Vec, mark float32
 
 func missingMarksGo(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32, share float32, n int) {
 	for z := range n {
+		seen := nth(seen, z)
+		known := nth(known, z)
+		dst := nth(dst, z)
 		for i := range Lanes {
-			missingMarksLane(nth(seen, z)[i], nth(known, z)[i], &nth(dst, z)[i], &unknown[i], mark, share)
+			missingMarksLane(seen[i], known[i], &dst[i], &unknown[i], mark, share)
 		}
 	}
 }
@@ -531,5 +693,92 @@ func AddLog(surprise *Vec, det *Vec) {
 func addLogGo(surprise *Vec, det *Vec) {
 	for i := range Lanes {
 		addLogLane(&surprise[i], &det[i])
+	}
+}
+
+// FitUnit raises greatest to each |flux|, and lowers least to each err.
+func FitUnit(flux []Vec, err []Vec, greatest *Vec, least *Vec) {
+	fitUnitKernel(&flux[:len(flux)][0], &err[:len(flux)][0], greatest, least, len(flux))
+}
+
+func fitUnitGo(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
+	for z := range n {
+		flux := nth(flux, z)
+		err := nth(err, z)
+		for i := range Lanes {
+			fitUnitLane(flux[i], err[i], &greatest[i], &least[i])
+		}
+	}
+}
+
+// FitWeight rescales a band to a unit, and takes its w·f² from offset. The variance is at most most.
+//
+//	w = log₂e/2 / (σ² + (floor2 + evenFloor2)·f²)
+func FitWeight(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32) {
+	fitWeightKernel(weightedFlux, weight, scaled, offset, flux, err, unit, floor2, evenFloor2, most)
+}
+
+func fitWeightGo(weightedFlux *Vec, weight *Vec, scaled *Vec, offset *Vec, flux *Vec, err *Vec, unit *Vec, floor2 *Vec, evenFloor2 float32, most float32) {
+	for i := range Lanes {
+		fitWeightLane(&weightedFlux[i], &weight[i], &scaled[i], &offset[i], flux[i], err[i], unit[i], floor2[i], evenFloor2, most)
+	}
+}
+
+// Knot gives the whole part and the fraction of (magnitude − first)/step, within the knots.
+func Knot(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32) {
+	knotKernel(whole, fraction, magnitude, first, step)
+}
+
+func knotGo(whole *Vec, fraction *Vec, magnitude *Vec, first float32, step float32) {
+	for i := range Lanes {
+		knotLane(&whole[i], &fraction[i], magnitude[i], first, step)
+	}
+}
+
+// Project adds a band to cross = Σ w·f·t and norm = Σ w·t².
+func Project(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec) {
+	projectKernel(cross, norm, weightedFlux, weight, model)
+}
+
+func projectGo(cross *Vec, norm *Vec, weightedFlux *Vec, weight *Vec, model *Vec) {
+	for i := range Lanes {
+		projectLane(&cross[i], &norm[i], weightedFlux[i], weight[i], model[i])
+	}
+}
+
+// Misfit adds a band's w·(f − scale·t)², as a χ², and turns the model flux t into scale·t·unit.
+func Misfit(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec) {
+	misfitKernel(chi2, model, flux, weight, scale, unit)
+}
+
+func misfitGo(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, unit *Vec) {
+	for i := range Lanes {
+		misfitLane(&chi2[i], &model[i], flux[i], weight[i], scale[i], unit[i])
+	}
+}
+
+// Redshift sets z = 2^(place·bits) − 1.
+func Redshift(z *Vec, place *Vec, bits float32) {
+	redshiftKernel(z, place, bits)
+}
+
+func redshiftGo(z *Vec, place *Vec, bits float32) {
+	for i := range Lanes {
+		redshiftLane(&z[i], place[i], bits)
+	}
+}
+
+// KeepScores takes away all probability, except where keep is positive.
+func KeepScores(level []Vec, sum []Vec, keep *Vec) {
+	keepScoresKernel(&level[:len(level)][0], &sum[:len(level)][0], keep, len(level))
+}
+
+func keepScoresGo(level *Vec, sum *Vec, keep *Vec, n int) {
+	for z := range n {
+		level := nth(level, z)
+		sum := nth(sum, z)
+		for i := range Lanes {
+			keepScoresLane(&level[i], &sum[i], keep[i])
+		}
 	}
 }

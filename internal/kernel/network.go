@@ -11,9 +11,10 @@ type Activation int
 
 // The activations.
 const (
-	Linear   Activation = iota // u
-	Logistic                   // 1/(1 + 2^u)
-	Swish                      // u/(1 + 2^u)
+	Linear    Activation = iota // u
+	Logistic                    // 1/(1 + 2^u)
+	Swish                       // u/(1 + 2^u)
+	HardSwish                   // u·(1/2 − u/8), with that factor held within [0, 1]
 )
 
 // Stride is the number of floats in a node's row of weights: one for each of
@@ -31,13 +32,15 @@ func Dense(dst, src []Vec, weights []float32, act Activation) {
 		denseLogisticKernel(&dst[0], &src[0], w, in, out, 4*Stride(in))
 	case Swish:
 		denseSwishKernel(&dst[0], &src[0], w, in, out, 4*Stride(in))
+	case HardSwish:
+		denseHardSwishKernel(&dst[0], &src[0], w, in, out, 4*Stride(in))
 	}
 }
 
-// Activate applies Logistic or Swish to x in place, and stores its derivative.
+// Activate applies Logistic or HardSwish to x in place, and stores its derivative.
 func Activate(x, slope []Vec, act Activation) {
-	if act == Swish {
-		SwishSlope(x, slope)
+	if act == HardSwish {
+		HardSwishSlope(x, slope)
 	} else {
 		LogisticSlope(x, slope)
 	}
@@ -105,6 +108,16 @@ func denseSwishGo(dst, src *Vec, weights *float32, in, out, stride int) {
 	}
 }
 
+func hardGate(u float32) float32 { return clamp(0.5-0.125*u, 0, 1) }
+
+func denseHardSwishGo(dst, src *Vec, weights *float32, in, out, stride int) {
+	denseLinearGo(dst, src, weights, in, out, stride)
+	sums := Floats(unsafe.Slice(dst, out))
+	for i, u := range sums {
+		sums[i] = u * hardGate(u)
+	}
+}
+
 func denseBackGo(dst, src *Vec, weights *float32, in, out, stride int) {
 	var sum Vec
 	nodes := unsafe.Slice(dst, out)
@@ -115,7 +128,7 @@ func denseBackGo(dst, src *Vec, weights *float32, in, out, stride int) {
 }
 
 // gate is the logistic function, limited so that gradients stay clear of subnormal numbers.
-func gate(u float32) float32 { return 1 / (1 + roughExp2(clamp(u, LogFloor/2, -LogFloor/2))) }
+func gate(u float32) float32 { return 1 / (1 + exp2(clamp(u, LogFloor/2, -LogFloor/2))) }
 
 // logisticSlopeLane is [Activate] for Logistic.
 //
@@ -125,13 +138,12 @@ func logisticSlopeLane(x, slope *float32) {
 	*x, *slope = s, -math.Ln2*(s-s*s)
 }
 
-// swishSlopeLane is [Activate] for Swish.
+// hardSwishSlopeLane is [Activate] for HardSwish.
 //
 //kernel:planes
-func swishSlopeLane(x, slope *float32) {
-	s := gate(*x)
-	y := *x * s
-	*x, *slope = y, s-math.Ln2*(y-y*s)
+func hardSwishSlopeLane(x, slope *float32) {
+	s := hardGate(*x)
+	*x, *slope = *x*s, ifLess(*x**x, 16, 2*s-0.5, s)
 }
 
 func outerWideGo(grad *float32, delta, x *Vec, out, columns, stride int) {

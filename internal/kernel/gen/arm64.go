@@ -47,6 +47,7 @@ var (
 	}
 	fmla, fmls    = encoding{"fmla", 0x4e20cc00}, encoding{"fmls", 0x4ea0cc00}
 	fcmgt, mulInt = encoding{"fcmgt", 0x6ea0e400}, encoding{"mul", 0x4ea09c00}
+	xtn           = encoding{"xtn", 0x0e612800}
 	sminv, umaxv  = encoding{"sminv", 0x4eb1a800}, encoding{"umaxv", 0x6eb0a800}
 )
 
@@ -223,6 +224,18 @@ func (a arm64) least(dst gpr, x reg) {
 	a.fold(sminv, dst, x)
 	a.emit("SXTW %s, %[1]s", dst)
 }
+
+// maskBelow narrows each lane's mask to 16 bits, and gathers one bit of each by a multiplication.
+func (a arm64) maskBelow(dst gpr, x, limit reg) {
+	a.three(fcmgt, x, limit, x)
+	a.word(xtn, "v%d.4h, v%d.4s", x, x)
+	a.emit("VMOV V%d.D[0], %s", x, dst)
+	a.integer(mask, dst, 1<<48|1<<32|1<<16|1)
+	a.integer(multiply, dst, 1<<60|1<<45|1<<30|1<<15)
+	a.integer(shiftRight, dst, 60)
+}
+
+func (a arm64) storeInt(to mem, from gpr) { a.emit("MOVD %s, %s", from, a.address(to)) }
 
 func (a arm64) scalar(x any) string {
 	switch x := x.(type) {

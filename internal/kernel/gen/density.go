@@ -3,11 +3,9 @@ package main
 func density() []routine {
 	return []routine{
 		{"argmax", "best, index, values *Vec, n int", argmax},
-		{"weigh", "dst, total, factor, level, peak, power *Vec, n int", weigh},
-		{"mix", "dst, a, b, wa, wb *Vec, n int", mix},
-		{"mixture", "dst, total, parts *Vec, count, blocks int", mixture},
-		{"cumulate", "cdf, p *Vec, n int", cumulate},
-		{"rescale", "moment, p *Vec, scale, arm *float32, n int", rescale},
+		{"mixture", "dst, cdf, total, end, parts, scratch *Vec, count, n int", mixture},
+		{"transpose", "dst *float32, values *Vec, stride int", transposeRows},
+		{"lanesBelow", "lanes *uint64, v *Vec, limit float32", lanesBelow},
 		{"gather", "dst, values, index *Vec, last int", gather},
 		{"search", "dst, values, target *Vec, last, stride, strides int", search},
 		{"sort", "values *Vec, n int", bubbleSort},
@@ -34,75 +32,16 @@ func argmax(m *machine) {
 	})
 }
 
-func weigh(m *machine) {
-	m.strips(m.across, func(strip strip) {
-		dst, factor, level := strip("dst"), strip("factor"), strip("level")
-		peak, power, total := m.loadAcross(strip("peak"), m.across), m.loadAcross(strip("power"), m.across), m.filled(m.across, constant(0))
-		m.sweep(points, []mem{dst, factor, level}, func() {
-			x := m.reg()
-			for v := range m.across {
-				m.do(sub, x, m.at(level, 0, v), peak[v])
-				m.do(mul, x, x, power[v])
-				m.probability(x, exp2Rough)
-				m.do(mul, x, x, m.at(factor, 0, v))
-				m.store(m.at(dst, 0, v), x)
-				m.do(add, total[v], total[v], x)
-			}
-		})
-		m.storeAcross(strip("total"), total)
-	})
-}
-
-func mix(m *machine) {
-	m.strips(m.across, func(strip strip) {
-		dst, a, b := strip("dst"), strip("a"), strip("b")
-		wa, wb, x := m.loadAcross(strip("wa"), m.across), m.loadAcross(strip("wb"), m.across), m.reg()
-		m.sweep(points, []mem{dst, a, b}, func() {
-			for v := range m.across {
-				m.do(mul, x, wa[v], m.at(a, 0, v))
-				m.mulAdd(x, wb[v], m.at(b, 0, v), x)
-				m.store(m.at(dst, 0, v), x)
-			}
-		})
-	})
-}
-
-func cumulate(m *machine) {
-	m.strips(m.across, func(strip strip) {
-		cdf, p := strip("cdf"), strip("p")
-		previous, total, t := m.loadAcross(p, m.across), m.regs(m.across), m.reg()
-		for v := range total { // so that the first trapezoid, of no width, leaves zero
-			m.do(sub, total[v], constant(0), previous[v])
-		}
-		m.sweep(points, []mem{cdf, p}, func() {
-			for v := range m.across {
-				m.move(t, previous[v])
-				m.move(previous[v], m.at(p, 0, v))
-				m.do(add, t, t, previous[v])
-				m.mulAdd(total[v], t, number(0.5), total[v])
-			}
-			m.storeAcross(cdf, total)
-		})
-	})
-}
-
-func rescale(m *machine) {
-	m.strips(m.across, func(strip strip) {
-		p, scale, arm := strip("p"), m.pointer("scale"), m.pointer("arm")
-		moment, by := m.filled(m.across, constant(0)), m.reg()
-		m.sweep(points, []mem{p}, func() {
-			xs := m.loadAcross(p, m.across)
-			m.addMultiples(moment, xs, arm)
-			m.broadcast(by, scale)
-			for _, x := range xs {
-				m.do(mul, x, x, by)
-			}
-			m.storeAcross(p, xs)
-			m.advance(scale, 4)
-			m.advance(arm, 4)
-		})
-		m.storeAcross(strip("moment"), moment)
-	})
+func lanesBelow(m *machine) {
+	v, limit, lanes, some := m.pointer("v"), m.load(uniform("limit")), m.value(0), m.gpr()
+	for r := vecBytes/m.bytes() - 1; r >= 0; r-- {
+		x := m.load(m.at(v, 0, r))
+		m.maskBelow(some, x, limit)
+		m.release(x)
+		m.integer(shiftLeft, lanes, m.lanes)
+		m.integer(increase, lanes, some)
+	}
+	m.storeInt(m.pointer("lanes"), lanes)
 }
 
 // inEveryLane broadcasts an integer.

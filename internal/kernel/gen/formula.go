@@ -60,34 +60,47 @@ func hasDirective(f *ast.FuncDecl, text string) bool {
 	return f.Doc != nil && slices.ContainsFunc(f.Doc.List, func(c *ast.Comment) bool { return c.Text == text })
 }
 
-// A variable is a parameter of a formula.
+// A variable is a parameter of a formula. Its kind is the name of its type.
 type variable struct {
-	name                    string
-	scalar, common, written bool
+	name, kind string
+	written    bool
 }
 
 func variables(f *ast.FuncDecl) (all []variable) {
 	for _, field := range f.Type.Params.List {
-		kind := types.ExprString(field.Type)
+		kind, written := strings.CutPrefix(types.ExprString(field.Type), "*")
 		for _, name := range field.Names {
-			all = append(all, variable{name.Name, kind == "uniform", strings.HasSuffix(kind, "common"), strings.HasPrefix(kind, "*")})
+			all = append(all, variable{name.Name, kind, written})
 		}
 	}
 	return all
 }
 
+func hasKind(vars []variable, kind string) bool {
+	return slices.ContainsFunc(vars, func(v variable) bool { return v.kind == kind })
+}
+
 // formula also writes the exported function and the portable loop.
 func (s source) formula(f *ast.FuncDecl, planes bool) (routine, string) {
-	var public, params, passed, lane []string
+	var public, params, passed, here, lane []string
 	vars, name := variables(f), f.Name.Name
-	first := vars[0].name
+	points := "len(" + vars[0].name + ")"
 	for _, v := range vars {
 		kind, publicKind, argument, element := "*Vec", "*Vec", v.name, v.name+"[i]"
+		slice := func(of, length, point string) {
+			publicKind, argument = "[]"+of, fmt.Sprintf("&%s[:%s][0]", v.name, length)
+			here = append(here, fmt.Sprintf("%s := nth(%[1]s, %s)\n", v.name, point))
+		}
 		switch {
-		case v.scalar:
+		case v.kind == "uniform":
 			kind, publicKind, element = "float32", "float32", v.name
-		case planes && !v.common:
-			publicKind, argument, element = "[]Vec", fmt.Sprintf("&%s[:len(%s)][0]", v.name, first), fmt.Sprintf("nth(%s, z)[i]", v.name)
+		case v.kind == "perPoint":
+			kind, element = "*float32", "*"+v.name
+			slice("float32", points, "z")
+		case v.kind == "coarse":
+			slice("Vec", "("+points+"+stride-1)/stride", "z/stride")
+		case planes && v.kind != "common":
+			slice("Vec", points, "z")
 		}
 		if v.written {
 			element = "&" + element
@@ -97,8 +110,11 @@ func (s source) formula(f *ast.FuncDecl, planes bool) (routine, string) {
 	}
 	join := func(list []string) string { return strings.Join(list, ", ") }
 	loop := fmt.Sprintf("for i := range Lanes {\n%s(%s)\n}", name, join(lane))
+	if hasKind(vars, "coarse") {
+		public, params, passed = append(public, "stride int"), append(params, "stride int"), append(passed, "stride")
+	}
 	if planes {
-		params, passed, loop = append(params, "n int"), append(passed, "len("+first+")"), "for z := range n {\n"+loop+"\n}"
+		params, passed, loop = append(params, "n int"), append(passed, points), "for z := range n {\n"+strings.Join(here, "")+loop+"\n}"
 	}
 	exported := strings.ToUpper(name[:1]) + name[1:]
 	name = strings.TrimSuffix(name, "Lane")
@@ -107,7 +123,8 @@ func (s source) formula(f *ast.FuncDecl, planes bool) (routine, string) {
 	wrapper := fmt.Sprintf("\n// %s\nfunc %s(%s) {\n%sKernel(%s)\n}\n\nfunc %[4]sGo(%[6]s) {\n%s\n}\n",
 		doc, exported, join(public), name, join(passed), join(params), loop)
 	return routine{name, join(params), func(m *machine) {
-		m.lanewise(vars, planes, func(values map[string]*term) { s.run(f.Body, values) })
+		l := lanewise{m, vars, func(values map[string]*term) { s.run(f.Body, values) }, map[string]mem{}, map[string][]reg{}}
+		l.write(planes)
 	}}, wrapper
 }
 

@@ -2,170 +2,168 @@ package main
 
 import "slices"
 
-// A term is a value in a formula: a primitive of other terms, or else an operand.
-type term struct {
-	name  string
-	args  []*term
-	place operand // where the value is, once it is known
-	uses  int     // that are still to come
+// A lanewise applies a formula to a Vec, or to planes of n.
+type lanewise struct {
+	*machine
+	vars []variable
+	// formula replaces the values of the variables that it writes.
+	formula  func(map[string]*term)
+	pointers map[string]mem
+	// carried holds the common variables that are written.
+	carried map[string][]reg
 }
 
-// arithmetic joins two terms, and fuses a product with a sum.
-func arithmetic(operator string, a, b *term) *term {
-	switch {
-	case b.name == "*" && operator == "+":
-		return &term{name: "fma", args: []*term{b.args[0], b.args[1], a}}
-	case b.name == "*" && operator == "-":
-		return &term{name: "fms", args: []*term{b.args[0], b.args[1], a}}
-	case a.name == "*" && operator == "+":
-		return arithmetic(operator, b, a)
-	}
-	return &term{name: operator, args: []*term{a, b}}
-}
+func (v variable) isCarried() bool { return v.kind == "common" && v.written }
 
-// A primitive sets dst, which may be the register of any of its operands.
-type primitive func(m *machine, dst reg, x []operand)
-
-func binary(o op) primitive {
-	return func(m *machine, dst reg, x []operand) { m.do(o, dst, x[0], x[1]) }
-}
-
-func unary(o op) primitive { return func(m *machine, dst reg, x []operand) { m.apply(o, dst, x[0]) } }
-
-func exponential(polynomial []float32) primitive {
-	return func(m *machine, dst reg, x []operand) {
-		defer m.scope()()
-		m.exp2(dst, m.inRegister(x[0]), polynomial)
-	}
-}
-
-var primitives = map[string]primitive{
-	"+": binary(add), "-": binary(sub), "*": binary(mul), "/": binary(div),
-	"atMost": binary(atMost), "atLeast": binary(atLeast), "lesser": binary(lesser), "greater": binary(greater),
-	"sqrt": unary(sqrt), "floor": unary(floor), "exp2": exponential(exp2Fine), "roughExp2": exponential(exp2Medium),
-	"log2":   func(m *machine, dst reg, x []operand) { m.log2(dst, x[0]) },
-	"fma":    func(m *machine, dst reg, x []operand) { m.mulAdd(dst, x[0], x[1], x[2]) },
-	"fms":    func(m *machine, dst reg, x []operand) { m.mulSub(dst, x[0], x[1], x[2]) },
-	"ifLess": func(m *machine, dst reg, x []operand) { m.ifLess(dst, x[0], x[1], x[2], x[3]) },
-}
-
-func (t *term) countUse() {
-	if t.uses++; t.uses == 1 {
-		for _, arg := range t.args {
-			arg.countUse()
-		}
-	}
-}
-
-// evaluate gives t a place. A register is freed at the last use of its term.
-func (m *machine) evaluate(t *term) {
-	if _, inMemory := t.place.(mem); inMemory && t.uses > 1 {
-		t.place = m.load(t.place)
-	}
-	if t.place != nil {
+func (l lanewise) write(planes bool) {
+	if slices.ContainsFunc(l.vars, variable.isCarried) {
+		l.inStrips()
 		return
 	}
-	for _, arg := range t.args {
-		m.evaluate(arg)
-	}
-	var (
-		operands []operand
-		spent    []reg
-	)
-	for _, arg := range t.args {
-		operands = append(operands, arg.place)
-		arg.uses--
-		if r, ok := arg.place.(reg); ok && arg.uses == 0 {
-			spent = append(spent, r)
+	for _, v := range l.vars {
+		if v.kind != "uniform" {
+			l.pointers[v.name] = l.pointer(v.name)
 		}
 	}
-	// The last is what a multiply-add adds to, and NEON can overwrite only that.
-	var dst reg
-	if n := len(spent) - 1; n >= 0 && (m.memoryOperands || len(operands) != 3 || operands[2] == spent[n]) {
-		dst, spent = spent[n], spent[:n]
-	} else {
-		dst = m.reg()
-	}
-	primitives[t.name](m, dst, operands)
-	m.release(spent...)
-	t.place = dst
-}
-
-// lanewise applies a formula to a Vec, or to planes of n. The formula replaces the values of the variables that it writes.
-func (m *machine) lanewise(vars []variable, planes bool, formula func(map[string]*term)) {
-	const longestUnrolled = 48 // instructions
-	pointers := map[string]mem{}
-	for _, v := range vars {
-		if !v.scalar {
-			pointers[v.name] = m.pointer(v.name)
-		}
-	}
-	registers, start := vecBytes/m.bytes(), len(m.lines)
-	m.applyFormula(vars, pointers, 0, formula)
-	length, unrolled := len(m.lines)-start, registers
-	for unrolled > 1 && unrolled*length > longestUnrolled {
-		unrolled /= 2
-	}
-	m.lines = m.lines[:start]
-
-	body := func() {
-		for v := range unrolled {
-			m.applyFormula(vars, pointers, v, formula)
-		}
-	}
-	step := func(bytes func(variable) int) {
-		for _, v := range vars {
-			if n := bytes(v); n != 0 && !v.scalar {
-				m.advance(pointers[v.name], n)
-			}
-		}
-	}
-	walked := 0
-	wholeVec := body
+	registers, unrolled := vecBytes/l.bytes(), l.unrolling()
+	walked, wholeVec := 0, func() { l.applyAcross(unrolled) }
 	if unrolled < registers {
-		walked = vecBytes
-		wholeVec = func() {
-			m.repeat(registers/unrolled, func() {
-				body()
-				step(func(variable) int { return unrolled * m.bytes() })
+		walked, wholeVec = vecBytes, func() {
+			l.repeat(registers/unrolled, func() {
+				l.applyAcross(unrolled)
+				l.step(unrolled*l.bytes(), "float32", "common", "coarse")
 			})
+			l.step(-vecBytes, "common", "coarse")
 		}
 	}
-	if !planes {
-		m.hoist(wholeVec)
-		return
+	if planes {
+		l.eachPoint(vecBytes-walked, wholeVec)
+	} else {
+		l.hoist(wholeVec)
 	}
-	m.sweep(points, nil, func() {
-		wholeVec()
-		step(func(v variable) int {
-			if v.common {
-				return -walked
+}
+
+// unrolling is the number of registers that one pass of the loop works on.
+func (l lanewise) unrolling() int {
+	const longest = 48 // instructions
+	start, n := len(l.lines), vecBytes/l.bytes()
+	l.applyAcross(1)
+	for n > 1 && n*(len(l.lines)-start) > longest {
+		n /= 2
+	}
+	l.lines = l.lines[:start]
+	return n
+}
+
+// inStrips walks the planes once for each group of rows whose carried values fit half the registers.
+func (l lanewise) inStrips() {
+	carried := slices.DeleteFunc(slices.Clone(l.vars), func(v variable) bool { return !v.isCarried() })
+	across := min(2*l.across, vecBytes/l.bytes())
+	for across*len(carried) > len(l.vectors)/2 {
+		across /= 2
+	}
+	l.strips(across, func(strip strip) {
+		for _, v := range carried {
+			l.carried[v.name] = l.regs(across)
+			undo := l.scope()
+			from := strip(v.name)
+			for i, r := range l.carried[v.name] {
+				l.move(r, l.at(from, 0, i))
 			}
-			return vecBytes - walked
-		})
+			undo()
+		}
+		undo := l.scope()
+		for _, v := range l.vars {
+			if v.kind == "perPoint" {
+				l.pointers[v.name] = l.pointer(v.name)
+			} else if v.kind != "uniform" && !v.isCarried() {
+				l.pointers[v.name] = strip(v.name)
+			}
+		}
+		l.eachPoint(vecBytes, func() { l.applyAcross(across) })
+		undo()
+		for _, v := range carried {
+			l.storeAcross(strip(v.name), l.carried[v.name])
+		}
 	})
 }
 
-// applyFormula works on one register of each Vec. It stores nothing until it has read everything.
-func (m *machine) applyFormula(vars []variable, pointers map[string]mem, register int, formula func(map[string]*term)) {
-	defer m.scope()()
-	values := map[string]*term{}
-	for _, v := range vars {
-		if values[v.name] = (&term{place: uniform(v.name)}); !v.scalar {
-			values[v.name].place = m.at(pointers[v.name], 0, register)
+// eachPoint calls visit, and then moves the planes on by so many bytes.
+func (l lanewise) eachPoint(bytes int, visit func()) {
+	const stride = argument("stride")
+	var left gpr
+	if hasKind(l.vars, "coarse") {
+		left = l.value(stride)
+	}
+	l.sweep(points, nil, func() {
+		visit()
+		l.step(bytes, "float32")
+		l.step(4, "perPoint")
+		if left != "" {
+			same := l.label()
+			l.countDown(left, same)
+			l.integer(set, left, stride)
+			l.step(vecBytes, "coarse")
+			l.mark(same)
+		}
+	})
+}
+
+// step moves the pointers of some kinds of variable.
+func (l lanewise) step(bytes int, kinds ...string) {
+	for _, v := range l.vars {
+		if bytes != 0 && slices.Contains(kinds, v.kind) {
+			l.advance(l.pointers[v.name], bytes)
 		}
 	}
-	formula(values)
-	results := slices.DeleteFunc(slices.Clone(vars), func(v variable) bool { return !v.written })
+}
+
+func (l lanewise) applyAcross(registers int) {
+	for register := range registers {
+		l.applyTo(register)
+	}
+}
+
+func (l lanewise) input(v variable, register int) *term {
+	switch at := l.at(l.pointers[v.name], 0, register); {
+	case v.kind == "uniform":
+		return &term{place: uniform(v.name)}
+	case v.kind == "perPoint":
+		return &term{place: scalarAt(l.pointers[v.name])}
+	case v.isCarried():
+		return &term{place: l.carried[v.name][register], uses: 1} // so that its register is never freed
+	case v.kind == "common" && len(l.carried) > 0:
+		return &term{place: invariant(at)}
+	default:
+		return &term{place: at}
+	}
+}
+
+// applyTo works on one register of each Vec. It stores nothing until it has read everything.
+func (l lanewise) applyTo(register int) {
+	defer l.scope()()
+	inputs, values := map[string]*term{}, map[string]*term{}
+	for _, v := range l.vars {
+		inputs[v.name] = l.input(v, register)
+		values[v.name] = inputs[v.name]
+	}
+	l.formula(values)
+	results := slices.DeleteFunc(slices.Clone(l.vars), func(v variable) bool { return !v.written })
 	for _, v := range results {
-		values[v.name].countUse()
+		if values[v.name].countUse(); v.isCarried() {
+			values[v.name].replaces = inputs[v.name]
+		}
 	}
 	held := make([]reg, len(results))
 	for i, v := range results {
-		m.evaluate(values[v.name])
-		held[i] = m.inRegister(values[v.name].place)
+		l.evaluate(values[v.name])
+		held[i] = l.inRegister(values[v.name].place)
 	}
 	for i, v := range results {
-		m.store(m.at(pointers[v.name], 0, register), held[i])
+		if v.isCarried() {
+			l.move(l.carried[v.name][register], held[i])
+		} else {
+			l.store(l.at(l.pointers[v.name], 0, register), held[i])
+		}
 	}
 }

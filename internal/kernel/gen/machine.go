@@ -95,7 +95,10 @@ type backEnd interface {
 	addQuads(to mem, x reg)
 	// least sets dst to the least integer in x, which it overwrites.
 	least(dst gpr, x reg)
+	// maskBelow sets a bit of dst for each lane in which x, which it overwrites, is less than limit.
+	maskBelow(dst gpr, x, limit reg)
 
+	storeInt(to mem, from gpr)
 	// integer takes a gpr, an int or, to set, an argument.
 	integer(o intOp, dst gpr, from any)
 	// stack sets dst to the address of the frame.

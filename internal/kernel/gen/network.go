@@ -21,6 +21,13 @@ func network() []routine {
 			m.onePlusExp2(d, u)
 			m.do(div, u, u, d)
 		})},
+		{"denseHardSwish", params, dense(false, func(m *machine, u reg, _ mem) {
+			defer m.scope()()
+			gate := m.reg()
+			m.mulAdd(gate, u, number(-1./8), number(0.5))
+			m.clamp(gate, gate, constant(0), number(1))
+			m.do(mul, u, u, gate)
+		})},
 		{"denseBack", params, dense(true, func(m *machine, sum reg, out mem) { m.do(mul, sum, sum, out) })},
 		{"outerWide", "grad *float32, delta, x *Vec, out, columns, stride int", outerWide},
 		{"outer", "grad *float32, delta, x *Vec, out, columns, stride int", outer},
@@ -150,7 +157,7 @@ func outerWide(m *machine) {
 	turned, grad, x, columns := m.scratch(rows*vecBytes), m.pointer("grad"), m.pointer("x"), m.count("columns")
 	for across := m.across; across*m.lanes >= 16; across /= 2 {
 		m.whileAtLeast(columns, across*m.lanes, func() {
-			m.transpose(turned, x, across)
+			m.transpose(turned, x, across, vecBytes)
 			dst, stride := m.clone(grad), m.count("stride")
 			p := product{src: turned, weights: m.pointer("delta"), across: across, in: rows, inStep: 4, outStep: vecBytes}
 			m.multiply(p, func(sums []reg) {
@@ -164,41 +171,6 @@ func outerWide(m *machine) {
 			m.integer(decrease, columns, across*m.lanes)
 		})
 	}
-}
-
-// zip interleaves a and b, in new registers.
-func (m *machine) zip(a, b reg) (low, high reg) {
-	low, high = m.reg(), m.reg()
-	m.binary(zipLow, low, a, b)
-	m.binary(zipHigh, high, a, b)
-	m.release(a, b)
-	return low, high
-}
-
-// transpose fills so many registers of each of 64 Vecs from as many Vecs at x as they have lanes, and moves x past those.
-func (m *machine) transpose(dst, x mem, registers int) {
-	defer m.scope()()
-	dst = m.clone(dst)
-	m.repeat(registers, func() {
-		m.repeat(vecBytes/16, func() {
-			r := m.regs(4)
-			for i := range r {
-				m.loadQuads(r[i], m.at(x, i, 0), 4*vecBytes)
-			}
-			for range 2 {
-				a, b := m.zip(r[0], r[2])
-				c, d := m.zip(r[1], r[3])
-				r = []reg{a, b, c, d}
-			}
-			for i := range r {
-				m.store(m.at(dst, i, 0), r[i])
-			}
-			m.advance(x, 16)
-			m.advance(dst, 4*vecBytes)
-		})
-		m.advance(x, (m.lanes-1)*vecBytes)
-		m.integer(decrease, dst.base, vecBytes/4*vecBytes-m.bytes())
-	})
 }
 
 // outer adds the dot product of each delta with each x to grad, four x at a time.

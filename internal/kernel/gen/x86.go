@@ -246,6 +246,18 @@ func (x x86) least(dst gpr, r reg) {
 	x.put("MOVLQSX", dst, dst)
 }
 
+func (x x86) maskBelow(dst gpr, r, limit reg) {
+	if x.avx512 {
+		x.put("VCMPPS", lessThan, limit, r, "K1")
+		x.put("KMOVW", "K1", dst)
+		return
+	}
+	x.put("VCMPPS", lessThan, limit, r, r)
+	x.put("VMOVMSKPS", r, dst)
+}
+
+func (x x86) storeInt(to mem, from gpr) { x.put("MOVQ", from, to) }
+
 func (x x86) integer(o intOp, dst gpr, from any) {
 	names := [...]string{set: "MOVQ", increase: "ADDQ", decrease: "SUBQ", multiply: "IMULQ", shiftLeft: "SHLQ", shiftRight: "SHRQ", mask: "ANDQ"}
 	x.put(names[o], from, dst)

@@ -26,7 +26,7 @@ func (e *Engine) likely(class string) uint64 {
 	if !slices.Contains(e.Classes, class) {
 		return 0
 	}
-	return ^lanesBelow(e.probabilityOf(class), e.Flags.Class) & e.networked
+	return ^kernel.LanesBelow(e.probabilityOf(class), e.Flags.Class) & e.networked
 }
 
 // typeNames gives the values of sed_type: the galaxies' types, and then those for a star and a quasar.

@@ -16,7 +16,6 @@ type densityEstimator struct {
 	features *Features
 	inputs   []vec
 	scratch  nn.Scratch
-	blender  *blender
 	means    []vec // one for each member
 	// The places among the networks' heads, or −1.
 	typeHead, classHead int
@@ -42,7 +41,7 @@ func prepareDensity(m *Model) (func(*Engine) estimator, error) {
 		e.mixture = networks.NewMixture()
 		return &densityEstimator{
 			Engine: e, networks: networks, features: NewFeatures(d), inputs: make([]vec, FeatureCount(bands, extras)),
-			blender: newBlender(m), means: make([]vec, len(members)), typeHead: typeHead, classHead: classHead,
+			means: make([]vec, len(members)), typeHead: typeHead, classHead: classHead,
 		}
 	}, nil
 }
@@ -71,19 +70,21 @@ func (d *densityEstimator) estimateNetworks() {
 	if d.Density.NearShare > 0 && d.fitter != nil {
 		d.findFar()
 	}
-	d.summary.median(d.zANN, d.blender.networksDensity(d.Density.Inside, d.Evidence))
+	d.blender.networksDensity(d.Density.Inside, &d.Evidence)
+	d.blender.median(d.zANN)
 }
 
 func (d *densityEstimator) estimate() {
 	d.estimateNetworks()
 	d.scatterOfMeans()
 	if d.fit == nil {
-		d.summary.describe(d.blender.networks)
+		d.summary.describe(alone(d.blender.networks))
 		return
 	}
 	d.fitTemplates()
-	d.summary.median(d.zTemplate, d.blender.fitterDensity(d.Evidence))
-	d.summary.describe(d.blender.combine(d.Density.Inside, d.Evidence))
+	d.blender.fitterDensity(&d.Evidence)
+	d.blender.median(d.zTemplate)
+	d.summary.describe(d.blender.combine(d.Density.Inside, &d.Evidence))
 }
 
 // scatterOfMeans finds the scatter of the members' redshifts, each exp(Σ weight·mean) − 1.

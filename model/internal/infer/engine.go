@@ -25,8 +25,10 @@ type Engine struct {
 	View *View
 	Evidence
 	estimator estimator
-	joint     *Joint   // nil if the domain has no mixture
-	summary   *summary // nil without a final p(z)
+	joint     *Joint // nil if the domain has no mixture
+	// blender and summary are nil without a final p(z).
+	blender *blender
+	summary *summary
 
 	zANN, scatter, zTemplate, typeProbability, pStar, pQuasar *vec
 	types                                                     []vec
@@ -50,7 +52,8 @@ func (m *Model) NewEngine() *Engine {
 		e.joint = NewJoint(m.Domain.Mixture)
 	}
 	if m.Kind.HasPosterior() {
-		e.summary = newSummary(m)
+		e.blender = newBlender(m)
+		e.summary = newSummary(m, e.blender.cdf)
 	}
 	e.estimator = m.newEstimator(e)
 	return e
@@ -63,13 +66,14 @@ type Evidence struct {
 	// excess is the distance outside the domain; freedom is that of the fit's χ².
 	// gapped is 1 for a row that lacks a band, and star is how far a row is taken for one.
 	excess, star, freedom, gapped *vec
-	// The planes have so many points. From nearEnd on, unless that is 0, only the rows with 1 in far have probability.
-	points, nearEnd int
-	far             *vec
+	// The planes have so many points. A row has no probability from its end on, which is the grid's if it has 1 in far.
+	points   int
+	end, far *vec
 }
 
 func (m *Model) newEvidence() Evidence {
-	e := Evidence{excess: new(vec), star: new(vec), freedom: new(vec), gapped: new(vec), far: new(vec), points: m.grid.N}
+	e := Evidence{excess: new(vec), star: new(vec), freedom: new(vec), gapped: new(vec), end: new(vec), far: new(vec), points: m.grid.N}
+	kernel.Fill(e.end, float32(e.points))
 	if m.fitter != nil {
 		e.fit = m.fitter.NewResult()
 	}
@@ -100,7 +104,7 @@ func (e *Engine) load(t *schema.Tile) {
 		forgetUnknownLimits(t)
 	}
 	e.View.Load(t)
-	e.answered = ^lanesBelow(e.View.Observed, float32(e.Flags.LeastBands))
+	e.answered = ^kernel.LanesBelow(e.View.Observed, float32(e.Flags.LeastBands))
 	e.networked = e.answered
 	if e.Domain != nil {
 		domainExcess(e.excess, e.Domain, e.View)
@@ -139,15 +143,4 @@ func forgetUnknownLimits(t *schema.Tile) {
 			}
 		}
 	}
-}
-
-func lanesBelow(v *vec, limit float32) (lanes uint64) {
-	for i, x := range v {
-		var bit uint64
-		if x < limit {
-			bit = 1
-		}
-		lanes |= bit << i
-	}
-	return lanes
 }

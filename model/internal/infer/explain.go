@@ -30,12 +30,13 @@ func (e *Engine) Explain() (d Densities, fit *Fit) {
 	}
 	b := newBlender(e.Model)
 	if e.summary != nil {
-		for _, p := range e.summary.pdf() {
-			d.Final = append(d.Final, float64(p[0]))
+		d.Final = make([]float64, e.grid.N)
+		for z, p := range e.summary.pdf() {
+			d.Final[z] = float64(p[0])
 		}
 	}
 	if e.mixture != nil {
-		d.Networks = e.perRedshift(b.networksDensity(e.Density.Inside, e.Evidence))
+		d.Networks = e.perRedshift(b.networksDensity(e.Density.Inside, &e.Evidence))
 	}
 	if e.fit == nil {
 		return d, nil
@@ -44,11 +45,11 @@ func (e *Engine) Explain() (d Densities, fit *Fit) {
 	case stored.KindTemplates:
 		d.Fitter = slices.Clone(d.Final)
 	case stored.KindDensity:
-		d.Fitter = e.perRedshift(b.fitterDensity(e.Evidence))
+		d.Fitter = e.perRedshift(b.fitterDensity(&e.Evidence))
 	default: // the plain likelihood, which such a model has no other use for
-		kernel.Fill(&b.trust, 1)
+		kernel.Fill(b.trust, 1)
 		e.fitter.FitPDF(e.fit, e.View.Flux, e.View.Err, e.View.Magnitude)
-		kernel.Weigh(b.fitted, &b.fitTotal, e.fit.Sum, e.fit.Level, &e.fit.Peak, &b.trust)
+		e.fitter.Density(b.fitted, b.cdf, b.fitTotal, e.fit, b.trust)
 		d.Fitter = e.perRedshift(b.fitted)
 	}
 	return d, e.firstFit()

@@ -15,7 +15,7 @@ func (e *Engine) flag(t *schema.Tile) {
 			t.Flags[bits.TrailingZeros64(lanes)] |= flag
 		}
 	}
-	atLeast := func(v *vec, limit float32) uint64 { return ^lanesBelow(v, limit) & e.answered }
+	atLeast := func(v *vec, limit float32) uint64 { return ^kernel.LanesBelow(v, limit) & e.answered }
 	limits := &e.Flags
 	var x, y vec
 
@@ -26,7 +26,7 @@ func (e *Engine) flag(t *schema.Tile) {
 			kernel.Add(useful, useful, &e.View.Seen[b])
 		}
 	}
-	raise(schema.FlagTooFewBands, lanesBelow(useful, float32(min(limits.EnoughBands, len(t.Flux)))))
+	raise(schema.FlagTooFewBands, kernel.LanesBelow(useful, float32(min(limits.EnoughBands, len(t.Flux)))))
 	raise(schema.FlagOutsideDomain, atLeast(e.excess, math.SmallestNonzeroFloat32))
 	quasars := e.likely(stored.ClassQuasar)
 	raise(schema.FlagLikelyStar, e.likely(stored.ClassStar))

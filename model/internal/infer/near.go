@@ -21,27 +21,20 @@ func (d *densityEstimator) findFar() {
 	if points == 0 {
 		return
 	}
-	var x, beyond vec
+	var beyond vec
 	m, widen := d.mixture, d.Density.Inside.Widen
-	for k := range m.Weight {
-		kernel.Affine(&x, &m.Mean[k], -1, float32(float64(end)*d.grid.Step))
-		kernel.Div(&x, &x, &m.Sigma[k])
-		kernel.Clamp(&x, &x, 0, 10)
-		kernel.Mul(&x, &x, &x)
-		kernel.Affine(&x, &x, -math.Log2E/2/(widen*widen), 0)
-		kernel.Exp2(&x, &x)
-		kernel.MulAdd(&beyond, &x, &m.Weight[k], &beyond)
-	}
-	near := lanesBelow(&beyond, d.Density.NearShare*float32(len(d.means))) & lanesBelow(d.excess, math.SmallestNonzeroFloat32)
+	kernel.Reaching(m.Weight, m.Mean, m.Sigma, &beyond, float32(float64(end)*d.grid.Step), 1/widen)
+	near := kernel.LanesBelow(&beyond, d.Density.NearShare*float32(len(d.means))) & kernel.LanesBelow(d.excess, math.SmallestNonzeroFloat32)
 	far := ^near & d.answered & (^uint64(0) >> (kernel.Lanes - d.View.N))
 	if d.mayLeave && bits.OnesCount64(far) <= mostLeft {
 		d.left, far = far, 0
 	}
-	if d.nearEnd, d.points = end, d.grid.N; far == 0 {
+	if d.points = d.grid.N; far == 0 {
 		d.points = points
 	}
 	for *d.far = (vec{}); far != 0; far &= far - 1 {
 		d.far[bits.TrailingZeros64(far)] = 1
 	}
+	kernel.Affine(d.end, d.far, float32(d.grid.N-end), float32(end))
 	d.fitter.Restrict(d.fit, d.far, d.points)
 }

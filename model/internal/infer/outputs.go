@@ -28,7 +28,7 @@ type (
 		Names  []string
 		Valid  *uint64
 	}
-	// Lists is Width numbers for each row. Plane is called once for a tile.
+	// Lists is Width numbers for each row. Plane is called once for a tile, and may leave out zeros at the end.
 	Lists struct {
 		Plane func() []vec
 		Width int

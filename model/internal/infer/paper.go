@@ -60,7 +60,7 @@ func (v *View) FillPaperInputs(dst []vec, scaling *stored.Scaling) (complete uin
 		standardise(&dst[k], value, &valid, scaling, k, -infinity)
 		kernel.Mul(&all, &all, &valid)
 	})
-	return ^lanesBelow(&all, 1)
+	return ^kernel.LanesBelow(&all, 1)
 }
 
 func (p *paperEstimator) redshift() Floats { return Floats{p.zANN, &p.networked} }

@@ -14,16 +14,16 @@ func (e *Engine) TakeEvidence() Evidence {
 	return taken
 }
 
-// Reblend finds, under another blend, the final density and CDF at one place on the grid for each row.
-func (e *Engine) Reblend(density, below *vec, how stored.Blend, evidence Evidence, place *vec) {
-	b, s := e.estimator.(*densityEstimator).blender, e.summary
-	p := b.networksDensity(how, evidence)
+// Reblend finds, under another blend, the final density per unit redshift and the CDF, at one place on the grid for each row.
+func (e *Engine) Reblend(density, below *vec, how stored.Blend, evidence *Evidence, place *vec) {
+	b, s := e.blender, e.summary
+	final := alone(b.networksDensity(how, evidence))
 	if evidence.fit != nil {
 		b.fitterDensity(evidence)
-		p = b.combine(how, evidence)
+		final = b.combine(how, evidence)
 	}
-	s.cumulate(p)
-	kernel.Interpolate(density, p, place)
-	kernel.Div(density, density, s.total())
+	s.take(&final)
+	kernel.Interpolate(density, s.density, place)
+	kernel.Div(density, density, s.total)
 	s.probabilityBelow(below, place)
 }

@@ -17,6 +17,8 @@ const (
 
 const maxLevels = 32
 
+const leastDensity = 0
+
 func validateLevels(levels []float64) error {
 	sound := len(levels) <= maxLevels && slices.IsSorted(levels) && len(slices.Compact(slices.Clone(levels))) == len(levels)
 	for _, needed := range []float64{low95, Low68, 0.5, High68, high95} {
@@ -31,68 +33,61 @@ func validateLevels(levels []float64) error {
 // A summary describes densities on the grid. It is for one goroutine.
 type summary struct {
 	*Model
-	levels      []float64
-	cdf         []vec
-	places      []vec // of the quantiles, in grid points
-	perZ, moved []float32
+	levels []float64
+	cdf    []vec
+	places []vec // of the quantiles, in grid points
+	// For each grid point: 1/dz, its arm in the mean, and its number.
+	perZ, arms, numbers []float32
 
 	quantiles []vec
-	// density is per unit redshift once it is divided by the last of cdf.
-	density                                   []vec
-	mean, mode, halfWidth, odds, valley, edge *vec
+	// density is per unit redshift once it is divided by total.
+	density                                          []vec
+	total, mean, mode, halfWidth, odds, valley, edge *vec
 }
 
-func newSummary(m *Model) *summary {
+// newSummary keeps cdf, a plane that it overwrites.
+func newSummary(m *Model, cdf []vec) *summary {
 	grid, levels := m.grid, m.Summary.Levels
 	s := &summary{
-		Model: m, levels: levels, cdf: kernel.NewPlane(grid.N), places: make([]vec, len(levels)), quantiles: make([]vec, len(levels)),
-		mean: new(vec), mode: new(vec), halfWidth: new(vec), odds: new(vec), valley: new(vec), edge: new(vec),
+		Model: m, levels: levels, cdf: cdf, places: make([]vec, len(levels)), quantiles: make([]vec, len(levels)),
+		total: new(vec), mean: new(vec), mode: new(vec), halfWidth: new(vec), odds: new(vec), valley: new(vec), edge: new(vec),
 	}
-	for _, z := range grid.Values() {
-		s.perZ, s.moved = append(s.perZ, float32(1/(grid.Step*(1+z)))), append(s.moved, float32(z))
+	for i, z := range grid.Values() {
+		s.perZ, s.arms, s.numbers = append(s.perZ, float32(1/(grid.Step*(1+z)))), append(s.arms, float32(z)), append(s.numbers, float32(i))
 	}
-	s.moved[grid.N-1] /= 2 // the trapezoid rule; the first redshift is 0
+	s.arms[grid.N-1] /= 2 // the trapezoid rule; the first redshift is 0
 	return s
 }
 
-func (s *summary) cumulate(p []vec) {
-	s.cdf = s.cdf[:len(p)]
-	kernel.Cumulate(s.cdf, p)
-}
-
-func (s *summary) total() *vec { return &s.cdf[len(s.cdf)-1] }
-
 func (s *summary) quantile(level float64) *vec { return &s.quantiles[slices.Index(s.levels, level)] }
 
-func (s *summary) place(dst *vec, level float64) {
-	kernel.Affine(dst, s.total(), float32(level), 0)
-	kernel.Invert(dst, s.cdf, dst)
-}
-
-// median sets z to the median redshift of p.
-func (s *summary) median(z *vec, p []vec) {
-	s.cumulate(p)
-	s.place(z, 0.5)
-	s.grid.Convert(z, z)
+// take makes a blend the summary's density, in its place. It leaves the first moment in mean, and the highest point in mode.
+func (s *summary) take(b *blend) {
+	var best vec
+	s.density, s.cdf = b.p, s.cdf[:len(b.p)]
+	*s.total, *s.mean, *s.mode = vec{}, vec{}, vec{}
+	kernel.Blend(b.p, s.cdf, b.other, &b.own, &b.share, s.perZ, s.arms, s.numbers, s.total, s.mean, s.mode, &best)
+	kernel.Sub(s.total, &s.cdf[len(s.cdf)-1], &s.cdf[0])
 }
 
 // probabilityBelow sets dst to the CDF at fractional grid points.
 func (s *summary) probabilityBelow(dst, place *vec) {
 	kernel.Interpolate(dst, s.cdf, place)
-	kernel.Div(dst, dst, s.total())
+	kernel.Sub(dst, dst, &s.cdf[0])
+	kernel.Div(dst, dst, s.total)
 }
 
-// describe fills the summary, and keeps p as its density.
-func (s *summary) describe(p []vec) {
-	s.cumulate(p)
+// describe fills the summary.
+func (s *summary) describe(b blend) {
+	s.take(&b)
 	for q, level := range s.levels {
-		s.place(&s.places[q], level)
+		kernel.Quantile(&s.places[q], s.cdf, float32(level))
 		s.grid.Convert(&s.quantiles[q], &s.places[q])
 	}
 	kernel.Combine(s.halfWidth, s.quantile(High68), s.quantile(Low68), 0.5, -0.5)
 
 	// odds = CDF(median + ln(1 + window)) − CDF(median + ln(1 − window))
-	var t, u vec
+	var t vec
 	middle := slices.Index(s.levels, 0.5)
 	kernel.Affine(&t, &s.places[middle], 1, float32(math.Log1p(s.Summary.OddsWindow)/s.grid.Step))
 	s.probabilityBelow(s.odds, &t)
@@ -100,14 +95,12 @@ func (s *summary) describe(p []vec) {
 	s.probabilityBelow(&t, &t)
 	kernel.Sub(s.odds, s.odds, &t)
 	kernel.Clamp(s.odds, s.odds, 0, 1)
-	kernel.Div(&t, &s.cdf[min((s.grid.N-1)*(100-s.Flags.EdgePercent)/100, len(p)-1)], s.total())
-	kernel.Affine(s.edge, &t, -1, 1)
+	last := len(s.cdf) - 1
+	kernel.Sub(s.edge, &s.cdf[last], &s.cdf[min((s.grid.N-1)*(100-s.Flags.EdgePercent)/100, last)])
+	kernel.Div(s.edge, s.edge, s.total)
 
-	s.density = p
-	kernel.Rescale(s.mean, p, s.perZ, s.moved)
-	kernel.Div(s.mean, s.mean, s.total())
-	kernel.Argmax(&u, &t, p)
-	kernel.Summit(s.mode, p, &t)
+	kernel.Div(s.mean, s.mean, s.total)
+	kernel.Summit(s.mode, s.density, s.mode)
 	s.grid.Convert(s.mode, s.mode)
 	s.findValley()
 }
@@ -146,11 +139,9 @@ func (s *summary) perLevel(q int) float32 {
 
 // pdf normalises the density last described, in place. Call it once.
 func (s *summary) pdf() []vec {
-	var inverse, none vec
+	var inverse vec
 	kernel.Fill(&inverse, 1)
-	kernel.Div(&inverse, &inverse, s.total())
-	kernel.Mix(s.density, s.density, s.density, &inverse, &none)
-	whole := s.density[:s.grid.N]
-	clear(whole[len(s.density):])
-	return whole
+	kernel.Div(&inverse, &inverse, s.total)
+	kernel.Normalise(s.density, &inverse, leastDensity)
+	return s.density
 }

@@ -10,7 +10,6 @@ import (
 // A templateEstimator has the fitter alone.
 type templateEstimator struct {
 	*Engine
-	blender *blender // nil for plain χ²
 	matcher *fitter.Matcher
 	galaxy  fitter.Galaxy
 	blurred []vec
@@ -27,7 +26,7 @@ func newTemplateEstimator(e *Engine) estimator {
 	bands := len(e.Layout.Bands)
 	t := &templateEstimator{Engine: e, matcher: e.fitter.NewMatcher(), galaxy: fitter.Galaxy{Flux: make([]float32, bands), Err: make([]float32, bands)}}
 	if e.Kind.HasPosterior() {
-		t.blender, t.blurred = newBlender(e.Model), kernel.NewPlane(e.grid.N)
+		t.blurred = make([]vec, e.grid.N)
 	}
 	return t
 }
@@ -44,7 +43,7 @@ func (t *templateEstimator) estimateNetworks() {}
 func (t *templateEstimator) estimate() {
 	t.fitTemplates()
 	if t.blender != nil {
-		t.summary.describe(t.blur(t.blender.fitterDensity(t.Evidence)))
+		t.summary.describe(alone(t.blur(t.blender.fitterDensity(&t.Evidence))))
 		*t.zTemplate = *t.summary.quantile(0.5)
 	}
 	if t.classifier != nil {

@@ -52,7 +52,7 @@ func FromSetup(s fitter.Setup) *Templates {
 }
 
 // liveActivations is in the order of activations.
-var liveActivations = []nn.Activation{nn.Linear, nn.Logistic, nn.Swish}
+var liveActivations = []nn.Activation{nn.Linear, nn.Logistic, nn.Swish, nn.HardSwish}
 
 // Committee checks stored networks, and readies them for evaluation.
 func Committee(networks []Network) (committee nn.Committee, err error) {

@@ -64,7 +64,7 @@ type Network struct {
 }
 
 // activations names the values of Network.Hidden and Output, in the order of format 1's numbers.
-var activations = []string{"linear", "logistic", "swish"}
+var activations = []string{"linear", "logistic", "swish", "hard_swish"}
 
 // Scaling standardises the networks' inputs.
 type Scaling struct {

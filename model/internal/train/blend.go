@@ -49,7 +49,7 @@ func (s *heldOutSet) mean(how stored.Blend, score func(density, below float64) f
 		sum, total     float64
 	)
 	for _, tile := range s.tiles {
-		s.engine.Reblend(&density, &below, how, tile.evidence, &tile.place)
+		s.engine.Reblend(&density, &below, how, &tile.evidence, &tile.place)
 		for i, w := range tile.weight {
 			sum, total = sum+float64(w)*score(float64(density[i]), float64(below[i])), total+float64(w)
 		}
@@ -58,6 +58,9 @@ func (s *heldOutSet) mean(how stored.Blend, score func(density, below float64) f
 }
 
 const leastWiden, mostWiden = 0.8, 2.0
+
+// worthwhileGain, in nats for a row, is what a power above 0 must add to pay for its pass over the grid.
+const worthwhileGain = 0.002
 
 // fitBlend chooses the blend under which the held-out redshifts are most likely.
 // Outliers pull that width up, so it is then set by the 68% interval.
@@ -74,7 +77,7 @@ func (t *trainer) fitBlend(heldOut []*stored.Model) (stored.Blend, error) {
 		}
 	}
 	surprise := func(x []float64) float64 {
-		return p.mean(decode(x), func(density, _ float64) float64 { return -math.Log(density + 1e-6) })
+		return p.mean(decode(x), func(density, _ float64) float64 { return -math.Log(density + 1e-4) })
 	}
 	best, err := optimize.Minimize(optimize.Problem{Func: surprise}, []float64{0.03, 0.05, 0.1},
 		&optimize.Settings{FuncEvaluations: 80}, &optimize.NelderMead{SimplexSize: 0.1})
@@ -82,6 +85,9 @@ func (t *trainer) fitBlend(heldOut []*stored.Model) (stored.Blend, error) {
 		return stored.Blend{}, fmt.Errorf("blending the estimators: %w", err)
 	}
 	how := decode(best.X)
+	if x := []float64{best.X[0], 0, best.X[2]}; surprise(x) < best.F+worthwhileGain {
+		how = decode(x)
+	}
 	widen := func(percent int) float32 { return leastWiden + float32(percent)/100 }
 	how.Widen = widen(sort.Search(100*(mostWiden-leastWiden), func(percent int) bool {
 		return p.mean(stored.Blend{Widen: widen(percent), Power: how.Power, Share: how.Share}, inside68) >= 0.68

@@ -6,10 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/model/internal/stored"
-	"github.com/photoz/photoz/nn"
 )
 
 // leastSpread keeps an input that hardly varies in training from being blown up.
@@ -44,8 +42,8 @@ type design struct {
 const quasarGaussians = 2
 
 var (
-	fullDesign    = design{hidden: []int{64, 64, 64, 32}, gaussians: 4, members: 5}
-	compactDesign = design{hidden: []int{48, 48, 30}, gaussians: 3, members: 2}
+	fullDesign    = design{hidden: []int{48, 36, 36, 36, 36, 24}, gaussians: 4, members: 3}
+	compactDesign = design{hidden: []int{36, 30, 30, 30, 18}, gaussians: 3, members: 2}
 )
 
 // narrowestSteps is the least width of a Gaussian, so that none can fall between the grid's points.
@@ -77,21 +75,6 @@ func (t *trainer) newDensity(gaussians int) *stored.Density {
 	return d
 }
 
-// schedule says how long and how firmly a network is trained on some rows.
-func (t *trainer) schedule(rows float64) nn.DensityOptions {
-	const (
-		batches, rate = 4, 0.006
-		// Past amplyRows, the time grows as the cube root of the rows.
-		usualEpochs, amplyRows = 500, 10_000
-	)
-	epochs := cmp.Or(float64(t.Epochs), usualEpochs*min(math.Pow(amplyRows/float64(t.rows.len()), 2./3), 1))
-	return nn.DensityOptions{
-		Steps: int(math.Ceil(epochs * rows / (batches * kernel.Lanes))), Batches: batches, Rate: rate,
-		// Weight decay is a prior, which more rows outweigh.
-		Decay: min(max(300/rows, 0.005), 0.3),
-	}
-}
-
 // committeeNarrowing allows for an average being both broader and more accurate than the single networks that were held out.
 const committeeNarrowing = 0.97
 
@@ -109,26 +92,14 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	m.Kind, m.Density = stored.KindDensity, d
 	t.noiseShares = t.realNoise()
 	members := cmp.Or(t.Members, design.members)
-	networks := make(nn.Committee, members+folds)
-	t.progress.expect(len(networks))
-	err := t.parallel(ctx, len(networks), func(ctx context.Context, i int) (err error) {
-		ids := t.rows.shuffled
-		if i >= members {
-			ids = t.rows.outOfFold(ids, i-members)
-		}
-		o := t.schedule(float64(len(ids)))
-		o.Inputs, o.Hidden, o.Heads, o.Seed = infer.FeatureCount(t.rows.bands, t.rows.extras), design.hidden, m.DensityHeads(), infer.Scramble(t.Seed)+uint64(i)
-		networks[i], err = nn.TrainDensity(ctx, o, t.newAugmenter(ids, d, o.Seed).draw)
-		t.progress.add(1)
-		return err
-	})
+	committee, foldNetworks, err := t.trainNetworks(ctx, design.hidden, members)
 	if err != nil {
 		return err
 	}
 	heldOut := make([]*stored.Model, folds)
 	for fold := range heldOut {
 		without, alone := *m, *d
-		alone.Members = stored.FromCommittee(networks[members+fold:][:1])
+		alone.Members = stored.FromCommittee(foldNetworks[fold:][:1])
 		without.Density, without.Templates = &alone, t.foldTemplates[fold]
 		heldOut[fold] = &without
 	}
@@ -141,6 +112,6 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 	if members > 1 {
 		d.Inside.Widen *= committeeNarrowing
 	}
-	d.Members = stored.FromCommittee(networks[:members])
+	d.Members = stored.FromCommittee(committee)
 	return cmp.Or(t.score(heldOut), t.keepHeldOut(heldOut))
 }

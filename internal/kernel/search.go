@@ -1,0 +1,118 @@
+package kernel
+
+import "unsafe"
+
+// The functions that find and move the points of planes.
+
+// Argmax finds each row's highest value, and the first point that has it.
+func Argmax(best, index *Vec, values []Vec) { argmaxKernel(best, index, &values[0], len(values)) }
+
+// Gather sets dst = values[⌊index⌋], with each row's index limited to the plane.
+func Gather(dst *Vec, values []Vec, index *Vec) { gatherKernel(dst, &values[0], index, len(values)-1) }
+
+// Search finds the last point of an ascending plane that is below target, or else 0.
+func Search(dst *Vec, values []Vec, target *Vec) {
+	// Halving an interval costs as much as comparing some 30 points. Odd strides share the cache's sets evenly.
+	last, stride := len(values)-1, 15
+	switch {
+	case last < 64:
+		stride = 1
+	case last < 512:
+		stride = 7
+	}
+	searchKernel(dst, &values[0], target, last, stride, last/stride)
+}
+
+// Sort orders each row's values. It is meant for the few members of a committee.
+func Sort(values []Vec) {
+	if len(values) > 1 {
+		sortKernel(&values[0], len(values))
+	}
+}
+
+// Transpose copies each lane of a plane to a row of dst. The 64 rows are stride apart.
+func Transpose(dst []float32, stride int, plane []Vec) {
+	dst = dst[:(Lanes-1)*stride+len(plane)]
+	if len(plane) < transposeBlock {
+		transposeSome(dst, stride, plane)
+		return
+	}
+	for first := 0; first < len(plane); first += transposeBlock {
+		first = min(first, len(plane)-transposeBlock)
+		transposeKernel(&dst[first], &plane[first], 4*stride)
+	}
+}
+
+const transposeBlock = 16
+
+func transposeGo(dst *float32, values *Vec, stride int) {
+	transposeSome(unsafe.Slice(dst, (Lanes-1)*stride/4+transposeBlock), stride/4, unsafe.Slice(values, transposeBlock))
+}
+
+func transposeSome(dst []float32, stride int, plane []Vec) {
+	for lane := range Lanes {
+		row := dst[lane*stride:][:len(plane)]
+		for z := range plane {
+			row[z] = plane[z][lane]
+		}
+	}
+}
+
+func argmaxGo(best, index, values *Vec, n int) {
+	*best, *index = *values, Vec{}
+	plane := unsafe.Slice(values, n)
+	for z := range plane {
+		for i, x := range &plane[z] {
+			if x > best[i] {
+				best[i], index[i] = x, float32(z)
+			}
+		}
+	}
+}
+
+func gatherGo(dst, values, index *Vec, last int) {
+	plane := unsafe.Slice(values, last+1)
+	for i, at := range index {
+		dst[i] = plane[int(clamp(at, 0, float32(last)))][i]
+	}
+}
+
+func searchGo(dst, values, target *Vec, last, _, _ int) {
+	plane := unsafe.Slice(values, last+1)
+	for i, want := range target {
+		low := 0
+		for left := len(plane); left > 1; left -= left / 2 {
+			if plane[low+left/2][i] < want {
+				low += left / 2
+			}
+		}
+		dst[i] = float32(low)
+	}
+}
+
+func sortGo(values *Vec, n int) {
+	plane := unsafe.Slice(values, n)
+	for ; n > 1; n-- {
+		for z := range n - 1 {
+			for i, next := range &plane[z+1] {
+				plane[z][i], plane[z+1][i] = min(plane[z][i], next), max(plane[z][i], next)
+			}
+		}
+	}
+}
+
+// LanesBelow has a bit for each lane that is less than limit.
+func LanesBelow(v *Vec, limit float32) (lanes uint64) {
+	lanesBelowKernel(&lanes, v, limit)
+	return lanes
+}
+
+func lanesBelowGo(lanes *uint64, v *Vec, limit float32) {
+	for i, x := range v {
+		var bit uint64
+		if x < limit {
+			bit = 1
+		}
+		*lanes |= bit << i
+	}
+}
