@@ -1,6 +1,7 @@
 package fitter
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/photoz/photoz/internal/kernel"
@@ -10,92 +11,82 @@ import (
 type Coarse struct {
 	// Stride is the distance between the grid points that are scored.
 	Stride int
-	// GalaxyEnd, unless 0, is the grid point from which only quasars are tried. Their templates come last.
+	// QuasarStride, unless 0, is that for the quasars' templates, which come last.
+	QuasarStride int
+	// GalaxyEnd, unless 0, is the grid point from which only quasars have probability: a multiple of Stride.
 	GalaxyEnd int
 }
-
-// mostCurvature, in bits, keeps a peak between two cliffs from being guessed far too high.
-const mostCurvature = 32
 
 func firstQuasar(g *Grid) int {
 	return slices.IndexFunc(g.Templates, func(t Template) bool { return t.Class() == QuasarClass })
 }
 
 func (c *Coarse) fits(g *Grid) bool {
-	return c.Stride > 0 && c.Stride < g.Redshifts.N/3 && (c.GalaxyEnd == 0 || c.GalaxyEnd > 0 && firstQuasar(g) > 0)
+	n := g.Redshifts.N
+	return c.Stride > 0 && c.Stride < n/3 && (c.QuasarStride == 0 || c.QuasarStride > 0 && c.QuasarStride < n/3 && firstQuasar(g) > 0) &&
+		(c.GalaxyEnd == 0 || c.QuasarStride > 0 && c.GalaxyEnd%c.Stride == 0 && c.GalaxyEnd >= 3*c.Stride && c.GalaxyEnd < n-1)
 }
 
-// A part is a run of the scored points, with the templates that are tried there.
+// A part is a run of templates, with the points at which they are scored.
 type part struct {
 	*kernel.Grid
-	first, firstTemplate int
+	spacing
+	firstTemplate int
 }
-
-// points is the number of points that are scored, and point the place of one on a grid of n.
-func (c *Coarse) points(n int) int   { return (n+c.Stride-2)/c.Stride + 1 }
-func (c *Coarse) point(j, n int) int { return min(j*c.Stride, n-1) }
 
 func (f *Fitter) packCoarse() {
-	c, n := f.Coarse, f.Grid.Redshifts.N
-	add := func(first, end, firstTemplate int) {
-		grid := f.pack(firstTemplate, end-first, func(j int) int { return c.point(first+j, n) })
-		f.parts = append(f.parts, part{grid, first, firstTemplate})
+	c, n, all := f.Coarse, f.Grid.Redshifts.N, len(f.Grid.Templates)
+	add := func(first, end int, s spacing) {
+		grid := f.pack(first, end, s.scored(), func(j int) int { return min(j*s.stride, len(s.along)-1) })
+		f.parts, f.packed = append(f.parts, part{grid, s, first}), append(f.packed, grid)
 	}
-	// The kernel fills whole blocks of points.
-	all, split := c.points(n), kernel.Pad((c.GalaxyEnd+c.Stride-1)/c.Stride)
-	if split == 0 || split >= all {
-		add(0, all, 0)
-	} else {
-		add(0, split, 0)
-		add(split, all, firstQuasar(f.Grid))
+	if c.QuasarStride == 0 {
+		add(0, all, newSpacing(c.Stride, n))
+		return
 	}
-	f.packed = []*kernel.Grid{f.parts[0].Grid}
-	for z := range f.along {
-		from := z / c.Stride * c.Stride
-		f.along[z] = float32(z-from) / float32(max(min(c.Stride, n-1-from), 1))
-	}
+	add(0, firstQuasar(f.Grid), newSpacing(c.Stride, cmp.Or(c.GalaxyEnd, n-1)+1))
+	add(firstQuasar(f.Grid), all, newSpacing(c.QuasarStride, n))
 }
 
-// NearPoints gives the grid point from which only quasars are tried, and the number of points that
-// a fit without those needs. Both are 0 if the fit has no such part.
-func (f *Fitter) NearPoints() (end, points int) {
-	const margin = 2 // scored points, which the parabola looks ahead
-	if len(f.parts) < 2 || (f.parts[1].first+margin+1)*f.Coarse.Stride >= f.Grid.Redshifts.N {
-		return 0, 0
-	}
-	end = f.parts[1].first * f.Coarse.Stride
-	return end, end + margin*f.Coarse.Stride + 1
-}
+// Restrict makes r's fits try the quasars' templates only where far is 1. If that is nowhere,
+// their densities must end at the Coarse's GalaxyEnd.
+func (r *Result) Restrict(far *Vec) { r.far = *far }
 
-// Restrict makes r's fits give no probability past the end of [Fitter.NearPoints], except where far is 1.
-// points is the length of its planes: that of the grid or, if far is all 0, that of NearPoints.
-func (f *Fitter) Restrict(r *Result, far *Vec, points int) {
-	scored := f.Coarse.points(points)
-	r.far, r.Level, r.Sum, r.scores = far, r.Level[:scored], r.Sum[:scored], r.Level[:scored]
-}
-
-// fitCoarse scores the coarse points, and finds how the level bends between them.
-//
-// It follows a parabola, which is exact for a Gaussian peak however narrow. Its curvature is
-// the lesser of those at the two ends, so that a cliff beside them raises no false peak.
+// fitCoarse scores the first part and, if any row needs it, the quasars.
 func (f *Fitter) fitCoarse(r *Result) {
-	s, last := r.Level, len(r.Level)-1
-	for k, p := range f.parts {
-		if k == 0 || len(s) == f.Coarse.points(f.Grid.Redshifts.N) {
-			p.Fit(s[p.first:], r.Sum[p.first:], r.rows)
+	galaxies := r.parts[0]
+	f.fitPart(r, 0, &r.Peak, &r.index, &r.Z)
+	for i, score := range &r.Peak {
+		r.Template[i] = int32(f.parts[0].Template(score))
+	}
+	if f.Coarse.GalaxyEnd > 0 {
+		galaxies.sum[len(galaxies.sum)-1] = Vec{}
+	}
+	if r.profile = galaxies; len(f.parts) == 1 || r.far == (Vec{}) {
+		return
+	}
+
+	var peak, index, place, every Vec
+	quasars := f.parts[1]
+	f.fitPart(r, 1, &peak, &index, &place)
+	for i, score := range &peak {
+		if r.far[i] > 0 && score > r.Peak[i] {
+			r.Peak[i], r.index[i], r.Z[i], r.Template[i] = score, index[i], place[i], int32(quasars.firstTemplate+quasars.Template(score))
 		}
 	}
-	if r.far != nil {
-		first := f.parts[1].first
-		kernel.KeepScores(s[first:], r.Sum[first:], r.far)
+	r.profile = r.whole
+	clear(r.whole.sum)
+	for z := range r.whole.level {
+		kernel.Fill(&r.whole.level[z], kernel.NoScore)
 	}
-	kernel.GentlerBend(r.bends[1:last-1], s, s[1:], s[2:], s[3:], mostCurvature)
-	r.bends[0], r.bends[last-1] = r.bends[1], r.bends[last-2]
+	kernel.Fill(&every, 1)
+	r.whole.merge(galaxies, &every)
+	r.whole.merge(r.parts[1], &r.far)
 }
 
-// refine turns r.Z from a place among the scored points into one on the grid, and makes r.index the nearest point.
-func (f *Fitter) refine(r *Result) {
-	kernel.Affine(&r.Z, &r.Z, float32(f.Coarse.Stride), 0)
-	kernel.Clamp(&r.Z, &r.Z, 0, float32(f.Grid.Redshifts.N-1))
-	kernel.Nearest(&r.index, &r.Z)
+func (f *Fitter) fitPart(r *Result, k int, peak, index, place *Vec) {
+	c := r.parts[k]
+	f.parts[k].Fit(c.level, c.sum, r.rows)
+	c.findBends()
+	c.top(peak, index, place)
 }

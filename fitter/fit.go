@@ -31,7 +31,6 @@ type Fitter struct {
 	packed []*kernel.Grid // one, or one for each span of the Mismatch
 	parts  []part         // of a Coarse fit
 	order  []int          // of the bands in the kernel
-	along  []float32      // how far each grid point is from one scored point to the next
 	colour []float32      // Grid.Flux over each cell's brightest band
 }
 
@@ -55,7 +54,7 @@ func New(s Setup) (*Fitter, error) {
 
 func newFitter(s Setup) *Fitter {
 	g := s.Grid
-	f := &Fitter{Setup: s, colour: slices.Clone(g.Flux), along: make([]float32, g.Redshifts.N)}
+	f := &Fitter{Setup: s, colour: slices.Clone(g.Flux)}
 	// The kernel divides each cell by its first band, so that is the one that never drops out.
 	dimmest := slices.Repeat([]float32{1}, g.Bands)
 	for cell := range slices.Chunk(f.colour, g.Bands) {
@@ -86,19 +85,19 @@ func (f *Fitter) packSpans() {
 	}
 	f.packed = nil
 	for first := 0; first < n; first += span {
-		f.packed = append(f.packed, f.pack(0, min(span, n-first), func(z int) int { return first + z }))
+		f.packed = append(f.packed, f.pack(0, len(f.Grid.Templates), min(span, n-first), func(z int) int { return first + z }))
 	}
 }
 
-// pack readies the templates from the first, at count points of the grid, for the kernel.
-func (f *Fitter) pack(first, count int, point func(int) int) *kernel.Grid {
+// pack readies the templates from first to end, at count points of the grid, for the kernel.
+func (f *Fitter) pack(first, end, count int, point func(int) int) *kernel.Grid {
 	g := f.Grid
 	cell := func(t, z int) int { return (first+t)*g.Redshifts.N + point(z) }
 	var prior func(t, z, knot int) float32
 	if f.Prior != nil {
 		prior = func(t, z, knot int) float32 { return f.Prior.Log2[cell(t, z)*kernel.Knots+knot] }
 	}
-	return kernel.NewGrid(len(g.Templates)-first, count, g.Bands, func(t, z, b int) float32 {
+	return kernel.NewGrid(end-first, count, g.Bands, func(t, z, b int) float32 {
 		return f.colour[cell(t, z)*g.Bands+f.order[b]]
 	}, prior)
 }
@@ -128,37 +127,36 @@ type Result struct {
 	Template [kernel.Lanes]int32
 	Model    []Vec
 
-	// Level is the best template's score, in bits, at each point that was scored, and Peak the highest. After
-	// [Fitter.FitPDF], the probability there, summed over the templates, is in proportion to Sum·2^(Level − Peak).
-	// [Fitter.Density] gives it on the whole grid.
-	Level, Sum []Vec
-	Peak       Vec
+	// Peak is the best cell's score, in bits.
+	Peak Vec
 
-	scores []Vec // the kernel's: Level itself, unless there is a Mismatch
-	bends  []Vec // between the points of a Coarse fit
+	// profile is the last fit's: whole, which has every point, or else the first of a Coarse fit's parts.
+	profile, whole *profile
+	parts          []*profile
+
+	scores []Vec // the kernel's: the whole level itself, unless there is a Mismatch
 	unit   Vec   // of flux in rows
 	index  Vec   // of the best redshift
 	rows   *kernel.Rows
 
-	far *Vec // from Restrict
+	far Vec // from Restrict
 
 	floor2, power, norm Vec // for a Mismatch
 }
 
 // NewResult makes one goroutine's Result.
 func (f *Fitter) NewResult() *Result {
-	n := f.Grid.Redshifts.N
-	if f.Coarse != nil {
-		n = f.Coarse.points(n)
+	r := &Result{Model: make([]Vec, f.Grid.Bands), rows: f.packed[0].NewRows()}
+	kernel.Fill(&r.far, 1)
+	for _, p := range f.parts {
+		r.parts = append(r.parts, newProfile(p.spacing))
 	}
-	// The kernel fills whole blocks, and Density looks one point ahead.
-	plane := func() []Vec { return make([]Vec, n, kernel.Pad(n)+1) }
-	r := &Result{Model: make([]Vec, f.Grid.Bands), Level: plane(), Sum: plane(), rows: f.packed[0].NewRows()}
-	if r.scores, r.bends = r.Level, r.Level; f.Mismatch != nil {
-		r.scores = plane()
+	if len(f.parts) != 1 {
+		r.whole = newProfile(newSpacing(1, f.Grid.Redshifts.N))
+		r.profile, r.scores = r.whole, r.whole.level
 	}
-	if f.Coarse != nil {
-		r.bends = plane()
+	if f.Mismatch != nil {
+		r.scores = make([]Vec, len(r.scores), cap(r.scores))
 	}
 	return r
 }
@@ -166,35 +164,26 @@ func (f *Fitter) NewResult() *Result {
 // Fit finds the best cell for each row. flux and err have a Vec for each band, in
 // any one unit of f_ν; an error of +Inf means not observed. magnitude is what the
 // prior is conditioned on, and may be nil without one.
-func (f *Fitter) Fit(r *Result, flux, err []Vec, magnitude *Vec) { f.fit(r, nil, flux, err, magnitude) }
-
-// FitPDF is [Fitter.Fit] that also fills the Result's Sum.
-func (f *Fitter) FitPDF(r *Result, flux, err []Vec, magnitude *Vec) {
-	f.fit(r, r.Sum, flux, err, magnitude)
+func (f *Fitter) Fit(r *Result, flux, err []Vec, magnitude *Vec) {
+	f.fit(r, false, flux, err, magnitude)
 }
 
-func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
+// FitPDF is [Fitter.Fit] that also readies [Result.Density].
+func (f *Fitter) FitPDF(r *Result, flux, err []Vec, magnitude *Vec) {
+	f.fit(r, true, flux, err, magnitude)
+}
+
+func (f *Fitter) fit(r *Result, summed bool, flux, err []Vec, magnitude *Vec) {
 	r.chooseUnit(flux, err)
 	if f.Prior != nil {
 		whole, fraction := r.rows.Knot()
 		kernel.Knot(whole, fraction, magnitude, f.Prior.Brightest, f.Prior.Step)
 	}
-	switch {
-	case f.Mismatch != nil:
-		f.fitSpans(r, sum, flux, err)
-	case f.Coarse != nil:
+	if f.Coarse != nil {
 		f.weigh(r, flux, err, nil)
 		f.fitCoarse(r)
-	default:
-		f.weigh(r, flux, err, nil)
-		f.packed[0].Fit(r.Level, sum, r.rows)
-	}
-
-	kernel.Argmax(&r.Peak, &r.index, r.Level)
-	kernel.Summit(&r.Z, r.Level, &r.index)
-	f.findTemplates(r)
-	if f.Coarse != nil {
-		f.refine(r)
+	} else {
+		f.fitEveryCell(r, summed, flux, err)
 	}
 	bands, n := f.Grid.Bands, f.Grid.Redshifts.N
 	for i := range r.index {
@@ -209,22 +198,20 @@ func (f *Fitter) fit(r *Result, sum, flux, err []Vec, magnitude *Vec) {
 	f.Grid.Redshifts.Convert(&r.Z, &r.Z)
 }
 
-// findTemplates reads the best template from the score at each row's best point.
-func (f *Fitter) findTemplates(r *Result) {
-	scores, first := &r.Peak, f.packed[0]
+func (f *Fitter) fitEveryCell(r *Result, summed bool, flux, err []Vec) {
+	var sum []Vec
+	if summed {
+		sum = r.whole.sum
+	}
 	if f.Mismatch != nil {
-		scores = new(Vec)
-		kernel.Gather(scores, r.scores, &r.index)
+		f.fitSpans(r, sum, flux, err)
+	} else {
+		f.weigh(r, flux, err, nil)
+		f.packed[0].Fit(r.scores, sum, r.rows)
 	}
-	for i, score := range scores {
-		r.Template[i] = int32(first.Template(score))
-	}
-	for _, p := range f.parts[min(1, len(f.parts)):] {
-		for i, score := range scores {
-			if r.index[i] >= float32(p.first) {
-				r.Template[i] = int32(p.firstTemplate + p.Template(score))
-			}
-		}
+	r.whole.top(&r.Peak, &r.index, &r.Z)
+	for i, z := range &r.index {
+		r.Template[i] = int32(f.packed[0].Template(r.scores[int(z)][i]))
 	}
 }
 

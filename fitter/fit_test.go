@@ -82,7 +82,7 @@ func checkAgainstPlain(t *testing.T, f *fitter.Fitter, flux, err []fitter.Vec, r
 	r, n := f.NewResult(), f.Grid.Redshifts.N
 	pdf := make([]fitter.Vec, n)
 	f.FitPDF(r, flux, err, nil)
-	fillPDF(pdf, make([]fitter.Vec, len(pdf)), f, r)
+	fillPDF(pdf, make([]fitter.Vec, len(pdf)), r)
 	for i := range rows {
 		chi2 := plainChi2(f.Grid, flux, err, i)
 		least, want := slices.Min(chi2), make([]float64, n)
@@ -152,8 +152,12 @@ func TestBrightFaintMissingAndNegativeRows(t *testing.T) {
 		flux[b], err[b] = fitter.Vec{flux[b][13]}, fitter.Vec{err[b][13]}
 	}
 	f.FitPDF(alone, flux, err, nil)
-	for z := range alone.Level {
-		if alone.Level[z][0] != together.Level[z][13] || alone.Sum[z][0] != together.Sum[z][13] {
+	n := f.Grid.Redshifts.N
+	p, q, cdf := make([]fitter.Vec, n), make([]fitter.Vec, n), make([]fitter.Vec, n)
+	fillPDF(p, cdf, alone)
+	fillPDF(q, cdf, together)
+	for z := range p {
+		if p[z][0] != q[z][13] {
 			t.Fatalf("point %d depends on the other rows", z)
 		}
 	}
@@ -171,7 +175,7 @@ func TestWithoutPhotometryThePriorIsLeft(t *testing.T) {
 	}
 	r, magnitudes := f.NewResult(), fitter.Vec{15, 21.7, 24}
 	f.FitPDF(r, flux, err, &magnitudes)
-	fillPDF(pdf, make([]fitter.Vec, len(pdf)), f, r)
+	fillPDF(pdf, make([]fitter.Vec, len(pdf)), r)
 	for i, m := range magnitudes[:3] {
 		var got, want, total float64
 		for k, z := range g.Redshifts.Values() {
@@ -243,7 +247,7 @@ func benchmarkFit(b *testing.B, bands, templates int, noise float64, output stri
 	for b.Loop() {
 		if output != "best" {
 			f.FitPDF(r, flux, err, new(fitter.Vec))
-			fillPDF(pdf, cdf, f, r)
+			fillPDF(pdf, cdf, r)
 		} else {
 			f.Fit(r, flux, err, nil)
 		}
@@ -252,10 +256,10 @@ func benchmarkFit(b *testing.B, bands, templates int, noise float64, output stri
 }
 
 // fillPDF normalises the probability that a Result gives each grid point.
-func fillPDF(dst, cdf []fitter.Vec, f *fitter.Fitter, r *fitter.Result) {
+func fillPDF(dst, cdf []fitter.Vec, r *fitter.Result) {
 	var one, total, none fitter.Vec
 	kernel.Fill(&one, 1)
-	f.Density(dst, cdf, &total, r, &one)
+	r.Density(dst, cdf, &total, &one)
 	kernel.Div(&total, &one, &total)
 	kernel.Mix(dst, dst, dst, &total, &none)
 }

@@ -56,6 +56,12 @@ func TestMismatchAndTypesFollowTheirEquations(t *testing.T) {
 	r, types := f.NewResult(), make([]fitter.Vec, len(fitter.Types()))
 	f.FitPDF(r, flux, err, &magnitude)
 	f.NewClassifier(fitter.Types()).Classify(types, r)
+	const power = 0.25 // which keeps the least probable points above the floor
+	var total, powers, one fitter.Vec
+	kernel.Fill(&powers, power)
+	kernel.Fill(&one, 1)
+	tempered := slices.Repeat([]fitter.Vec{one}, n)
+	r.Temper(tempered, &total, &powers)
 	for i := range magnitude {
 		want, bits, gaussian := make([]float64, n), make([][]float64, n), make([]float64, len(g.Templates))
 		for z := range n {
@@ -67,7 +73,7 @@ func TestMismatchAndTypesFollowTheirEquations(t *testing.T) {
 		}
 		best, wrong := floats.MaxIdx(want), 0
 		for z := range n {
-			if math.Abs(float64(r.Level[z][i]-r.Peak[i])-(want[z]-want[best])) > 0.02 {
+			if math.Abs(math.Log2(float64(tempered[z][i]))/power-(want[z]-want[best])) > 0.02 {
 				wrong++
 			}
 		}

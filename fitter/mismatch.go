@@ -38,7 +38,7 @@ func (s *Setup) floor2(z, band int) (sum float32) {
 }
 
 // fitSpans scores each span of redshifts with its own errors. It leaves the kernel's scores,
-// which name the best templates, in r.scores, and the heavy-tailed ones in r.Level.
+// which name the best templates, in r.scores, and the heavy-tailed ones in r.whole.level.
 func (f *Fitter) fitSpans(r *Result, sum, flux, err []Vec) {
 	var t Vec
 	kernel.Fill(&r.power, -(f.Mismatch.Tails-1)/2)
@@ -58,7 +58,7 @@ func (f *Fitter) fitSpans(r *Result, sum, flux, err []Vec) {
 			packed.Fit(r.scores[first:], sum[first:], r.rows)
 		}
 		f.normalise(r)
-		for z := first; z < min(first+f.Mismatch.Span, len(r.Level)); z++ {
+		for z := first; z < min(first+f.Mismatch.Span, len(r.whole.level)); z++ {
 			f.widenTails(r, z)
 		}
 	}
@@ -96,7 +96,7 @@ func (f *Fitter) widenTails(r *Result, z int) {
 	kernel.Sub(&t, &r.scores[z], &prior)
 	f.Mismatch.logSpread(&t, &t)
 	kernel.MulAdd(&t, &t, &r.power, &r.norm)
-	kernel.Add(&r.Level[z], &t, &prior)
+	kernel.Add(&r.whole.level[z], &t, &prior)
 }
 
 // logSpread turns a score of −1 − χ²·log₂e/2 into log₂(1 + χ²/ν).

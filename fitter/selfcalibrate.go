@@ -176,7 +176,7 @@ func (c *selfCalibrator) drawRedshifts(tile []Galaxy) []Vec {
 	var total, one Vec
 	kernel.Fill(&one, 1)
 	r := c.fit(tile)
-	c.fitter.Density(c.density, c.cdf, &total, r, &one)
+	r.Density(c.density, c.cdf, &total, &one)
 	for draw := range redshifts {
 		z := &redshifts[draw]
 		kernel.Quantile(z, c.cdf, (float32(draw)+0.5)/redshiftDraws)

@@ -51,7 +51,9 @@ func TestTheCoarseFitLosesNoPeak(t *testing.T) {
 		m = edited(m, func(m *format.Model) { m.Density.Inside = m.Density.Outside })
 		in := table{all.NewSlice(1200, 2200)}
 		coarse := in.through(m, model.Options{PDF: true})
-		full := in.through(edited(m, func(m *format.Model) { m.Templates.Stride = 1 }), model.Options{PDF: true})
+		full := in.through(edited(m, func(m *format.Model) {
+			m.Templates.Stride, m.Templates.QuasarStride = 1, min(m.Templates.QuasarStride, 1)
+		}), model.Options{PDF: true})
 		grid, flags, lost, checked := full.metadataNumbers("photoz.z_grid"), full.floats("photoz_flags"), 0, 0
 		probabilities := func(out table, row int) []float64 {
 			p := out.list("z_pdf", row)

@@ -29,6 +29,8 @@ func gentlerBendLane(bend *float32, a, b, c, d float32, most uniform) {
 	*bend = 0.5 * clamp(lesser((b-a)+(b-c), (c-b)+(c-d)), 0, most)
 }
 
+func line(from, to, t float32) float32 { return from + t*(to-from) }
+
 // parabola goes the share t of the way from one level to the next: (1 − t)·from + t·to + t·(1 − t)·bend.
 func parabola(from, to, bend, t float32) float32 { return from + t*((to-from+bend)-t*bend) }
 
@@ -37,7 +39,7 @@ func parabola(from, to, bend, t float32) float32 { return from + t*((to-from+ben
 //
 //kernel:planes
 func fitDensityLane(dst, cdf *float32, total *common, level, nextLevel, bend, sum, nextSum coarse, t perPoint, peak, power common) {
-	p := (sum + t*(nextSum-sum)) * probability(power*(parabola(level, nextLevel, bend, t)-peak))
+	p := line(sum, nextSum, t) * probability(power*(parabola(level, nextLevel, bend, t)-peak))
 	*dst, *cdf, *total = p, *total+0.5*p, *total+p
 }
 
@@ -47,6 +49,19 @@ func fitDensityLane(dst, cdf *float32, total *common, level, nextLevel, bend, su
 func temperLane(p *float32, total *common, level, nextLevel, bend coarse, t perPoint, peak, power common) {
 	*p *= probability(power * (parabola(level, nextLevel, bend, t) - peak))
 	*total += *p
+}
+
+// NoScore is below the level of any fit.
+const NoScore = -1e30
+
+// mergeScoresLane adds the probability of a coarse fit, as [FitDensity] follows it, to that of sum·2^level.
+// A row whose keep is not positive is left as it is.
+//
+//kernel:planes
+func mergeScoresLane(level, sum *float32, coarseLevel, nextLevel, bend, coarseSum, nextSum coarse, t perPoint, keep common) {
+	other, otherSum := ifLess(0, keep, parabola(coarseLevel, nextLevel, bend, t), NoScore), ifLess(0, keep, line(coarseSum, nextSum, t), 0)
+	top := greater(*level, other)
+	*level, *sum = top, *sum*probability(*level-top)+otherSum*probability(other-top)
 }
 
 // blendLane cumulates q = p·own + other·share, and adds q·arm to moment. It leaves q·scale
@@ -59,10 +74,10 @@ func blendLane(p, cdf *float32, other float32, own, share common, scale, arm, nu
 	*index, *best = ifLess(*best, *p, number, *index), atLeast(*best, *p)
 }
 
-// normaliseLane multiplies p by scale, and sets it to 0 if it is then under least.
+// normaliseLane multiplies p by scale, and sets it to rest if it is then under least·unit, but not 0.
 //
 //kernel:planes
-func normaliseLane(p *float32, scale common, least uniform) {
+func normaliseLane(p *float32, scale common, unit perPoint, least, rest uniform) {
 	scaled := *p * scale
-	*p = ifLess(scaled, least, 0, scaled)
+	*p = ifLess(scaled, least*unit, ifLess(0, *p, rest, 0), scaled)
 }

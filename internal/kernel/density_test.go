@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"unsafe"
 )
 
 // gaussians makes a mixture on n points that are 1 apart, from the narrowest parts to the widest.
@@ -31,7 +32,7 @@ func (a *arena) mixture(n int, end *Vec, parts []Gaussian) (p, cdf []Vec, total 
 
 func TestMixture(t *testing.T) {
 	agree(t, 1e-3, func(r *arena) []float32 {
-		n := 1 + r.IntN(300)
+		n := 1 + r.IntN([]int{30, 300, 1200}[r.IntN(3)])
 		end := &r.vecs(1, 0, float32(2*n))[0]
 		Nearest(end, end)
 		p, cdf, total := r.mixture(n, end, r.gaussians(1+r.IntN(7), n+r.IntN(30)))
@@ -44,12 +45,11 @@ func TestMixtureIgnoresNeighbours(t *testing.T) {
 	agree(t, 0, func(r *arena) []float32 {
 		const n = 200
 		mixed, alike, lane, end := r.gaussians(5, n), make([]Gaussian, 5), r.IntN(Lanes), &r.vecs(1, n, n)[0]
-		for k, g := range mixed {
-			Fill(&alike[k].Rate, g.Rate[lane])
-			Fill(&alike[k].Centre, g.Centre[lane])
-			Fill(&alike[k].Height, g.Height[lane])
-			Fill(&alike[k].First, g.First[lane])
-			Fill(&alike[k].Last, g.Last[lane])
+		all := func(parts []Gaussian) []Vec {
+			return unsafe.Slice(&parts[0].Rate, len(parts)*int(unsafe.Sizeof(Gaussian{})/unsafe.Sizeof(Vec{})))
+		}
+		for k, field := range all(mixed) {
+			Fill(&all(alike)[k], field[lane])
 		}
 		p, _, _ := r.mixture(n, end, mixed)
 		q, _, _ := r.mixture(n, end, alike)
@@ -142,7 +142,8 @@ func TestDensities(t *testing.T) {
 		Gather(&out[7], level, &r.vecs(1, -3, float32(n+3))[0])
 		Reaching(q, r.vecs(n, 0, 1), r.vecs(n, 0.1, 1), &out[10], 0.8, 1.1)
 		Sort(level)
-		KeepScores(level, q, &r.vecs(1, -1, 1)[0])
+		MergeScores(level, q, r.vecs(n, -90, 0), r.vecs(n, -90, 0), r.vecs(n, 0, 9), cdf, p, table(), &r.vecs(1, -1, 1)[0], 1+r.IntN(4))
+		Normalise(p, &out[11], table(), 0.3, 1e-6)
 		return slices.Concat(Floats(p), Floats(q), Floats(cdf), Floats(out), Floats(level))
 	})
 }

@@ -88,6 +88,23 @@ func temperKernel(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *
 }
 
 //go:noescape
+func mergeScoresAVX512(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int)
+
+//go:noescape
+func mergeScoresAVX2(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int)
+
+func mergeScoresKernel(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int) {
+	switch path {
+	case avx512:
+		mergeScoresAVX512(level, sum, coarseLevel, nextLevel, bend, coarseSum, nextSum, t, keep, stride, n)
+	case avx2:
+		mergeScoresAVX2(level, sum, coarseLevel, nextLevel, bend, coarseSum, nextSum, t, keep, stride, n)
+	default:
+		mergeScoresGo(level, sum, coarseLevel, nextLevel, bend, coarseSum, nextSum, t, keep, stride, n)
+	}
+}
+
+//go:noescape
 func blendAVX512(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int)
 
 //go:noescape
@@ -105,19 +122,19 @@ func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *floa
 }
 
 //go:noescape
-func normaliseAVX512(p *Vec, scale *Vec, least float32, n int)
+func normaliseAVX512(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int)
 
 //go:noescape
-func normaliseAVX2(p *Vec, scale *Vec, least float32, n int)
+func normaliseAVX2(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int)
 
-func normaliseKernel(p *Vec, scale *Vec, least float32, n int) {
+func normaliseKernel(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int) {
 	switch path {
 	case avx512:
-		normaliseAVX512(p, scale, least, n)
+		normaliseAVX512(p, scale, unit, least, rest, n)
 	case avx2:
-		normaliseAVX2(p, scale, least, n)
+		normaliseAVX2(p, scale, unit, least, rest, n)
 	default:
-		normaliseGo(p, scale, least, n)
+		normaliseGo(p, scale, unit, least, rest, n)
 	}
 }
 
@@ -666,6 +683,23 @@ func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, we
 }
 
 //go:noescape
+func steppingAVX512(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec)
+
+//go:noescape
+func steppingAVX2(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec)
+
+func steppingKernel(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec) {
+	switch path {
+	case avx512:
+		steppingAVX512(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+	case avx2:
+		steppingAVX2(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+	default:
+		steppingGo(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+	}
+}
+
+//go:noescape
 func reachingAVX512(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int)
 
 //go:noescape
@@ -968,23 +1002,6 @@ func redshiftKernel(z *Vec, place *Vec, bits float32) {
 		redshiftAVX2(z, place, bits)
 	default:
 		redshiftGo(z, place, bits)
-	}
-}
-
-//go:noescape
-func keepScoresAVX512(level *Vec, sum *Vec, keep *Vec, n int)
-
-//go:noescape
-func keepScoresAVX2(level *Vec, sum *Vec, keep *Vec, n int)
-
-func keepScoresKernel(level *Vec, sum *Vec, keep *Vec, n int) {
-	switch path {
-	case avx512:
-		keepScoresAVX512(level, sum, keep, n)
-	case avx2:
-		keepScoresAVX2(level, sum, keep, n)
-	default:
-		keepScoresGo(level, sum, keep, n)
 	}
 }
 

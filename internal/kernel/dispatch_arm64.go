@@ -63,6 +63,18 @@ func temperKernel(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *
 }
 
 //go:noescape
+func mergeScoresNEON(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int)
+
+func mergeScoresKernel(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int) {
+	switch path {
+	case neon:
+		mergeScoresNEON(level, sum, coarseLevel, nextLevel, bend, coarseSum, nextSum, t, keep, stride, n)
+	default:
+		mergeScoresGo(level, sum, coarseLevel, nextLevel, bend, coarseSum, nextSum, t, keep, stride, n)
+	}
+}
+
+//go:noescape
 func blendNEON(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int)
 
 func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int) {
@@ -75,14 +87,14 @@ func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *floa
 }
 
 //go:noescape
-func normaliseNEON(p *Vec, scale *Vec, least float32, n int)
+func normaliseNEON(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int)
 
-func normaliseKernel(p *Vec, scale *Vec, least float32, n int) {
+func normaliseKernel(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int) {
 	switch path {
 	case neon:
-		normaliseNEON(p, scale, least, n)
+		normaliseNEON(p, scale, unit, least, rest, n)
 	default:
-		normaliseGo(p, scale, least, n)
+		normaliseGo(p, scale, unit, least, rest, n)
 	}
 }
 
@@ -471,6 +483,18 @@ func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, we
 }
 
 //go:noescape
+func steppingNEON(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec)
+
+func steppingKernel(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec) {
+	switch path {
+	case neon:
+		steppingNEON(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+	default:
+		steppingGo(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+	}
+}
+
+//go:noescape
 func reachingNEON(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int)
 
 func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
@@ -683,18 +707,6 @@ func redshiftKernel(z *Vec, place *Vec, bits float32) {
 		redshiftNEON(z, place, bits)
 	default:
 		redshiftGo(z, place, bits)
-	}
-}
-
-//go:noescape
-func keepScoresNEON(level *Vec, sum *Vec, keep *Vec, n int)
-
-func keepScoresKernel(level *Vec, sum *Vec, keep *Vec, n int) {
-	switch path {
-	case neon:
-		keepScoresNEON(level, sum, keep, n)
-	default:
-		keepScoresGo(level, sum, keep, n)
 	}
 }
 

@@ -24,12 +24,16 @@ func temperKernel(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *
 	temperGo(p, total, level, nextLevel, bend, t, peak, power, stride, n)
 }
 
+func mergeScoresKernel(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int) {
+	mergeScoresGo(level, sum, coarseLevel, nextLevel, bend, coarseSum, nextSum, t, keep, stride, n)
+}
+
 func blendKernel(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32, arm *float32, number *float32, total *Vec, moment *Vec, index *Vec, best *Vec, n int) {
 	blendGo(p, cdf, other, own, share, scale, arm, number, total, moment, index, best, n)
 }
 
-func normaliseKernel(p *Vec, scale *Vec, least float32, n int) {
-	normaliseGo(p, scale, least, n)
+func normaliseKernel(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int) {
+	normaliseGo(p, scale, unit, least, rest, n)
 }
 
 func addKernel(dst *Vec, a *Vec, b *Vec) {
@@ -160,6 +164,10 @@ func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, we
 	onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
 }
 
+func steppingKernel(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec) {
+	steppingGo(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+}
+
 func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
 	reachingGo(weight, mean, sigma, beyond, end, narrow, n)
 }
@@ -230,10 +238,6 @@ func misfitKernel(chi2 *Vec, model *Vec, flux *Vec, weight *Vec, scale *Vec, uni
 
 func redshiftKernel(z *Vec, place *Vec, bits float32) {
 	redshiftGo(z, place, bits)
-}
-
-func keepScoresKernel(level *Vec, sum *Vec, keep *Vec, n int) {
-	keepScoresGo(level, sum, keep, n)
 }
 
 func denseLinearKernel(dst, src *Vec, weights *float32, in, out, stride int) {

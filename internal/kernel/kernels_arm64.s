@@ -851,6 +851,114 @@ l5:
 	BLT l1
 	RET
 
+TEXT ·mergeScoresNEON(SB), NOSPLIT, $0-88
+	MOVD $constants<>(SB), R26
+	MOVD level+0(FP), R0
+	MOVD sum+8(FP), R1
+	MOVD coarseLevel+16(FP), R2
+	MOVD nextLevel+24(FP), R3
+	MOVD bend+32(FP), R4
+	MOVD coarseSum+40(FP), R5
+	MOVD nextSum+48(FP), R6
+	MOVD t+56(FP), R7
+	MOVD keep+64(FP), R8
+	MOVD stride+72(FP), R9
+	VMOVI $0, V0.B16
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	MOVD n+80(FP), R10
+l4:
+	MOVD $16, R11
+l5:
+	FMOVQ 0(R0), F7
+	FMOVQ 0(R8), F8
+	FMOVS 0(R7), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R4), F10
+	FMOVQ 0(R2), F11
+	FMOVQ 0(R3), F12
+	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	WORD $0x4eaacd2c // fmls v12.4s, v9.4s, v10.4s
+	WORD $0x4e2ccd2b // fmla v11.4s, v9.4s, v12.4s
+	WORD $0x6ea0e50a // fcmgt v10.4s, v8.4s, v0.4s
+	VBIF V10.B16, V6.B16, V11.B16
+	WORD $0x6eabe4ec // fcmgt v12.4s, v7.4s, v11.4s
+	VMOV V11.B16, V10.B16
+	VBIT V12.B16, V7.B16, V10.B16
+	FMOVQ 0(R5), F12
+	FMOVQ 0(R6), F13
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
+	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
+	VBIF V9.B16, V0.B16, V12.B16
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4e21c56b // fmaxnm v11.4s, v11.4s, v1.4s
+	WORD $0x4e219969 // frintm v9.4s, v11.4s
+	WORD $0x4ea9d568 // fsub v8.4s, v11.4s, v9.4s
+	WORD $0x4ea1b92b // fcvtzs v11.4s, v9.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	VMOV V2.B16, V9.B16
+	VMOV V3.B16, V13.B16
+	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	VMOV V4.B16, V9.B16
+	WORD $0x4e28cda9 // fmla v9.4s, v13.4s, v8.4s
+	VMOV V5.B16, V13.B16
+	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
+	WORD $0x4eaad4e7 // fsub v7.4s, v7.4s, v10.4s
+	WORD $0x4e21c4e7 // fmaxnm v7.4s, v7.4s, v1.4s
+	WORD $0x4e2198e9 // frintm v9.4s, v7.4s
+	WORD $0x4ea9d4e8 // fsub v8.4s, v7.4s, v9.4s
+	WORD $0x4ea1b927 // fcvtzs v7.4s, v9.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	VMOV V2.B16, V9.B16
+	VMOV V3.B16, V13.B16
+	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	VMOV V4.B16, V9.B16
+	WORD $0x4e28cda9 // fmla v9.4s, v13.4s, v8.4s
+	VMOV V5.B16, V13.B16
+	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	WORD $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
+	FMOVQ 0(R1), F8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	FMOVQ F10, 0(R0)
+	FMOVQ F7, 0(R1)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R8
+	SUBS $1, R11
+	BGT l5
+	ADD $-256, R2
+	ADD $-256, R3
+	ADD $-256, R4
+	ADD $-256, R5
+	ADD $-256, R6
+	ADD $-256, R8
+	ADD $4, R7
+	SUBS $1, R9
+	BGT l6
+	MOVD stride+72(FP), R9
+	ADD $256, R2
+	ADD $256, R3
+	ADD $256, R4
+	ADD $256, R5
+	ADD $256, R6
+l6:
+	SUBS $1, R10
+	BGT l4
+	RET
+
 TEXT ·blendNEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R26
 	MOVD $0, R0
@@ -1020,46 +1128,50 @@ l3:
 	BLT l1
 	RET
 
-TEXT ·normaliseNEON(SB), NOSPLIT, $0-32
+TEXT ·normaliseNEON(SB), NOSPLIT, $0-40
 	MOVD p+0(FP), R0
 	MOVD scale+8(FP), R1
-	FMOVS least+16(FP), F0
-	VDUP V0.S[0], V0.S4
-	VMOVI $0, V1.B16
-	MOVD n+24(FP), R2
+	MOVD unit+16(FP), R2
+	VMOVI $0, V0.B16
+	FMOVS least+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS rest+28(FP), F2
+	VDUP V2.S[0], V2.S4
+	MOVD n+32(FP), R3
 l3:
-	MOVD $4, R3
+	MOVD $8, R4
 l4:
-	FMOVQ 0(R1), F2
 	FMOVQ 0(R0), F3
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	VBIT V3.B16, V1.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F2
+	FMOVQ 0(R1), F5
+	WORD $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
+	FMOVS 0(R2), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
+	VMOV V0.B16, V3.B16
+	VBIT V6.B16, V2.B16, V3.B16
+	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
+	VBIT V6.B16, V3.B16, V4.B16
+	FMOVQ F4, 0(R0)
 	FMOVQ 16(R0), F3
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	VBIT V3.B16, V1.B16, V2.B16
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F2
-	FMOVQ 32(R0), F3
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	VBIT V3.B16, V1.B16, V2.B16
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F2
-	FMOVQ 48(R0), F3
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	VBIT V3.B16, V1.B16, V2.B16
-	FMOVQ F2, 48(R0)
-	ADD $64, R0
-	ADD $64, R1
-	SUBS $1, R3
+	FMOVQ 16(R1), F5
+	WORD $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
+	FMOVS 0(R2), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
+	VMOV V0.B16, V3.B16
+	VBIT V6.B16, V2.B16, V3.B16
+	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
+	VBIT V6.B16, V3.B16, V4.B16
+	FMOVQ F4, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	SUBS $1, R4
 	BGT l4
 	ADD $-256, R1
-	SUBS $1, R2
+	ADD $4, R2
+	SUBS $1, R3
 	BGT l3
 	RET
 
@@ -1406,14 +1518,14 @@ TEXT ·exp2NEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
-	FMOVQ 96(R26), F0
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	FMOVQ 144(R26), F3
-	FMOVQ 160(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 192(R26), F6
-	FMOVQ 208(R26), F7
+	FMOVQ 112(R26), F0
+	FMOVQ 128(R26), F1
+	FMOVQ 144(R26), F2
+	FMOVQ 160(R26), F3
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 208(R26), F6
+	FMOVQ 224(R26), F7
 	FMOVQ 80(R26), F8
 	MOVD $8, R2
 l2:
@@ -1472,13 +1584,13 @@ TEXT ·log2NEON(SB), NOSPLIT, $0-16
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
 	FMOVQ 80(R26), F0
-	FMOVQ 224(R26), F1
-	FMOVQ 240(R26), F2
-	FMOVQ 256(R26), F3
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F5
-	FMOVQ 304(R26), F6
-	FMOVQ 320(R26), F7
+	FMOVQ 240(R26), F1
+	FMOVQ 256(R26), F2
+	FMOVQ 272(R26), F3
+	FMOVQ 288(R26), F4
+	FMOVQ 304(R26), F5
+	FMOVQ 320(R26), F6
+	FMOVQ 336(R26), F7
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F8
@@ -1675,31 +1787,35 @@ TEXT ·ifLessNEON(SB), NOSPLIT, $0-40
 l2:
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R2), F2
-	FMOVQ 0(R3), F3
-	FMOVQ 0(R4), F4
-	WORD $0x6ea1e440 // fcmgt v0.4s, v2.4s, v1.4s
-	VBSL V4.B16, V3.B16, V0.B16
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	FMOVQ 0(R3), F4
+	FMOVQ 0(R4), F5
+	VMOV V5.B16, V0.B16
+	VBIT V3.B16, V4.B16, V0.B16
 	FMOVQ F0, 0(R0)
 	FMOVQ 16(R1), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 16(R4), F4
-	WORD $0x6ea1e440 // fcmgt v0.4s, v2.4s, v1.4s
-	VBSL V4.B16, V3.B16, V0.B16
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	FMOVQ 16(R3), F4
+	FMOVQ 16(R4), F5
+	VMOV V5.B16, V0.B16
+	VBIT V3.B16, V4.B16, V0.B16
 	FMOVQ F0, 16(R0)
 	FMOVQ 32(R1), F1
 	FMOVQ 32(R2), F2
-	FMOVQ 32(R3), F3
-	FMOVQ 32(R4), F4
-	WORD $0x6ea1e440 // fcmgt v0.4s, v2.4s, v1.4s
-	VBSL V4.B16, V3.B16, V0.B16
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	FMOVQ 32(R3), F4
+	FMOVQ 32(R4), F5
+	VMOV V5.B16, V0.B16
+	VBIT V3.B16, V4.B16, V0.B16
 	FMOVQ F0, 32(R0)
 	FMOVQ 48(R1), F1
 	FMOVQ 48(R2), F2
-	FMOVQ 48(R3), F3
-	FMOVQ 48(R4), F4
-	WORD $0x6ea1e440 // fcmgt v0.4s, v2.4s, v1.4s
-	VBSL V4.B16, V3.B16, V0.B16
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	FMOVQ 48(R3), F4
+	FMOVQ 48(R4), F5
+	VMOV V5.B16, V0.B16
+	VBIT V3.B16, V4.B16, V0.B16
 	FMOVQ F0, 48(R0)
 	ADD $64, R0
 	ADD $64, R1
@@ -1721,20 +1837,24 @@ TEXT ·belowNEON(SB), NOSPLIT, $0-20
 	MOVD $4, R2
 l2:
 	FMOVQ 0(R1), F4
-	WORD $0x6ea4e403 // fcmgt v3.4s, v0.4s, v4.4s
-	VBSL V2.B16, V1.B16, V3.B16
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VMOV V2.B16, V3.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F3, 0(R0)
 	FMOVQ 16(R1), F4
-	WORD $0x6ea4e403 // fcmgt v3.4s, v0.4s, v4.4s
-	VBSL V2.B16, V1.B16, V3.B16
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VMOV V2.B16, V3.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F3, 16(R0)
 	FMOVQ 32(R1), F4
-	WORD $0x6ea4e403 // fcmgt v3.4s, v0.4s, v4.4s
-	VBSL V2.B16, V1.B16, V3.B16
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VMOV V2.B16, V3.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F3, 32(R0)
 	FMOVQ 48(R1), F4
-	WORD $0x6ea4e403 // fcmgt v3.4s, v0.4s, v4.4s
-	VBSL V2.B16, V1.B16, V3.B16
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	VMOV V2.B16, V3.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F3, 48(R0)
 	ADD $64, R0
 	ADD $64, R1
@@ -1814,9 +1934,9 @@ TEXT ·closeFitNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD bright+8(FP), R1
 	MOVD offset+16(FP), R2
-	FMOVQ 336(R26), F0
+	FMOVQ 352(R26), F0
 	FMOVQ 80(R26), F1
-	FMOVQ 352(R26), F2
+	FMOVQ 368(R26), F2
 	MOVD $4, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -1857,9 +1977,9 @@ TEXT ·vertexNEON(SB), NOSPLIT, $0-44
 	MOVD left+16(FP), R2
 	MOVD top+24(FP), R3
 	MOVD right+32(FP), R4
-	FMOVQ 368(R26), F0
-	FMOVQ 384(R26), F1
-	FMOVQ 400(R26), F2
+	FMOVQ 384(R26), F0
+	FMOVQ 400(R26), F1
+	FMOVQ 416(R26), F2
 	VMOVI $0, V3.B16
 	FMOVS last+40(FP), F4
 	VDUP V4.S[0], V4.S4
@@ -2074,14 +2194,14 @@ l1:
 	ADD R0, R2
 	MOVD top+16(FP), R3
 	ADD R0, R3
-	FMOVQ 416(R26), F8
+	FMOVQ 432(R26), F8
 	VMOVI $0, V9.B16
-	FMOVQ 128(R26), F10
-	FMOVQ 144(R26), F11
-	FMOVQ 160(R26), F12
-	FMOVQ 176(R26), F13
-	FMOVQ 192(R26), F14
-	FMOVQ 208(R26), F15
+	FMOVQ 144(R26), F10
+	FMOVQ 160(R26), F11
+	FMOVQ 176(R26), F12
+	FMOVQ 192(R26), F13
+	FMOVQ 208(R26), F14
+	FMOVQ 224(R26), F15
 	FMOVQ 80(R26), F16
 	FMOVQ 0(R3), F17
 	FMOVQ 16(R3), F18
@@ -2362,14 +2482,14 @@ TEXT ·gaussianOutputsNEON(SB), NOSPLIT, $0-56
 	VDUP V0.S[0], V0.S4
 	FMOVS centre+32(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 432(R26), F2
-	FMOVQ 448(R26), F3
-	FMOVQ 128(R26), F4
-	FMOVQ 144(R26), F5
-	FMOVQ 160(R26), F6
-	FMOVQ 176(R26), F7
-	FMOVQ 192(R26), F8
-	FMOVQ 208(R26), F9
+	FMOVQ 448(R26), F2
+	FMOVQ 464(R26), F3
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F5
+	FMOVQ 176(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVS minSigma+40(FP), F11
 	VDUP V11.S[0], V11.S4
@@ -2426,24 +2546,24 @@ TEXT ·gaussianLikelihoodNEON(SB), NOSPLIT, $0-80
 	MOVD logWidth+48(FP), R6
 	MOVD y+56(FP), R7
 	FMOVQ 80(R26), F0
-	FMOVQ 432(R26), F1
-	FMOVQ 448(R26), F2
-	FMOVQ 128(R26), F3
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 192(R26), F7
-	FMOVQ 208(R26), F8
+	FMOVQ 448(R26), F1
+	FMOVQ 464(R26), F2
+	FMOVQ 144(R26), F3
+	FMOVQ 160(R26), F4
+	FMOVQ 176(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 208(R26), F7
+	FMOVQ 224(R26), F8
 	FMOVS minSigma+64(FP), F9
 	VDUP V9.S[0], V9.S4
-	FMOVQ 224(R26), F10
-	FMOVQ 240(R26), F11
-	FMOVQ 256(R26), F12
-	FMOVQ 272(R26), F13
-	FMOVQ 288(R26), F14
-	FMOVQ 304(R26), F15
-	FMOVQ 320(R26), F16
-	FMOVQ 464(R26), F17
+	FMOVQ 240(R26), F10
+	FMOVQ 256(R26), F11
+	FMOVQ 272(R26), F12
+	FMOVQ 288(R26), F13
+	FMOVQ 304(R26), F14
+	FMOVQ 320(R26), F15
+	FMOVQ 336(R26), F16
+	FMOVQ 480(R26), F17
 	MOVD n+72(FP), R8
 l3:
 	MOVD $16, R9
@@ -2531,7 +2651,7 @@ TEXT ·gaussianGradientNEON(SB), NOSPLIT, $0-72
 	MOVD free+40(FP), R5
 	MOVD residual+48(FP), R6
 	MOVD weight+56(FP), R7
-	FMOVQ 480(R26), F0
+	FMOVQ 496(R26), F0
 	MOVD n+64(FP), R8
 l3:
 	MOVD $8, R9
@@ -2692,7 +2812,7 @@ TEXT ·classGradientNEON(SB), NOSPLIT, $0-48
 	MOVD importance+16(FP), R2
 	MOVD share+24(FP), R3
 	MOVD weight+32(FP), R4
-	FMOVQ 384(R26), F0
+	FMOVQ 400(R26), F0
 	MOVD n+40(FP), R5
 l3:
 	MOVD $4, R6
@@ -2814,12 +2934,12 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD second+24(FP), R3
 	FMOVS clip+32(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 496(R26), F1
-	FMOVQ 512(R26), F2
-	FMOVQ 528(R26), F3
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F5
-	FMOVQ 352(R26), F6
+	FMOVQ 512(R26), F1
+	FMOVQ 528(R26), F2
+	FMOVQ 544(R26), F3
+	FMOVQ 560(R26), F4
+	FMOVQ 576(R26), F5
+	FMOVQ 368(R26), F6
 	FMOVS keep+36(FP), F7
 	VDUP V7.S[0], V7.S4
 	FMOVS size+40(FP), F8
@@ -2876,25 +2996,25 @@ TEXT ·onGridNEON(SB), NOSPLIT, $0-80
 	VDUP V2.S[0], V2.S4
 	FMOVS perStep+72(FP), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ 640(R26), F4
-	FMOVQ 672(R26), F5
-	FMOVQ 576(R26), F6
-	FMOVQ 592(R26), F7
-	FMOVQ 608(R26), F8
+	FMOVQ 656(R26), F4
+	FMOVQ 688(R26), F5
+	FMOVQ 592(R26), F6
+	FMOVQ 608(R26), F7
+	FMOVQ 624(R26), F8
 	FMOVQ 16(R26), F9
-	FMOVQ 128(R26), F10
-	FMOVQ 144(R26), F11
-	FMOVQ 160(R26), F12
-	FMOVQ 176(R26), F13
-	FMOVQ 192(R26), F14
-	FMOVQ 208(R26), F15
-	FMOVQ 224(R26), F16
-	FMOVQ 240(R26), F17
-	FMOVQ 256(R26), F18
-	FMOVQ 272(R26), F19
-	FMOVQ 288(R26), F20
-	FMOVQ 304(R26), F21
-	FMOVQ 320(R26), F22
+	FMOVQ 144(R26), F10
+	FMOVQ 160(R26), F11
+	FMOVQ 176(R26), F12
+	FMOVQ 192(R26), F13
+	FMOVQ 208(R26), F14
+	FMOVQ 224(R26), F15
+	FMOVQ 240(R26), F16
+	FMOVQ 256(R26), F17
+	FMOVQ 272(R26), F18
+	FMOVQ 288(R26), F19
+	FMOVQ 304(R26), F20
+	FMOVQ 320(R26), F21
+	FMOVQ 336(R26), F22
 	MOVD $16, R9
 l2:
 	FMOVQ 0(R8), F23
@@ -2956,10 +3076,10 @@ l2:
 	VMOV V23.B16, V29.B16
 	WORD $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
 	VMOV V29.B16, V26.B16
-	FMOVQ 624(R26), F23
+	FMOVQ 640(R26), F23
 	WORD $0x4e37d75a // fadd v26.4s, v26.4s, v23.4s
 	WORD $0x4e24c75a // fmaxnm v26.4s, v26.4s, v4.4s
-	FMOVQ 656(R26), F23
+	FMOVQ 672(R26), F23
 	WORD $0x4eb7c75a // fminnm v26.4s, v26.4s, v23.4s
 	WORD $0x4ea4d757 // fsub v23.4s, v26.4s, v4.4s
 	WORD $0x6ea1faf7 // fsqrt v23.4s, v23.4s
@@ -2975,9 +3095,9 @@ l2:
 	WORD $0x4ea2c79c // fminnm v28.4s, v28.4s, v2.4s
 	WORD $0x6e25df9c // fmul v28.4s, v28.4s, v5.4s
 	WORD $0x4e219b9c // frintm v28.4s, v28.4s
-	FMOVQ 688(R26), F29
-	WORD $0x6ea1e6fe // fcmgt v30.4s, v23.4s, v1.4s
-	VBIF V30.B16, V29.B16, V28.B16
+	WORD $0x6ea1e6fd // fcmgt v29.4s, v23.4s, v1.4s
+	FMOVQ 704(R26), F30
+	VBIF V29.B16, V30.B16, V28.B16
 	FMOVQ F24, 0(R0)
 	FMOVQ F25, 0(R1)
 	FMOVQ F26, 0(R2)
@@ -2993,6 +3113,183 @@ l2:
 	ADD $16, R7
 	ADD $16, R8
 	SUBS $1, R9
+	BGT l2
+	RET
+
+TEXT ·steppingNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R26
+	MOVD start+0(FP), R0
+	MOVD ratio+8(FP), R1
+	MOVD leap+16(FP), R2
+	MOVD ratioFall+24(FP), R3
+	MOVD leapFall+32(FP), R4
+	MOVD bend+40(FP), R5
+	MOVD rate+48(FP), R6
+	MOVD centre+56(FP), R7
+	MOVD height+64(FP), R8
+	MOVD first+72(FP), R9
+	FMOVQ 80(R26), F0
+	FMOVQ 144(R26), F1
+	FMOVQ 160(R26), F2
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 208(R26), F5
+	FMOVQ 224(R26), F6
+	FMOVQ 720(R26), F7
+	FMOVQ 736(R26), F8
+	FMOVQ 112(R26), F9
+	FMOVQ 656(R26), F10
+	VMOVI $0, V11.B16
+	FMOVQ 464(R26), F12
+	FMOVQ 752(R26), F13
+	FMOVQ 768(R26), F14
+	FMOVQ 784(R26), F15
+	MOVD $16, R10
+l2:
+	FMOVQ 0(R6), F16
+	FMOVQ 0(R9), F18
+	WORD $0x6e32dcf1 // fmul v17.4s, v7.4s, v18.4s
+	FMOVQ 0(R7), F18
+	WORD $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
+	WORD $0x4e28c631 // fmaxnm v17.4s, v17.4s, v8.4s
+	WORD $0x4ea0c631 // fminnm v17.4s, v17.4s, v0.4s
+	FMOVQ 0(R8), F18
+	WORD $0x4eb1ce32 // fmls v18.4s, v17.4s, v17.4s
+	WORD $0x4e29c652 // fmaxnm v18.4s, v18.4s, v9.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4eb4d653 // fsub v19.4s, v18.4s, v20.4s
+	WORD $0x4ea1ba92 // fcvtzs v18.4s, v20.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	VMOV V1.B16, V20.B16
+	VMOV V2.B16, V21.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	VMOV V4.B16, V21.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	VMOV V6.B16, V21.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	VMOV V0.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x6e30dd53 // fmul v19.4s, v10.4s, v16.4s
+	WORD $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	WORD $0x4e219a35 // frintm v21.4s, v17.4s
+	WORD $0x4eb5d634 // fsub v20.4s, v17.4s, v21.4s
+	WORD $0x4ea1bab3 // fcvtzs v19.4s, v21.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	VMOV V1.B16, V21.B16
+	VMOV V2.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V0.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4eb0ce14 // fmls v20.4s, v16.4s, v16.4s
+	WORD $0x6e31dd91 // fmul v17.4s, v12.4s, v17.4s
+	WORD $0x4e34cdb1 // fmla v17.4s, v13.4s, v20.4s
+	WORD $0x4e219a35 // frintm v21.4s, v17.4s
+	WORD $0x4eb5d630 // fsub v16.4s, v17.4s, v21.4s
+	WORD $0x4ea1bab1 // fcvtzs v17.4s, v21.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOV V1.B16, V21.B16
+	VMOV V2.B16, V22.B16
+	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
+	VMOV V0.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6e34ddd0 // fmul v16.4s, v14.4s, v20.4s
+	WORD $0x4e219a16 // frintm v22.4s, v16.4s
+	WORD $0x4eb6d615 // fsub v21.4s, v16.4s, v22.4s
+	WORD $0x4ea1bad0 // fcvtzs v16.4s, v22.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	VMOV V1.B16, V22.B16
+	VMOV V2.B16, V23.B16
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOV V3.B16, V22.B16
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOV V6.B16, V23.B16
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOV V0.B16, V22.B16
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4eb68610 // add v16.4s, v16.4s, v22.4s
+	WORD $0x6e34ddf5 // fmul v21.4s, v15.4s, v20.4s
+	WORD $0x4e219ab7 // frintm v23.4s, v21.4s
+	WORD $0x4eb7d6b6 // fsub v22.4s, v21.4s, v23.4s
+	WORD $0x4ea1baf5 // fcvtzs v21.4s, v23.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	VMOV V1.B16, V23.B16
+	VMOV V2.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V3.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	VMOV V6.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V0.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	WORD $0x4eb786b5 // add v21.4s, v21.4s, v23.4s
+	WORD $0x4e219a97 // frintm v23.4s, v20.4s
+	WORD $0x4eb7d696 // fsub v22.4s, v20.4s, v23.4s
+	WORD $0x4ea1baf4 // fcvtzs v20.4s, v23.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	VMOV V1.B16, V23.B16
+	VMOV V2.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V3.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	VMOV V6.B16, V24.B16
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	VMOV V0.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	WORD $0x4eb78694 // add v20.4s, v20.4s, v23.4s
+	FMOVQ F18, 0(R0)
+	FMOVQ F19, 0(R1)
+	FMOVQ F17, 0(R2)
+	FMOVQ F16, 0(R3)
+	FMOVQ F21, 0(R4)
+	FMOVQ F20, 0(R5)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	SUBS $1, R10
 	BGT l2
 	RET
 
@@ -3021,8 +3318,8 @@ l1:
 	FMOVS narrow+36(FP), F9
 	VDUP V9.S[0], V9.S4
 	VMOVI $0, V10.B16
-	FMOVQ 704(R26), F11
-	FMOVQ 720(R26), F12
+	FMOVQ 800(R26), F11
+	FMOVQ 816(R26), F12
 	FMOVQ 32(R26), F13
 	FMOVQ 48(R26), F14
 	FMOVQ 64(R26), F15
@@ -3238,15 +3535,15 @@ TEXT ·logisticSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 80(R26), F0
-	FMOVQ 416(R26), F1
-	FMOVQ 736(R26), F2
-	FMOVQ 128(R26), F3
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 192(R26), F7
-	FMOVQ 208(R26), F8
-	FMOVQ 752(R26), F9
+	FMOVQ 432(R26), F1
+	FMOVQ 832(R26), F2
+	FMOVQ 144(R26), F3
+	FMOVQ 160(R26), F4
+	FMOVQ 176(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 208(R26), F7
+	FMOVQ 224(R26), F8
+	FMOVQ 848(R26), F9
 	MOVD n+16(FP), R2
 l3:
 	MOVD $16, R3
@@ -3292,10 +3589,10 @@ TEXT ·hardSwishSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 0(R26), F0
-	FMOVQ 672(R26), F1
+	FMOVQ 688(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 80(R26), F3
-	FMOVQ 368(R26), F4
+	FMOVQ 384(R26), F4
 	FMOVQ 768(R26), F5
 	MOVD n+16(FP), R2
 l3:
@@ -3343,29 +3640,29 @@ TEXT ·bandErrorNEON(SB), NOSPLIT, $0-52
 	MOVD flux+24(FP), R3
 	MOVD given+32(FP), R4
 	FMOVQ 80(R26), F0
-	FMOVQ 352(R26), F1
+	FMOVQ 368(R26), F1
 	FMOVS perKnee+44(FP), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ 224(R26), F3
-	FMOVQ 240(R26), F4
-	FMOVQ 256(R26), F5
-	FMOVQ 272(R26), F6
-	FMOVQ 288(R26), F7
-	FMOVQ 304(R26), F8
-	FMOVQ 320(R26), F9
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 304(R26), F7
+	FMOVQ 320(R26), F8
+	FMOVQ 336(R26), F9
 	FMOVS slope+48(FP), F10
 	VDUP V10.S[0], V10.S4
-	FMOVQ 96(R26), F11
-	FMOVQ 112(R26), F12
-	FMOVQ 128(R26), F13
-	FMOVQ 144(R26), F14
-	FMOVQ 160(R26), F15
-	FMOVQ 176(R26), F16
-	FMOVQ 192(R26), F17
-	FMOVQ 208(R26), F18
+	FMOVQ 112(R26), F11
+	FMOVQ 128(R26), F12
+	FMOVQ 144(R26), F13
+	FMOVQ 160(R26), F14
+	FMOVQ 176(R26), F15
+	FMOVQ 192(R26), F16
+	FMOVQ 208(R26), F17
+	FMOVQ 224(R26), F18
 	FMOVS depth+40(FP), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 784(R26), F20
+	FMOVQ 864(R26), F20
 	VMOVI $0, V21.B16
 	MOVD $16, R5
 l2:
@@ -3420,8 +3717,9 @@ l2:
 	WORD $0x6e37de77 // fmul v23.4s, v19.4s, v23.4s
 	WORD $0x6eb6e698 // fcmgt v24.4s, v20.4s, v22.4s
 	VBIT V24.B16, V23.B16, V22.B16
-	WORD $0x6eb6e438 // fcmgt v24.4s, v1.4s, v22.4s
-	VBSL V21.B16, V0.B16, V24.B16
+	WORD $0x6eb6e439 // fcmgt v25.4s, v1.4s, v22.4s
+	VMOV V21.B16, V24.B16
+	VBIT V25.B16, V0.B16, V24.B16
 	FMOVQ 0(R2), F25
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 	FMOVQ F22, 0(R0)
@@ -3451,22 +3749,22 @@ TEXT ·asinhMagnitudeNEON(SB), NOSPLIT, $0-68
 	FMOVS hopeless+64(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
-	FMOVQ 800(R26), F4
-	FMOVQ 352(R26), F5
+	FMOVQ 880(R26), F4
+	FMOVQ 368(R26), F5
 	FMOVQ 0(R26), F6
-	FMOVQ 224(R26), F7
-	FMOVQ 240(R26), F8
-	FMOVQ 256(R26), F9
-	FMOVQ 272(R26), F10
-	FMOVQ 288(R26), F11
-	FMOVQ 304(R26), F12
-	FMOVQ 320(R26), F13
+	FMOVQ 240(R26), F7
+	FMOVQ 256(R26), F8
+	FMOVQ 272(R26), F9
+	FMOVQ 288(R26), F10
+	FMOVQ 304(R26), F11
+	FMOVQ 320(R26), F12
+	FMOVQ 336(R26), F13
 	FMOVS zeroPoint+60(FP), F14
 	VDUP V14.S[0], V14.S4
-	FMOVQ 816(R26), F15
-	FMOVQ 832(R26), F16
-	FMOVQ 848(R26), F17
-	FMOVQ 784(R26), F18
+	FMOVQ 896(R26), F15
+	FMOVQ 912(R26), F16
+	FMOVQ 928(R26), F17
+	FMOVQ 864(R26), F18
 	MOVD $16, R7
 l2:
 	WORD $0x6e20dc93 // fmul v19.4s, v4.4s, v0.4s
@@ -3507,11 +3805,13 @@ l2:
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x4e31c694 // fmaxnm v20.4s, v20.4s, v17.4s
 	WORD $0x4ea2c694 // fminnm v20.4s, v20.4s, v2.4s
-	WORD $0x6eb4e453 // fcmgt v19.4s, v2.4s, v20.4s
-	VBSL V3.B16, V1.B16, V19.B16
+	WORD $0x6eb4e456 // fcmgt v22.4s, v2.4s, v20.4s
+	VMOV V3.B16, V19.B16
+	VBIT V22.B16, V1.B16, V19.B16
 	FMOVQ 0(R6), F23
-	WORD $0x6eb7e656 // fcmgt v22.4s, v18.4s, v23.4s
-	VBSL V19.B16, V3.B16, V22.B16
+	WORD $0x6eb7e658 // fcmgt v24.4s, v18.4s, v23.4s
+	VMOV V19.B16, V22.B16
+	VBIT V24.B16, V3.B16, V22.B16
 	FMOVQ F21, 0(R0)
 	FMOVQ F20, 0(R1)
 	FMOVQ F19, 0(R2)
@@ -3671,7 +3971,7 @@ TEXT ·bandVarianceNEON(SB), NOSPLIT, $0-36
 	MOVD perReference+8(FP), R1
 	MOVD noise+16(FP), R2
 	MOVD seen+24(FP), R3
-	FMOVQ 864(R26), F0
+	FMOVQ 944(R26), F0
 	FMOVS reference+32(FP), F1
 	VDUP V1.S[0], V1.S4
 	FMOVQ 80(R26), F2
@@ -3769,8 +4069,8 @@ TEXT ·pivotNEON(SB), NOSPLIT, $0-32
 	MOVD det+16(FP), R2
 	MOVD side+24(FP), R3
 	FMOVQ 80(R26), F0
-	FMOVQ 352(R26), F1
-	FMOVQ 688(R26), F2
+	FMOVQ 368(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD $8, R4
 l2:
 	FMOVQ 0(R0), F3
@@ -3875,14 +4175,14 @@ TEXT ·addLogNEON(SB), NOSPLIT, $0-16
 	MOVD surprise+0(FP), R0
 	MOVD det+8(FP), R1
 	FMOVQ 80(R26), F0
-	FMOVQ 224(R26), F1
-	FMOVQ 240(R26), F2
-	FMOVQ 256(R26), F3
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F5
-	FMOVQ 304(R26), F6
-	FMOVQ 320(R26), F7
-	FMOVQ 880(R26), F8
+	FMOVQ 240(R26), F1
+	FMOVQ 256(R26), F2
+	FMOVQ 272(R26), F3
+	FMOVQ 288(R26), F4
+	FMOVQ 304(R26), F5
+	FMOVQ 320(R26), F6
+	FMOVQ 336(R26), F7
+	FMOVQ 960(R26), F8
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F9
@@ -4061,10 +4361,10 @@ TEXT ·fitWeightNEON(SB), NOSPLIT, $0-72
 	MOVD floor2+56(FP), R7
 	FMOVS evenFloor2+64(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 896(R26), F1
+	FMOVQ 976(R26), F1
 	FMOVS most+68(FP), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ 464(R26), F3
+	FMOVQ 480(R26), F3
 	MOVD $16, R8
 l2:
 	FMOVQ 0(R7), F5
@@ -4109,7 +4409,7 @@ TEXT ·knotNEON(SB), NOSPLIT, $0-32
 	FMOVS step+28(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
-	FMOVQ 912(R26), F3
+	FMOVQ 992(R26), F3
 	MOVD $8, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -4202,7 +4502,7 @@ TEXT ·misfitNEON(SB), NOSPLIT, $0-48
 	MOVD weight+24(FP), R3
 	MOVD scale+32(FP), R4
 	MOVD unit+40(FP), R5
-	FMOVQ 928(R26), F0
+	FMOVQ 1008(R26), F0
 	MOVD $8, R6
 l2:
 	FMOVQ 0(R1), F1
@@ -4250,14 +4550,14 @@ TEXT ·redshiftNEON(SB), NOSPLIT, $0-20
 	FMOVQ 80(R26), F0
 	FMOVS bits+16(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 96(R26), F2
-	FMOVQ 112(R26), F3
-	FMOVQ 128(R26), F4
-	FMOVQ 144(R26), F5
-	FMOVQ 160(R26), F6
-	FMOVQ 176(R26), F7
-	FMOVQ 192(R26), F8
-	FMOVQ 208(R26), F9
+	FMOVQ 112(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F5
+	FMOVQ 176(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F9
 	MOVD $16, R2
 l2:
 	FMOVQ 0(R1), F11
@@ -4288,45 +4588,6 @@ l2:
 	ADD $16, R1
 	SUBS $1, R2
 	BGT l2
-	RET
-
-TEXT ·keepScoresNEON(SB), NOSPLIT, $0-32
-	MOVD $constants<>(SB), R26
-	MOVD level+0(FP), R0
-	MOVD sum+8(FP), R1
-	MOVD keep+16(FP), R2
-	VMOVI $0, V0.B16
-	FMOVQ 944(R26), F1
-	MOVD n+24(FP), R3
-l3:
-	MOVD $8, R4
-l4:
-	FMOVQ 0(R2), F2
-	FMOVQ 0(R0), F4
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	VBSL V1.B16, V4.B16, V3.B16
-	FMOVQ 0(R1), F4
-	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
-	VBSL V0.B16, V4.B16, V2.B16
-	FMOVQ F3, 0(R0)
-	FMOVQ F2, 0(R1)
-	FMOVQ 16(R2), F2
-	FMOVQ 16(R0), F4
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	VBSL V1.B16, V4.B16, V3.B16
-	FMOVQ 16(R1), F4
-	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
-	VBSL V0.B16, V4.B16, V2.B16
-	FMOVQ F3, 16(R0)
-	FMOVQ F2, 16(R1)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	SUBS $1, R4
-	BGT l4
-	ADD $-256, R2
-	SUBS $1, R3
-	BGT l3
 	RET
 
 TEXT ·denseLinearNEON(SB), NOSPLIT, $0-48
@@ -4708,9 +4969,9 @@ l4:
 	BGT l4
 	FMOVQ 80(R26), F24
 	FMOVQ 16(R26), F25
-	FMOVQ 960(R26), F26
-	FMOVQ 976(R26), F27
-	FMOVQ 992(R26), F28
+	FMOVQ 1024(R26), F26
+	FMOVQ 1040(R26), F27
+	FMOVQ 1056(R26), F28
 	WORD $0x4e39c400 // fmaxnm v0.4s, v0.4s, v25.4s
 	WORD $0x4ebac400 // fminnm v0.4s, v0.4s, v26.4s
 	WORD $0x4e21981e // frintm v30.4s, v0.4s
@@ -4720,9 +4981,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4738,9 +4999,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4756,9 +5017,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4774,9 +5035,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4797,9 +5058,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4815,9 +5076,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4833,9 +5094,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4851,9 +5112,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4874,9 +5135,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4892,9 +5153,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4910,9 +5171,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4928,9 +5189,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4951,9 +5212,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4969,9 +5230,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -4987,9 +5248,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5005,9 +5266,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5028,9 +5289,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5046,9 +5307,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5064,9 +5325,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5082,9 +5343,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5105,9 +5366,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5123,9 +5384,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5141,9 +5402,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5159,9 +5420,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5250,11 +5511,11 @@ l7:
 	BGT l7
 	FMOVQ 80(R26), F16
 	FMOVQ 16(R26), F17
-	FMOVQ 960(R26), F18
-	FMOVQ 976(R26), F19
-	FMOVQ 992(R26), F20
-	FMOVQ 1008(R26), F21
-	FMOVQ 1024(R26), F22
+	FMOVQ 1024(R26), F18
+	FMOVQ 1040(R26), F19
+	FMOVQ 1056(R26), F20
+	FMOVQ 1072(R26), F21
+	FMOVQ 1088(R26), F22
 	WORD $0x4e31c400 // fmaxnm v0.4s, v0.4s, v17.4s
 	WORD $0x4eb2c400 // fminnm v0.4s, v0.4s, v18.4s
 	WORD $0x4e219818 // frintm v24.4s, v0.4s
@@ -5604,11 +5865,11 @@ l10:
 	BGT l10
 	FMOVQ 80(R26), F4
 	FMOVQ 16(R26), F5
-	FMOVQ 960(R26), F6
-	FMOVQ 976(R26), F7
-	FMOVQ 992(R26), F8
-	FMOVQ 1008(R26), F9
-	FMOVQ 1024(R26), F10
+	FMOVQ 1024(R26), F6
+	FMOVQ 1040(R26), F7
+	FMOVQ 1056(R26), F8
+	FMOVQ 1072(R26), F9
+	FMOVQ 1088(R26), F10
 	WORD $0x4e25c400 // fmaxnm v0.4s, v0.4s, v5.4s
 	WORD $0x4ea6c400 // fminnm v0.4s, v0.4s, v6.4s
 	WORD $0x4e21980c // frintm v12.4s, v0.4s
@@ -5799,8 +6060,8 @@ l4:
 	BGT l4
 	FMOVQ 80(R26), F24
 	FMOVQ 16(R26), F25
-	FMOVQ 960(R26), F26
-	FMOVQ 976(R26), F27
+	FMOVQ 1024(R26), F26
+	FMOVQ 1040(R26), F27
 	WORD $0x4e39c41c // fmaxnm v28.4s, v0.4s, v25.4s
 	WORD $0x4ebac79c // fminnm v28.4s, v28.4s, v26.4s
 	WORD $0x4e219b9e // frintm v30.4s, v28.4s
@@ -5808,11 +6069,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5826,11 +6087,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5844,11 +6105,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5862,11 +6123,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5885,11 +6146,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5903,11 +6164,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5921,11 +6182,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5939,11 +6200,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5962,11 +6223,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5980,11 +6241,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5998,11 +6259,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6016,11 +6277,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6039,11 +6300,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6057,11 +6318,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6075,11 +6336,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6093,11 +6354,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6116,11 +6377,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6134,11 +6395,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6152,11 +6413,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6170,11 +6431,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6193,11 +6454,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6211,11 +6472,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6229,11 +6490,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6247,11 +6508,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 992(R26), F31
+	FMOVQ 1056(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1008(R26), F30
+	FMOVQ 1072(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1024(R26), F31
+	FMOVQ 1088(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6340,11 +6601,11 @@ l7:
 	BGT l7
 	FMOVQ 80(R26), F16
 	FMOVQ 16(R26), F17
-	FMOVQ 960(R26), F18
-	FMOVQ 976(R26), F19
-	FMOVQ 992(R26), F20
-	FMOVQ 1008(R26), F21
-	FMOVQ 1024(R26), F22
+	FMOVQ 1024(R26), F18
+	FMOVQ 1040(R26), F19
+	FMOVQ 1056(R26), F20
+	FMOVQ 1072(R26), F21
+	FMOVQ 1088(R26), F22
 	WORD $0x4e31c417 // fmaxnm v23.4s, v0.4s, v17.4s
 	WORD $0x4eb2c6f7 // fminnm v23.4s, v23.4s, v18.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
@@ -6694,11 +6955,11 @@ l10:
 	BGT l10
 	FMOVQ 80(R26), F4
 	FMOVQ 16(R26), F5
-	FMOVQ 960(R26), F6
-	FMOVQ 976(R26), F7
-	FMOVQ 992(R26), F8
-	FMOVQ 1008(R26), F9
-	FMOVQ 1024(R26), F10
+	FMOVQ 1024(R26), F6
+	FMOVQ 1040(R26), F7
+	FMOVQ 1056(R26), F8
+	FMOVQ 1072(R26), F9
+	FMOVQ 1088(R26), F10
 	WORD $0x4e25c40b // fmaxnm v11.4s, v0.4s, v5.4s
 	WORD $0x4ea6c56b // fminnm v11.4s, v11.4s, v6.4s
 	WORD $0x4e21996d // frintm v13.4s, v11.4s
@@ -6888,7 +7149,7 @@ l4:
 	SUBS $1, R10
 	BGT l4
 	FMOVQ 0(R26), F24
-	FMOVQ 1040(R26), F25
+	FMOVQ 1104(R26), F25
 	VMOVI $0, V26.B16
 	FMOVQ 80(R26), F27
 	VMOV V24.B16, V28.B16
@@ -7117,7 +7378,7 @@ l7:
 	SUBS $1, R10
 	BGT l7
 	FMOVQ 0(R26), F16
-	FMOVQ 1040(R26), F17
+	FMOVQ 1104(R26), F17
 	VMOVI $0, V18.B16
 	FMOVQ 80(R26), F19
 	VMOV V16.B16, V20.B16
@@ -7260,7 +7521,7 @@ l10:
 	SUBS $1, R9
 	BGT l10
 	FMOVQ 0(R26), F4
-	FMOVQ 1040(R26), F5
+	FMOVQ 1104(R26), F5
 	VMOVI $0, V6.B16
 	FMOVQ 80(R26), F7
 	VMOV V4.B16, V8.B16
@@ -8186,16 +8447,16 @@ l1:
 	FMOVQ F0, 0(R0)
 	FMOVQ 256(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 1056(R26), F1
+	FMOVQ 1120(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 1072(R26), F2
+	FMOVQ 1136(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ 272(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 1056(R26), F1
+	FMOVQ 1120(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 1072(R26), F2
+	FMOVQ 1136(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 32(R0)
 	MOVD level+0(FP), R5
@@ -8204,14 +8465,14 @@ l1:
 	ADD R1, R6
 	MOVD blocks+48(FP), R7
 l2:
-	FMOVQ 1088(R26), F0
+	FMOVQ 1152(R26), F0
 	FMOVQ F0, 0(R5)
 	FMOVQ F0, 16(R5)
 	FMOVQ F0, 256(R5)
 	FMOVQ F0, 272(R5)
 	FMOVQ F0, 512(R5)
 	FMOVQ F0, 528(R5)
-	FMOVQ 688(R26), F0
+	FMOVQ 704(R26), F0
 	FMOVQ 1024(R2), F1
 	FMOVQ 1040(R2), F2
 	VMOVI $0, V3.B16
@@ -8500,7 +8761,7 @@ l15:
 	FMOVQ F21, 528(R8)
 	ADD $768, R8
 l16:
-	FMOVQ 784(R26), F22
+	FMOVQ 864(R26), F22
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	SUBS $1, R9
 	BGT l10
@@ -8516,8 +8777,8 @@ l16:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	FMOVQ 16(R26), F6
-	FMOVQ 1104(R26), F7
-	FMOVQ 1120(R26), F8
+	FMOVQ 1168(R26), F7
+	FMOVQ 1184(R26), F8
 	FMOVQ 80(R26), F9
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
@@ -8685,7 +8946,7 @@ l3:
 	BLT l1
 	RET
 
-TEXT ·mixtureNEON(SB), 0, $224-64
+TEXT ·mixtureNEON(SB), 0, $192-64
 	MOVD $constants<>(SB), R26
 	ADD $8, RSP, R0
 	ADD $63, R0
@@ -8771,168 +9032,109 @@ l4:
 	MUL R10, R8
 	MOVD R3, R10
 	ADD R8, R10
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	VMOVI $0, V6.B16
-	WORD $0x4ea3d4c3 // fsub v3.4s, v6.4s, v3.4s
-	WORD $0x4e219867 // frintm v7.4s, v3.4s
-	WORD $0x4ea7d466 // fsub v6.4s, v3.4s, v7.4s
-	WORD $0x4ea1b8e3 // fcvtzs v3.4s, v7.4s
-	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
-	FMOVQ 128(R26), F7
-	FMOVQ 144(R26), F8
-	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
-	FMOVQ 160(R26), F7
-	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
-	FMOVQ 176(R26), F8
-	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
-	FMOVQ 192(R26), F7
-	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
-	FMOVQ 208(R26), F8
-	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
-	FMOVQ 80(R26), F7
-	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	VMOV V3.B16, V4.B16
-	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
-	FMOVQ F3, 0(R0)
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 16(R0)
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 32(R0)
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 48(R0)
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 64(R0)
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 80(R0)
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 96(R0)
-	FMOVQ 368(R26), F1
-	FMOVQ 0(R6), F3
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	FMOVQ F1, 112(R0)
 	FMOVQ 1024(R6), F1
-	FMOVQ 768(R6), F3
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	FMOVQ 0(R26), F3
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	FMOVQ F1, 128(R0)
-	FMOVQ 768(R6), F3
-	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
-	FMOVQ 1136(R26), F3
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	VMOVI $0, V3.B16
-	WORD $0x4e23c421 // fmaxnm v1.4s, v1.4s, v3.4s
+	FMOVQ 768(R6), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R26), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R6), F2
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	FMOVQ 1200(R26), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VMOVI $0, V2.B16
+	WORD $0x4e22c421 // fmaxnm v1.4s, v1.4s, v2.4s
 	WORD $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
-	FMOVQ F1, 144(R0)
-	FMOVQ 80(R26), F1
-	FMOVQ 144(R0), F2
-	FMOVQ 128(R0), F3
-	FMOVQ 256(R6), F4
-	FMOVQ 1152(R26), F5
-	FMOVQ 0(R6), F6
-	FMOVQ 512(R6), F7
-	FMOVQ 16(R26), F8
-	VMOVI $0, V9.B16
-	FMOVQ 112(R0), F10
-	FMOVQ 32(R26), F11
-	FMOVQ 48(R26), F12
-	FMOVQ 64(R26), F13
-	FMOVQ 976(R26), F14
-	FMOVQ 992(R26), F15
-	FMOVQ 1008(R26), F16
-	FMOVQ 1024(R26), F17
-	FMOVQ 0(R0), F18
-	FMOVQ 16(R0), F19
-	FMOVQ 32(R0), F20
-	FMOVQ 48(R0), F21
-	FMOVQ 64(R0), F22
-	FMOVQ 80(R0), F23
-	FMOVQ 96(R0), F24
+	FMOVQ F1, 0(R0)
+	FMOVQ 2560(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ F2, 16(R0)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 32(R0)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 48(R0)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 64(R0)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 80(R0)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 96(R0)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 112(R0)
+	FMOVQ 1280(R6), F1
+	FMOVQ 1536(R6), F2
+	FMOVQ 1792(R6), F3
+	FMOVQ 80(R26), F4
+	FMOVQ 0(R0), F5
+	VMOVI $0, V6.B16
+	FMOVQ 2304(R6), F7
+	FMOVQ 2048(R6), F8
+	FMOVQ 16(R0), F9
+	FMOVQ 32(R0), F10
+	FMOVQ 48(R0), F11
+	FMOVQ 64(R0), F12
+	FMOVQ 80(R0), F13
+	FMOVQ 96(R0), F14
+	FMOVQ 112(R0), F15
 	MOVD R9, R11
 l7:
-	WORD $0x4ea3d41b // fsub v27.4s, v0.4s, v3.4s
-	WORD $0x6e3bdf7b // fmul v27.4s, v27.4s, v27.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4ea5cc19 // fmls v25.4s, v0.4s, v5.4s
-	WORD $0x6e26df39 // fmul v25.4s, v25.4s, v6.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4eb9cf3a // fmls v26.4s, v25.4s, v25.4s
-	WORD $0x6ebbe45c // fcmgt v28.4s, v2.4s, v27.4s
-	VBIF V28.B16, V8.B16, V26.B16
-	WORD $0x6ebbe45c // fcmgt v28.4s, v2.4s, v27.4s
-	VBIF V28.B16, V9.B16, V25.B16
-	WORD $0x6e2adf39 // fmul v25.4s, v25.4s, v10.4s
-	WORD $0x4e219b5c // frintm v28.4s, v26.4s
-	WORD $0x4ebcd75b // fsub v27.4s, v26.4s, v28.4s
-	WORD $0x4ea1bb9a // fcvtzs v26.4s, v28.4s
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	VMOV V11.B16, V28.B16
-	VMOV V12.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V1.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	WORD $0x4ebd875a // add v26.4s, v26.4s, v29.4s
-	WORD $0x4e219b3c // frintm v28.4s, v25.4s
-	WORD $0x4ebcd73b // fsub v27.4s, v25.4s, v28.4s
-	WORD $0x4ea1bb99 // fcvtzs v25.4s, v28.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V14.B16, V28.B16
-	VMOV V15.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V16.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V17.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V1.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	WORD $0x4ebc8739 // add v25.4s, v25.4s, v28.4s
-	FMOVQ 0(R10), F28
-	WORD $0x4e3cd75b // fadd v27.4s, v26.4s, v28.4s
-	FMOVQ F27, 0(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 64(R10), F27
-	WORD $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
-	FMOVQ F27, 64(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 128(R10), F27
-	WORD $0x4e33cf5b // fmla v27.4s, v26.4s, v19.4s
-	FMOVQ F27, 128(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 192(R10), F27
-	WORD $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	FMOVQ F27, 192(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 256(R10), F27
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	FMOVQ F27, 256(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 320(R10), F27
-	WORD $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
-	FMOVQ F27, 320(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 384(R10), F27
-	WORD $0x4e37cf5b // fmla v27.4s, v26.4s, v23.4s
-	FMOVQ F27, 384(R10)
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	FMOVQ 448(R10), F27
-	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
-	FMOVQ F27, 448(R10)
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x6e20dc11 // fmul v17.4s, v0.4s, v0.4s
+	WORD $0x6eb1e4b3 // fcmgt v19.4s, v5.4s, v17.4s
+	VMOV V6.B16, V16.B16
+	VBIT V19.B16, V1.B16, V16.B16
+	WORD $0x6e23de11 // fmul v17.4s, v16.4s, v3.4s
+	WORD $0x6e23de31 // fmul v17.4s, v17.4s, v3.4s
+	VBIT V19.B16, V17.B16, V1.B16
+	VMOV V4.B16, V18.B16
+	VBIT V19.B16, V7.B16, V18.B16
+	WORD $0x6e32dc63 // fmul v3.4s, v3.4s, v18.4s
+	VMOV V4.B16, V18.B16
+	VBIT V19.B16, V8.B16, V18.B16
+	FMOVQ 0(R10), F19
+	WORD $0x4e33d611 // fadd v17.4s, v16.4s, v19.4s
+	FMOVQ F17, 0(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 64(R10), F17
+	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
+	FMOVQ F17, 64(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 128(R10), F17
+	WORD $0x4e2ace11 // fmla v17.4s, v16.4s, v10.4s
+	FMOVQ F17, 128(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 192(R10), F17
+	WORD $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	FMOVQ F17, 192(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 256(R10), F17
+	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	FMOVQ F17, 256(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 320(R10), F17
+	WORD $0x4e2dce11 // fmla v17.4s, v16.4s, v13.4s
+	FMOVQ F17, 320(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 384(R10), F17
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	FMOVQ F17, 384(R10)
+	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	FMOVQ 448(R10), F17
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	FMOVQ F17, 448(R10)
+	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD $512, R10
 	SUBS $1, R11
 	BGT l7
 l5:
-	ADD $1280, R6
+	ADD $2816, R6
 	SUBS $1, R7
 	BGT l4
 	ADD $16, R3
@@ -8960,33 +9162,37 @@ l5:
 	FMOVQ 80(R26), F12
 	MOVD n+56(FP), R7
 l9:
-	FMOVQ 0(R3), F13
-	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
-	VBSL V10.B16, V13.B16, V9.B16
+	WORD $0x6ea8e40d // fcmgt v13.4s, v0.4s, v8.4s
+	FMOVQ 0(R3), F14
+	VMOV V10.B16, V9.B16
+	VBIT V13.B16, V14.B16, V9.B16
 	FMOVQ F9, 0(R4)
 	VMOV V4.B16, V13.B16
 	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
 	FMOVQ F13, 0(R5)
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	FMOVQ 16(R3), F13
-	WORD $0x6ea8e429 // fcmgt v9.4s, v1.4s, v8.4s
-	VBSL V10.B16, V13.B16, V9.B16
+	WORD $0x6ea8e42d // fcmgt v13.4s, v1.4s, v8.4s
+	FMOVQ 16(R3), F14
+	VMOV V10.B16, V9.B16
+	VBIT V13.B16, V14.B16, V9.B16
 	FMOVQ F9, 16(R4)
 	VMOV V5.B16, V13.B16
 	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
 	FMOVQ F13, 16(R5)
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	FMOVQ 32(R3), F13
-	WORD $0x6ea8e449 // fcmgt v9.4s, v2.4s, v8.4s
-	VBSL V10.B16, V13.B16, V9.B16
+	WORD $0x6ea8e44d // fcmgt v13.4s, v2.4s, v8.4s
+	FMOVQ 32(R3), F14
+	VMOV V10.B16, V9.B16
+	VBIT V13.B16, V14.B16, V9.B16
 	FMOVQ F9, 32(R4)
 	VMOV V6.B16, V13.B16
 	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
 	FMOVQ F13, 32(R5)
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	FMOVQ 48(R3), F13
-	WORD $0x6ea8e469 // fcmgt v9.4s, v3.4s, v8.4s
-	VBSL V10.B16, V13.B16, V9.B16
+	WORD $0x6ea8e46d // fcmgt v13.4s, v3.4s, v8.4s
+	FMOVQ 48(R3), F14
+	VMOV V10.B16, V9.B16
+	VBIT V13.B16, V14.B16, V9.B16
 	FMOVQ F9, 48(R4)
 	VMOV V7.B16, V13.B16
 	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
@@ -9460,138 +9666,144 @@ DATA constants<>+64(SB)/8, $0x3f3207553f320755
 DATA constants<>+72(SB)/8, $0x3f3207553f320755
 DATA constants<>+80(SB)/8, $0x3f8000003f800000
 DATA constants<>+88(SB)/8, $0x3f8000003f800000
-DATA constants<>+96(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+104(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+112(SB)/8, $0x42fe000042fe0000
-DATA constants<>+120(SB)/8, $0x42fe000042fe0000
-DATA constants<>+128(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+136(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+144(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+152(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+160(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+168(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+176(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+184(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+192(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+200(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+208(SB)/8, $0x3f3172153f317215
-DATA constants<>+216(SB)/8, $0x3f3172153f317215
-DATA constants<>+224(SB)/8, $0x0080000000800000
-DATA constants<>+232(SB)/8, $0x0080000000800000
-DATA constants<>+240(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+248(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+256(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+264(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+272(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+280(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+288(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+296(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+304(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+312(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+320(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+328(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+336(SB)/8, $0x3a8000003a800000
-DATA constants<>+344(SB)/8, $0x3a8000003a800000
-DATA constants<>+352(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+360(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+368(SB)/8, $0x4000000040000000
-DATA constants<>+376(SB)/8, $0x4000000040000000
-DATA constants<>+384(SB)/8, $0x0da242600da24260
-DATA constants<>+392(SB)/8, $0x0da242600da24260
-DATA constants<>+400(SB)/8, $0x7e9676997e967699
-DATA constants<>+408(SB)/8, $0x7e9676997e967699
-DATA constants<>+416(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+424(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+432(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+440(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+448(SB)/8, $0x4080000040800000
-DATA constants<>+456(SB)/8, $0x4080000040800000
-DATA constants<>+464(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+472(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+480(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+488(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+496(SB)/8, $0x3f6666663f666666
-DATA constants<>+504(SB)/8, $0x3f6666663f666666
-DATA constants<>+512(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+520(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+528(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+536(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+544(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+552(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+560(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+568(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+576(SB)/8, $0x3f596d273f596d27
-DATA constants<>+584(SB)/8, $0x3f596d273f596d27
-DATA constants<>+592(SB)/8, $0x3089705f3089705f
-DATA constants<>+600(SB)/8, $0x3089705f3089705f
-DATA constants<>+608(SB)/8, $0xc01d265fc01d265f
-DATA constants<>+616(SB)/8, $0xc01d265fc01d265f
-DATA constants<>+624(SB)/8, $0x41c8000041c80000
-DATA constants<>+632(SB)/8, $0x41c8000041c80000
-DATA constants<>+640(SB)/8, $0xc0000000c0000000
-DATA constants<>+648(SB)/8, $0xc0000000c0000000
-DATA constants<>+656(SB)/8, $0x41d0000041d00000
-DATA constants<>+664(SB)/8, $0x41d0000041d00000
-DATA constants<>+672(SB)/8, $0x3e0000003e000000
-DATA constants<>+680(SB)/8, $0x3e0000003e000000
-DATA constants<>+688(SB)/8, $0xbf800000bf800000
-DATA constants<>+696(SB)/8, $0xbf800000bf800000
-DATA constants<>+704(SB)/8, $0x4120000041200000
-DATA constants<>+712(SB)/8, $0x4120000041200000
-DATA constants<>+720(SB)/8, $0xbf38aa3bbf38aa3b
-DATA constants<>+728(SB)/8, $0xbf38aa3bbf38aa3b
-DATA constants<>+736(SB)/8, $0x41f0000041f00000
-DATA constants<>+744(SB)/8, $0x41f0000041f00000
-DATA constants<>+752(SB)/8, $0xbf317218bf317218
-DATA constants<>+760(SB)/8, $0xbf317218bf317218
+DATA constants<>+96(SB)/8, $0xf149f2caf149f2ca
+DATA constants<>+104(SB)/8, $0xf149f2caf149f2ca
+DATA constants<>+112(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+120(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+128(SB)/8, $0x42fe000042fe0000
+DATA constants<>+136(SB)/8, $0x42fe000042fe0000
+DATA constants<>+144(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+152(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+160(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+168(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+176(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+184(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+192(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+200(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+208(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+216(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+224(SB)/8, $0x3f3172153f317215
+DATA constants<>+232(SB)/8, $0x3f3172153f317215
+DATA constants<>+240(SB)/8, $0x0080000000800000
+DATA constants<>+248(SB)/8, $0x0080000000800000
+DATA constants<>+256(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+264(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+272(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+280(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+288(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+296(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+304(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+312(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+320(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+328(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+336(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+344(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+352(SB)/8, $0x3a8000003a800000
+DATA constants<>+360(SB)/8, $0x3a8000003a800000
+DATA constants<>+368(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+376(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+384(SB)/8, $0x4000000040000000
+DATA constants<>+392(SB)/8, $0x4000000040000000
+DATA constants<>+400(SB)/8, $0x0da242600da24260
+DATA constants<>+408(SB)/8, $0x0da242600da24260
+DATA constants<>+416(SB)/8, $0x7e9676997e967699
+DATA constants<>+424(SB)/8, $0x7e9676997e967699
+DATA constants<>+432(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+440(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+448(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+456(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+464(SB)/8, $0x4080000040800000
+DATA constants<>+472(SB)/8, $0x4080000040800000
+DATA constants<>+480(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+488(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+496(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+504(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+512(SB)/8, $0x3f6666663f666666
+DATA constants<>+520(SB)/8, $0x3f6666663f666666
+DATA constants<>+528(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+536(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+544(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+552(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+560(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+568(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+576(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+584(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+592(SB)/8, $0x3f596d273f596d27
+DATA constants<>+600(SB)/8, $0x3f596d273f596d27
+DATA constants<>+608(SB)/8, $0x3089705f3089705f
+DATA constants<>+616(SB)/8, $0x3089705f3089705f
+DATA constants<>+624(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+632(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+640(SB)/8, $0x41c8000041c80000
+DATA constants<>+648(SB)/8, $0x41c8000041c80000
+DATA constants<>+656(SB)/8, $0xc0000000c0000000
+DATA constants<>+664(SB)/8, $0xc0000000c0000000
+DATA constants<>+672(SB)/8, $0x41d0000041d00000
+DATA constants<>+680(SB)/8, $0x41d0000041d00000
+DATA constants<>+688(SB)/8, $0x3e0000003e000000
+DATA constants<>+696(SB)/8, $0x3e0000003e000000
+DATA constants<>+704(SB)/8, $0xbf800000bf800000
+DATA constants<>+712(SB)/8, $0xbf800000bf800000
+DATA constants<>+720(SB)/8, $0x4100000041000000
+DATA constants<>+728(SB)/8, $0x4100000041000000
+DATA constants<>+736(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+744(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+752(SB)/8, $0x4200000042000000
+DATA constants<>+760(SB)/8, $0x4200000042000000
 DATA constants<>+768(SB)/8, $0x4180000041800000
 DATA constants<>+776(SB)/8, $0x4180000041800000
-DATA constants<>+784(SB)/8, $0x0000000100000001
-DATA constants<>+792(SB)/8, $0x0000000100000001
-DATA constants<>+800(SB)/8, $0xc1200000c1200000
-DATA constants<>+808(SB)/8, $0xc1200000c1200000
-DATA constants<>+816(SB)/8, $0xbf40a8c1bf40a8c1
-DATA constants<>+824(SB)/8, $0xbf40a8c1bf40a8c1
-DATA constants<>+832(SB)/8, $0x3f8af9673f8af967
-DATA constants<>+840(SB)/8, $0x3f8af9673f8af967
-DATA constants<>+848(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+856(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+864(SB)/8, $0x4974240049742400
-DATA constants<>+872(SB)/8, $0x4974240049742400
-DATA constants<>+880(SB)/8, $0x3f3172183f317218
-DATA constants<>+888(SB)/8, $0x3f3172183f317218
-DATA constants<>+896(SB)/8, $0x219392ef219392ef
-DATA constants<>+904(SB)/8, $0x219392ef219392ef
-DATA constants<>+912(SB)/8, $0x40e0000040e00000
-DATA constants<>+920(SB)/8, $0x40e0000040e00000
-DATA constants<>+928(SB)/8, $0x3fb172183fb17218
-DATA constants<>+936(SB)/8, $0x3fb172183fb17218
-DATA constants<>+944(SB)/8, $0xf149f2caf149f2ca
-DATA constants<>+952(SB)/8, $0xf149f2caf149f2ca
-DATA constants<>+960(SB)/8, $0x4270000042700000
-DATA constants<>+968(SB)/8, $0x4270000042700000
-DATA constants<>+976(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+984(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+992(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+1000(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+1008(SB)/8, $0x3e772c423e772c42
-DATA constants<>+1016(SB)/8, $0x3e772c423e772c42
-DATA constants<>+1024(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+1032(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+1040(SB)/8, $0xbe000000be000000
-DATA constants<>+1048(SB)/8, $0xbe000000be000000
-DATA constants<>+1056(SB)/8, $0x0404040404040404
-DATA constants<>+1064(SB)/8, $0x0404040404040404
-DATA constants<>+1072(SB)/8, $0x0302010003020100
-DATA constants<>+1080(SB)/8, $0x0302010003020100
-DATA constants<>+1088(SB)/8, $0xffffffffffffffff
-DATA constants<>+1096(SB)/8, $0xffffffffffffffff
-DATA constants<>+1104(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+1112(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+1120(SB)/8, $0x3f2905183f290518
-DATA constants<>+1128(SB)/8, $0x3f2905183f290518
-DATA constants<>+1136(SB)/8, $0x3e8000003e800000
-DATA constants<>+1144(SB)/8, $0x3e8000003e800000
-DATA constants<>+1152(SB)/8, $0x4100000041000000
-DATA constants<>+1160(SB)/8, $0x4100000041000000
-GLOBL constants<>(SB), RODATA|NOPTR, $1168
+DATA constants<>+784(SB)/8, $0x4280000042800000
+DATA constants<>+792(SB)/8, $0x4280000042800000
+DATA constants<>+800(SB)/8, $0x4120000041200000
+DATA constants<>+808(SB)/8, $0x4120000041200000
+DATA constants<>+816(SB)/8, $0xbf38aa3bbf38aa3b
+DATA constants<>+824(SB)/8, $0xbf38aa3bbf38aa3b
+DATA constants<>+832(SB)/8, $0x41f0000041f00000
+DATA constants<>+840(SB)/8, $0x41f0000041f00000
+DATA constants<>+848(SB)/8, $0xbf317218bf317218
+DATA constants<>+856(SB)/8, $0xbf317218bf317218
+DATA constants<>+864(SB)/8, $0x0000000100000001
+DATA constants<>+872(SB)/8, $0x0000000100000001
+DATA constants<>+880(SB)/8, $0xc1200000c1200000
+DATA constants<>+888(SB)/8, $0xc1200000c1200000
+DATA constants<>+896(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+904(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+912(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+920(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+928(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+936(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+944(SB)/8, $0x4974240049742400
+DATA constants<>+952(SB)/8, $0x4974240049742400
+DATA constants<>+960(SB)/8, $0x3f3172183f317218
+DATA constants<>+968(SB)/8, $0x3f3172183f317218
+DATA constants<>+976(SB)/8, $0x219392ef219392ef
+DATA constants<>+984(SB)/8, $0x219392ef219392ef
+DATA constants<>+992(SB)/8, $0x40e0000040e00000
+DATA constants<>+1000(SB)/8, $0x40e0000040e00000
+DATA constants<>+1008(SB)/8, $0x3fb172183fb17218
+DATA constants<>+1016(SB)/8, $0x3fb172183fb17218
+DATA constants<>+1024(SB)/8, $0x4270000042700000
+DATA constants<>+1032(SB)/8, $0x4270000042700000
+DATA constants<>+1040(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+1048(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+1056(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1064(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1072(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1080(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1088(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1096(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1104(SB)/8, $0xbe000000be000000
+DATA constants<>+1112(SB)/8, $0xbe000000be000000
+DATA constants<>+1120(SB)/8, $0x0404040404040404
+DATA constants<>+1128(SB)/8, $0x0404040404040404
+DATA constants<>+1136(SB)/8, $0x0302010003020100
+DATA constants<>+1144(SB)/8, $0x0302010003020100
+DATA constants<>+1152(SB)/8, $0xffffffffffffffff
+DATA constants<>+1160(SB)/8, $0xffffffffffffffff
+DATA constants<>+1168(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1176(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1184(SB)/8, $0x3f2905183f290518
+DATA constants<>+1192(SB)/8, $0x3f2905183f290518
+DATA constants<>+1200(SB)/8, $0x3e8000003e800000
+DATA constants<>+1208(SB)/8, $0x3e8000003e800000
+GLOBL constants<>(SB), RODATA|NOPTR, $1216

@@ -91,6 +91,28 @@ func temperGo(p *Vec, total *Vec, level *Vec, nextLevel *Vec, bend *Vec, t *floa
 	}
 }
 
+// MergeScores adds the probability of a coarse fit, as [FitDensity] follows it, to that of sum·2^level.
+// A row whose keep is not positive is left as it is.
+func MergeScores(level []Vec, sum []Vec, coarseLevel []Vec, nextLevel []Vec, bend []Vec, coarseSum []Vec, nextSum []Vec, t []float32, keep *Vec, stride int) {
+	mergeScoresKernel(&level[:len(level)][0], &sum[:len(level)][0], &coarseLevel[:(len(level)+stride-1)/stride][0], &nextLevel[:(len(level)+stride-1)/stride][0], &bend[:(len(level)+stride-1)/stride][0], &coarseSum[:(len(level)+stride-1)/stride][0], &nextSum[:(len(level)+stride-1)/stride][0], &t[:len(level)][0], keep, stride, len(level))
+}
+
+func mergeScoresGo(level *Vec, sum *Vec, coarseLevel *Vec, nextLevel *Vec, bend *Vec, coarseSum *Vec, nextSum *Vec, t *float32, keep *Vec, stride int, n int) {
+	for z := range n {
+		level := nth(level, z)
+		sum := nth(sum, z)
+		coarseLevel := nth(coarseLevel, z/stride)
+		nextLevel := nth(nextLevel, z/stride)
+		bend := nth(bend, z/stride)
+		coarseSum := nth(coarseSum, z/stride)
+		nextSum := nth(nextSum, z/stride)
+		t := nth(t, z)
+		for i := range Lanes {
+			mergeScoresLane(&level[i], &sum[i], coarseLevel[i], nextLevel[i], bend[i], coarseSum[i], nextSum[i], *t, keep[i])
+		}
+	}
+}
+
 // Blend cumulates q = p·own + other·share, and adds q·arm to moment. It leaves q·scale
 // in p, raises best to that, and then sets index to the point's number.
 func Blend(p []Vec, cdf []Vec, other []Vec, own *Vec, share *Vec, scale []float32, arm []float32, number []float32, total *Vec, moment *Vec, index *Vec, best *Vec) {
@@ -111,16 +133,17 @@ func blendGo(p *Vec, cdf *Vec, other *Vec, own *Vec, share *Vec, scale *float32,
 	}
 }
 
-// Normalise multiplies p by scale, and sets it to 0 if it is then under least.
-func Normalise(p []Vec, scale *Vec, least float32) {
-	normaliseKernel(&p[:len(p)][0], scale, least, len(p))
+// Normalise multiplies p by scale, and sets it to rest if it is then under least·unit, but not 0.
+func Normalise(p []Vec, scale *Vec, unit []float32, least float32, rest float32) {
+	normaliseKernel(&p[:len(p)][0], scale, &unit[:len(p)][0], least, rest, len(p))
 }
 
-func normaliseGo(p *Vec, scale *Vec, least float32, n int) {
+func normaliseGo(p *Vec, scale *Vec, unit *float32, least float32, rest float32, n int) {
 	for z := range n {
 		p := nth(p, z)
+		unit := nth(unit, z)
 		for i := range Lanes {
-			normaliseLane(&p[i], scale[i], least)
+			normaliseLane(&p[i], scale[i], *unit, least, rest)
 		}
 	}
 }
@@ -538,6 +561,17 @@ func onGridGo(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight
 	}
 }
 
+// Stepping gives the factors of a [Gaussian].
+func Stepping(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec) {
+	steppingKernel(start, ratio, leap, ratioFall, leapFall, bend, rate, centre, height, first)
+}
+
+func steppingGo(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec) {
+	for i := range Lanes {
+		steppingLane(&start[i], &ratio[i], &leap[i], &ratioFall[i], &leapFall[i], &bend[i], rate[i], centre[i], height[i], first[i])
+	}
+}
+
 // Reaching adds weight·exp(−x²/2) to beyond, with x = max(end − mean, 0)·narrow/sigma.
 func Reaching(weight []Vec, mean []Vec, sigma []Vec, beyond *Vec, end float32, narrow float32) {
 	reachingKernel(&weight[:len(weight)][0], &mean[:len(weight)][0], &sigma[:len(weight)][0], beyond, end, narrow, len(weight))
@@ -765,20 +799,5 @@ func Redshift(z *Vec, place *Vec, bits float32) {
 func redshiftGo(z *Vec, place *Vec, bits float32) {
 	for i := range Lanes {
 		redshiftLane(&z[i], place[i], bits)
-	}
-}
-
-// KeepScores takes away all probability, except where keep is positive.
-func KeepScores(level []Vec, sum []Vec, keep *Vec) {
-	keepScoresKernel(&level[:len(level)][0], &sum[:len(level)][0], keep, len(level))
-}
-
-func keepScoresGo(level *Vec, sum *Vec, keep *Vec, n int) {
-	for z := range n {
-		level := nth(level, z)
-		sum := nth(sum, z)
-		for i := range Lanes {
-			keepScoresLane(&level[i], &sum[i], keep[i])
-		}
 	}
 }

@@ -5,12 +5,15 @@ import (
 	"unsafe"
 )
 
-// mixtureBlock is the number of points that share a Gaussian's exponentials. With more, float32 would underflow.
+// mixtureBlock is the number of points that a Gaussian is stepped along at once. With more, float32 would underflow.
 const mixtureBlock = 8
 
 // A Gaussian is 2^(Height − (Rate·(z − Centre))²) at each grid point z of the blocks from First to Last, and 0 elsewhere.
 type Gaussian struct {
 	Rate, Centre, Height, First, Last Vec
+	// The vector kernels take no exponentials. The k-th point of the first block is start·ratio^k·bend^(k²).
+	// For each next block, start is multiplied by leap², and then leap and ratio by their falls.
+	start, ratio, leap, ratioFall, leapFall, bend Vec
 }
 
 // The limits of a Gaussian, within which float32 holds its tails.
@@ -27,6 +30,7 @@ func SetGaussians(parts []Gaussian, weight, mean, sigma []Vec, widen *Vec, step 
 	for k := range weight {
 		g := &parts[k]
 		OnGrid(&g.Rate, &g.Centre, &g.Height, &g.First, &g.Last, &weight[k], &mean[k], &sigma[k], widen, 1/step, float32(n-1))
+		Stepping(&g.start, &g.ratio, &g.leap, &g.ratioFall, &g.leapFall, &g.bend, &g.Rate, &g.Centre, &g.Height, &g.First)
 	}
 }
 
@@ -48,6 +52,17 @@ func onGridLane(rate, centre, height, first, last *float32, weight, mean, sigma,
 	reach := sqrt(*height-minHeight) / *rate
 	*first = ifLess(0, reach, floor(atLeast(*centre-reach+1, 0)*(1./mixtureBlock)), end)
 	*last = ifLess(0, reach, floor(atMost(*centre+reach, end)*(1./mixtureBlock)), -1)
+}
+
+// steppingLane gives the factors of a [Gaussian].
+//
+//kernel:lanewise
+func steppingLane(start, ratio, leap, ratioFall, leapFall, bend *float32, rate, centre, height, first float32) {
+	const n, farthest = mixtureBlock, 12.3 // which only a Gaussian that reaches no block would pass
+	d := clamp(rate*(n*first-centre), -farthest, 1)
+	slope, curve := -2*rate*d, 0-rate*rate
+	*start, *ratio, *leap = exp2(atLeast(height-d*d, -126)), exp2(slope), exp2(n/2*slope+n*n/2*curve)
+	*ratioFall, *leapFall, *bend = exp2(2*n*curve), exp2(n*n*curve), exp2(curve)
 }
 
 // MixtureScratch makes the working memory of [Mixture] on n points.

@@ -54,11 +54,3 @@ func misfitLane(chi2, model *float32, flux, weight, scale, unit float32) {
 func redshiftLane(z *float32, place float32, bits uniform) {
 	*z = exp2(clamp(place*bits, -126, 127)) - 1
 }
-
-// keepScoresLane takes away all probability, except where keep is positive.
-//
-//kernel:planes
-func keepScoresLane(level, sum *float32, keep common) {
-	const noScore = -1e30
-	*level, *sum = ifLess(0, keep, *level, noScore), ifLess(0, keep, *sum, 0)
-}

@@ -111,9 +111,9 @@ func (a arm64) unary(o op, dst, x reg)         { a.word(arm64Encodings[o], "v%d.
 func (a arm64) binary(o op, dst, x reg, y operand) {
 	switch o {
 	case lesser:
-		a.choose(dst, x, y, x, y.(reg))
+		a.ifLess(dst, x, y, x, y)
 	case greater:
-		a.choose(dst, y.(reg), x, x, y.(reg))
+		a.ifLess(dst, y, x, x, y)
 	default:
 		a.three(arm64Encodings[o], dst, x, y.(reg))
 	}
@@ -151,21 +151,19 @@ func (a arm64) addMultiples(sums, rows []reg, factor mem) {
 	}
 }
 
-func (a arm64) choose(dst, x reg, y, yes operand, no reg) {
-	defer a.scope()()
-	less := dst
-	if dst == yes || dst == no {
-		less = a.reg()
-	}
+func (a arm64) compare(x reg, y operand) (less reg) {
+	less = a.reg()
 	a.three(fcmgt, less, y.(reg), x)
-	switch dst {
-	case no:
-		a.bitwise("VBIT", dst, yes.(reg), less)
-	case yes:
+	return less
+}
+
+func (a arm64) pick(dst, less reg, yes operand, no reg) {
+	if dst == yes {
 		a.bitwise("VBIF", dst, no, less)
-	default:
-		a.bitwise("VBSL", dst, yes.(reg), no)
+		return
 	}
+	a.move(dst, no)
+	a.bitwise("VBIT", dst, yes.(reg), less)
 }
 
 // tableIndex gives the places of each entry's four bytes.

@@ -80,8 +80,10 @@ type backEnd interface {
 	fuse(dst, a reg, b, c operand, subtract bool)
 	// addMultiples adds rows[v] times the float at factor to each sums[v].
 	addMultiples(sums, rows []reg, factor mem)
-	// choose sets dst to yes where a < b, and to no elsewhere.
-	choose(dst, a reg, b, yes operand, no reg)
+	// compare marks the lanes in which a < b, in a new register if it needs one.
+	compare(a reg, b operand) (less reg)
+	// pick sets dst to yes in the lanes last marked, and to no elsewhere.
+	pick(dst, less reg, yes operand, no reg)
 
 	// tableIndex turns integers from 0 to 7 into the form that lookUp reads.
 	tableIndex(x reg)
@@ -251,7 +253,16 @@ func (m *machine) fused(dst reg, a, b, c operand, subtract bool) {
 // ifLess sets dst to yes where a < b, and to no elsewhere.
 func (m *machine) ifLess(dst reg, a, b, yes, no operand) {
 	defer m.scope()()
-	m.choose(dst, m.inRegister(a), m.source(b), m.source(yes), m.inRegister(no))
+	m.whereLess(a, b)(dst, yes, no)
+}
+
+// whereLess makes one comparison for several choices. No other may come between them.
+func (m *machine) whereLess(a, b operand) (choose func(dst reg, yes, no operand)) {
+	less := m.compare(m.inRegister(a), m.source(b))
+	return func(dst reg, yes, no operand) {
+		defer m.scope()()
+		m.pick(dst, less, m.source(yes), m.inRegister(no))
+	}
 }
 
 func (m *machine) filled(n int, with operand) []reg {

@@ -3,17 +3,27 @@ package main
 const (
 	mixtureBlock = 8
 
-	// The fields of a kernel.Gaussian.
-	partRate, partCentre, partHeight, partFirst, partLast, partVecs = 0, 1, 2, 3, 4, 5
-
 	// lineBytes is the width of a strip. Its points lie side by side in the scratch
 	// plane, since a stride of a whole Vec would use only a quarter of the cache.
 	lineBytes = 64
 )
 
+// The fields of a kernel.Gaussian, after its rate, centre and height.
+const (
+	partFirst = iota + 3
+	partLast
+	partStart
+	partRatio
+	partLeap
+	partRatioFall
+	partLeapFall
+	partBend
+	partVecs
+)
+
 // mixture fills a strip with 1, adds each Gaussian to the blocks that it reaches in any lane, and copies the strip out.
 func mixture(m *machine) {
-	across, spare := lineBytes/m.bytes(), m.scratch((mixtureBlock+2)*m.bytes())
+	across, spare := lineBytes/m.bytes(), m.scratch(mixtureBlock*m.bytes())
 	m.strips(across, func(strip strip) {
 		m.fillStrip(m.pointer("scratch"), across)
 		undo := m.scope()
@@ -71,67 +81,62 @@ func (m *machine) copyStripOut(strip strip, across int) {
 	m.storeAcross(strip("total"), total)
 }
 
-// addGaussian takes two exponentials for each block. With d = rate·(z − centre) at the block's first point, its k-th is
-//
-//	2^(height − d²) · (2^(−2·rate·d))^k · 2^(−rate²·k²)
-//
-// In a lane that does not reach the block, d is 0 and the height is too low to change a sum that is at least 1.
+// addGaussian steps along a Gaussian by products alone, as kernel.Gaussian says.
+// A lane adds 0 to the blocks that it does not reach, and keeps its factors as they are.
 func (m *machine) addGaussian(sums, part, spare mem) {
 	defer m.scope()()
 	field := func(k int) invariant { return invariant(m.at(part, k, 0)) }
-	kept := func(k int) invariant { return invariant(m.at(spare, 0, k)) }
-	const slope, middle, radius2 = mixtureBlock - 1, mixtureBlock, mixtureBlock + 1 // after the bends
+	bend := func(k int) invariant { return invariant(m.at(spare, 0, k)) }
+	radius2 := bend(0)
 
 	first, blocks := m.reach(part)
 	unreached := m.label()
 	m.jumpIf(blocks, below, 1, unreached)
-	here := m.inEveryLane(first)
-	m.unary(toFloat, here, here)
+	// offset counts the blocks from the middle of a lane's own.
+	offset := m.inEveryLane(first)
+	m.unary(toFloat, offset, offset)
 	m.integer(multiply, first, mixtureBlock*lineBytes)
 	sums = m.clone(sums)
 	m.advance(sums, first)
 
 	undo := m.scope()
 	x := m.reg()
-	m.storeBends(spare, m.load(field(partRate)))
-	m.do(mul, x, field(partRate), number(2)) // the loop has −d
-	m.store(mem(kept(slope)), x)
 	m.do(add, x, field(partFirst), field(partLast))
 	m.do(mul, x, x, number(0.5))
-	m.store(mem(kept(middle)), x)
+	m.do(sub, offset, offset, x)
 	m.do(sub, x, x, field(partFirst))
 	m.do(add, x, x, number(0.25))
 	m.do(atLeast, x, x, constant(0))
 	m.do(mul, x, x, x)
-	m.store(mem(kept(radius2)), x)
+	m.store(mem(radius2), x)
+	m.storeBends(spare, m.load(field(partBend)))
 	undo()
 
+	start, ratio, leap := m.load(field(partStart)), m.load(field(partRatio)), m.load(field(partLeap))
 	m.hoist(func() {
 		m.repeat(blocks, func() {
-			ratio, value := m.reg(), m.reg()
+			value, x, fall := m.reg(), m.reg(), m.reg()
 			undo := m.scope()
-			far := m.reg()
-			m.do(sub, far, here, kept(middle))
-			m.do(mul, far, far, far)
-			m.mulSub(ratio, here, number(mixtureBlock), field(partCentre))
-			m.do(mul, ratio, ratio, field(partRate))
-			m.mulSub(value, ratio, ratio, field(partHeight))
-			m.ifLess(value, far, kept(radius2), value, number(logFloor))
-			m.ifLess(ratio, far, kept(radius2), ratio, constant(0))
+			m.do(mul, x, offset, offset)
+			reached := m.whereLess(x, radius2)
+			reached(value, start, constant(0))
+			m.do(mul, x, value, leap)
+			m.do(mul, x, x, leap)
+			reached(start, x, start)
+			reached(fall, field(partLeapFall), number(1))
+			m.do(mul, leap, leap, fall)
+			reached(fall, field(partRatioFall), number(1))
 			undo()
-			m.do(mul, ratio, ratio, kept(slope))
-			m.exp2(value, value, exp2Rough)
-			m.exp2(ratio, ratio, exp2Medium)
-			sum := m.reg()
-			m.do(add, sum, value, sums)
-			m.store(sums, sum)
-			for k := range mixtureBlock - 1 {
-				at := sums.plus((k + 1) * lineBytes)
+			m.do(add, x, value, sums)
+			m.store(sums, x)
+			for k := 1; k < mixtureBlock; k++ {
+				at := sums.plus(k * lineBytes)
 				m.do(mul, value, value, ratio)
-				m.mulAdd(sum, value, kept(k), at)
-				m.store(at, sum)
+				m.mulAdd(x, value, bend(k), at)
+				m.store(at, x)
 			}
-			m.do(add, here, here, number(1))
+			m.do(mul, ratio, ratio, fall)
+			m.do(add, offset, offset, number(1))
 			m.advance(sums, mixtureBlock*lineBytes)
 		})
 	})
@@ -157,17 +162,12 @@ func (m *machine) reach(part mem) (first, blocks gpr) {
 	return first, blocks
 }
 
-// storeBends stores 2^(−rate²·k²) for k from 1, side by side.
-func (m *machine) storeBends(to mem, rate reg) {
-	defer m.scope()()
-	bend, odd, square := m.reg(), m.reg(), m.reg()
-	m.do(mul, bend, rate, rate)
-	m.do(sub, bend, constant(0), bend)
-	m.exp2(bend, bend, exp2Fine)
-	m.move(odd, bend)
+// storeBends stores bend^(k²) as the k-th register at to, for k from 1. It overwrites bend.
+func (m *machine) storeBends(to mem, bend reg) {
+	odd, square := m.load(bend), m.reg()
 	m.do(mul, square, bend, bend)
-	for k := range mixtureBlock - 1 { // each square is the last plus the next odd number
-		if k > 0 {
+	for k := 1; k < mixtureBlock; k++ { // each square is the last plus the next odd number
+		if k > 1 {
 			m.do(mul, odd, odd, square)
 			m.do(mul, bend, bend, odd)
 		}

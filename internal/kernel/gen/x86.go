@@ -166,16 +166,22 @@ func (x x86) addMultiples(sums, rows []reg, factor mem) {
 	}
 }
 
-func (x x86) choose(dst, a reg, b, yes operand, no reg) {
-	defer x.scope()()
+func (x x86) compare(a reg, b operand) (less reg) {
 	if x.avx512 {
 		x.put("VCMPPS", lessThan, b, a, "K1")
-		x.put("VBLENDMPS", yes, no, "K1", dst)
-		return
+		return less
 	}
-	less := x.reg()
+	less = x.reg()
 	x.put("VCMPPS", lessThan, b, a, less)
-	x.put("VBLENDVPS", less, yes, no, dst)
+	return less
+}
+
+func (x x86) pick(dst, less reg, yes operand, no reg) {
+	if x.avx512 {
+		x.put("VBLENDMPS", yes, no, "K1", dst)
+	} else {
+		x.put("VBLENDVPS", less, yes, no, dst)
+	}
 }
 
 func (x86) tableIndex(reg) {}

@@ -67,7 +67,7 @@ func (d *densityEstimator) predict() {
 
 func (d *densityEstimator) estimateNetworks() {
 	d.predict()
-	if d.Density.NearShare > 0 && d.fitter != nil {
+	if d.fitter != nil && d.fitter.Coarse != nil && d.Templates.GalaxyEnd > 0 {
 		d.findFar()
 	}
 	d.blender.networksDensity(d.Density.Inside, &d.Evidence)

@@ -49,7 +49,7 @@ func (e *Engine) Explain() (d Densities, fit *Fit) {
 	default: // the plain likelihood, which such a model has no other use for
 		kernel.Fill(b.trust, 1)
 		e.fitter.FitPDF(e.fit, e.View.Flux, e.View.Err, e.View.Magnitude)
-		e.fitter.Density(b.fitted, b.cdf, b.fitTotal, e.fit, b.trust)
+		e.fit.Density(b.fitted, b.cdf, b.fitTotal, b.trust)
 		d.Fitter = e.perRedshift(b.fitted)
 	}
 	return d, e.firstFit()

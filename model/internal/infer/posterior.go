@@ -73,7 +73,7 @@ func (b *blender) fitterDensity(e *Evidence) []vec {
 	kernel.Div(b.trust, b.trust, &e.fit.Chi2)
 	kernel.Clamp(b.trust, b.trust, 1e-6, 1)
 	b.fitted, b.cdf = b.fitted[:e.points], b.cdf[:e.points]
-	b.fitter.Density(b.fitted, b.cdf, b.fitTotal, e.fit, b.trust)
+	e.fit.Density(b.fitted, b.cdf, b.fitTotal, b.trust)
 	return b.fitted
 }
 
@@ -86,7 +86,7 @@ func (b *blender) combine(how stored.Blend, e *Evidence) (final blend) {
 	kernel.Mul(&power, &power, &galaxy)
 	kernel.Mul(&power, &power, b.trust)
 	if ^kernel.LanesBelow(&power, math.SmallestNonzeroFloat32) != 0 { // a power of 0 changes no bit
-		b.fitter.Temper(b.networks, b.total, e.fit, &power)
+		e.fit.Temper(b.networks, b.total, &power)
 	}
 
 	b.between(&final.share, e.excess, how.Share, outside.Share)

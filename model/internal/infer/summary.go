@@ -17,8 +17,6 @@ const (
 
 const maxLevels = 32
 
-const leastDensity = 0
-
 func validateLevels(levels []float64) error {
 	sound := len(levels) <= maxLevels && slices.IsSorted(levels) && len(slices.Compact(slices.Clone(levels))) == len(levels)
 	for _, needed := range []float64{low95, Low68, 0.5, High68, high95} {
@@ -142,6 +140,6 @@ func (s *summary) pdf() []vec {
 	var inverse vec
 	kernel.Fill(&inverse, 1)
 	kernel.Div(&inverse, &inverse, s.total)
-	kernel.Normalise(s.density, &inverse, leastDensity)
+	kernel.Normalise(s.density, &inverse, s.perZ, s.Summary.LeastProbability, s.Summary.RestDensity)
 	return s.density
 }

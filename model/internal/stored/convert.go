@@ -29,7 +29,7 @@ func (m *Model) Setup() fitter.Setup {
 		setup.Mismatch = &fitter.Mismatch{Span: e.Span, Error: e.Error, Tails: e.Tails}
 	}
 	if t.Stride != 0 {
-		setup.Coarse = &fitter.Coarse{Stride: t.Stride, GalaxyEnd: t.GalaxyEnd}
+		setup.Coarse = &fitter.Coarse{Stride: t.Stride, QuasarStride: t.QuasarStride, GalaxyEnd: t.GalaxyEnd}
 	}
 	return setup
 }

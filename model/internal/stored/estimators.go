@@ -13,9 +13,11 @@ type Templates struct {
 	// that are 1, 2, … away on each side. The grid is mirrored at its ends.
 	Blur []float32 `cbor:"blur,omitempty"`
 	// Stride, unless 0, is the distance between the redshifts that are scored; the fit is interpolated between them.
+	// QuasarStride, unless 0, replaces it for the quasars' templates.
 	// GalaxyEnd, unless 0, is the redshift's number from which only quasars are tried.
-	Stride    int `cbor:"stride,omitempty"`
-	GalaxyEnd int `cbor:"galaxy_end,omitempty"`
+	Stride       int `cbor:"stride,omitempty"`
+	QuasarStride int `cbor:"quasar_stride,omitempty"`
+	GalaxyEnd    int `cbor:"galaxy_end,omitempty"`
 	// The fit's p(z) is raised to the power (degrees of freedom + Tolerance)/χ², where that is below 1.
 	Tolerance float32 `cbor:"tolerance"`
 	// PoorFit is the χ² per degree of freedom from which a row is flagged.
@@ -99,8 +101,10 @@ type Density struct {
 	// Target is the scale of ln(1+z), and MinSigma is added to every width.
 	Target   Scale   `cbor:"target"`
 	MinSigma float32 `cbor:"min_sigma"`
-	// A row inside the domain has no probability past Templates.GalaxyEnd if the networks give it under NearShare there.
-	NearShare float32 `cbor:"near_share,omitempty"`
+	// A row inside the domain has no probability past Templates.GalaxyEnd if the networks give it under NearShare there,
+	// and under NearQuasar of being a quasar. The quasars' templates are not tried for such a row.
+	NearShare  float32 `cbor:"near_share,omitempty"`
+	NearQuasar float32 `cbor:"near_quasar,omitempty"`
 	// StarWidth is that of the p(z) of a row that is judged to be a star. If it is 0, the Gaussians describe stars too.
 	StarWidth float32 `cbor:"star_width,omitempty"`
 

@@ -153,7 +153,7 @@ func scaling1(scales []scale1) Scaling {
 
 // migrate drops the padding. A network that is not whole comes out empty, and is refused later.
 func (n network1) migrate() Network {
-	if len(n.Widths) < 2 || slices.Min(n.Widths) < 1 || slices.Max(n.Widths) > len(n.Weights) || max(n.Hidden, n.Output) >= uint(len(activations)) {
+	if len(n.Widths) < 2 || slices.Min(n.Widths) < 1 || slices.Max(n.Widths) > len(n.Weights) || max(n.Hidden, n.Output) >= format1Activations {
 		return Network{}
 	}
 	network, rest := Network{Widths: n.Widths, Hidden: activations[n.Hidden], Output: activations[n.Output]}, n.Weights
@@ -176,3 +176,6 @@ func each[A, B any](values []A, f func(A) B) (out []B) {
 	}
 	return out
 }
+
+// format1Activations is the number of activations that the format had.
+const format1Activations = 3

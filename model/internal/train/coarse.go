@@ -24,19 +24,19 @@ func (t *trainer) thinFit(templates *stored.Templates) {
 	for _, curve := range t.curves {
 		widths = append(widths, curve.Width())
 	}
-	spacing, grid := fitSpacing, t.model.Redshifts
-	quasars := slices.IndexFunc(templates.List, func(x stored.Template) bool { return x.Class == stored.ClassQuasar })
-	if quasars >= 0 {
-		spacing = quasarFitSpacing
+	grid := t.model.Redshifts
+	stride := func(spacing float64) int {
+		spacing = min(spacing, spacingPerBandWidth*float64(widths.quantile(0.5)))
+		return max(min(max(int(spacing/grid.Step+0.01), 1), grid.N/3-1), 0)
 	}
-	spacing = min(spacing, spacingPerBandWidth*float64(widths.quantile(0.5)))
-	if templates.Stride = min(max(int(spacing/grid.Step+0.01), 1), grid.N/3-1); templates.Stride < 1 {
-		templates.Stride = 0
+	templates.Stride = stride(fitSpacing)
+	if templates.Stride == 0 || slices.IndexFunc(templates.List, func(x stored.Template) bool { return x.Class == stored.ClassQuasar }) <= 0 {
 		return
 	}
-	if quasars > 0 {
-		// Galaxies are tried as far as they would be in a model without quasars.
-		reach := t.reach(t.rows.only(galaxy, t.rows.some(statisticRows)))
-		templates.GalaxyEnd = templates.Stride * kernel.Pad(int(math.Log1p(reach)/grid.Step)/templates.Stride+1)
+	templates.QuasarStride = stride(quasarFitSpacing)
+	// Galaxies are tried as far as they would be in a model without quasars. The kernel fills whole blocks of points.
+	reach := t.reach(t.rows.only(galaxy, t.rows.some(statisticRows)))
+	if end := templates.Stride * (kernel.Pad(max(int(math.Log1p(reach)/grid.Step)/templates.Stride+2, 4)) - 1); end < grid.N-1 {
+		templates.GalaxyEnd = end
 	}
 }

@@ -70,7 +70,7 @@ func (t *trainer) newDensity(gaussians int) *stored.Density {
 		d.StarWidth = d.MinSigma
 	}
 	if templates := t.model.Templates; templates != nil && templates.GalaxyEnd > 0 {
-		d.NearShare = nearShare
+		d.NearShare, d.NearQuasar = nearShare, nearQuasar
 	}
 	return d
 }
