@@ -145,26 +145,31 @@ func (v *varying) ends(start, n int) []int32 {
 	return arrow.GetData[int32](v.main.Bytes())[start+1:][:n]
 }
 
+// shortName is the length up to which a name is copied without a call.
+const shortName = 32
+
 // A textColumn picks one of a few names for each row.
 type textColumn struct {
 	varying
 	choice  *[kernel.Lanes]int32
 	names   []string
+	padded  [][shortName]byte // the start of each name
 	longest int
 	chosen  []int32 // by row
 }
 
 func newTextColumn(valid *uint64, choice *[kernel.Lanes]int32, names []string) *textColumn {
-	c := &textColumn{choice: choice, names: names}
+	c := &textColumn{choice: choice, names: names, padded: make([][shortName]byte, len(names))}
 	c.valid = valid
-	for _, name := range names {
+	for k, name := range names {
+		copy(c.padded[k][:], name)
 		c.longest = max(c.longest, len(name))
 	}
 	return c
 }
 
 func (c *textColumn) begin(mem memory.Allocator, rows int) {
-	c.allocate(mem, rows, rows*c.longest)
+	c.allocate(mem, rows, rows*c.longest+shortName)
 	c.chosen = c.chosen[:0]
 }
 
@@ -182,8 +187,14 @@ func (c *textColumn) replace(rows []int) {
 func (c *textColumn) finish(t arrow.DataType) *array.Data {
 	text, bitmap, ends, used := c.items.Bytes(), c.bitmap.Bytes(), c.ends(0, c.rows), 0
 	for row, choice := range c.chosen {
-		if bitutil.BitIsSet(bitmap, row) {
-			used += copy(text[used:], c.names[choice])
+		if c.nulls == 0 || bitutil.BitIsSet(bitmap, row) {
+			name := c.names[choice]
+			if start := c.padded[choice]; len(name) <= shortName {
+				*(*[shortName]byte)(text[used:]) = start
+			} else {
+				copy(text[used:], name)
+			}
+			used += len(name)
 		}
 		ends[row] = int32(used)
 	}

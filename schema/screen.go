@@ -2,6 +2,7 @@ package schema
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -72,16 +73,13 @@ func (b *bandReading) screen(batch arrow.RecordBatch, start int, t *Tile, index 
 		top = faintestMagnitude
 	}
 	assumed := !b.err.found()
-	for lane, value := range t.value[:t.N] {
-		f, e := flux[lane], err[lane]
-		if value < top && f > faintestFlux && f < brightestFlux {
-			if e > deepestError && e < greatestError && e > leastRelativeError*f {
-				continue
-			}
-			if assumed {
-				t.Flags[lane] |= FlagErrorsAssumed
-				continue
-			}
+	kernel.Doubt(&t.scratch, &t.value, flux, err, top, faintestFlux, brightestFlux, deepestError, greatestError, leastRelativeError)
+	for lanes := ^kernel.LanesBelow(&t.scratch, 1) & (1<<t.N - 1); lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes)
+		value, f, e := t.value[lane], flux[lane], err[lane]
+		if assumed && value < top && f > faintestFlux && f < brightestFlux {
+			t.Flags[lane] |= FlagErrorsAssumed
+			continue
 		}
 		var flags Flags
 		switch {

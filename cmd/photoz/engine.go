@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/photoz/photoz/config"
+	"github.com/photoz/photoz/internal/recycle"
 	"github.com/photoz/photoz/model"
 )
 
@@ -66,5 +67,6 @@ func (f *engineFlags) open() (*model.Enricher, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.options.Allocator = new(recycle.Allocator)
 	return m.NewEnricher(f.options)
 }

@@ -42,7 +42,12 @@ func (f *Footer) Observe(batch arrow.RecordBatch) {
 		if list, ok := column.(array.ListLike); ok {
 			column = list.ListValues()
 		}
-		if values, ok := column.(interface{ ValueLen(int) int }); ok {
+		if texts, ok := column.(*array.String); ok && texts.Len() > 0 {
+			offsets := texts.ValueOffsets()
+			for row, end := range offsets[1:] {
+				longest = max(longest, int(end-offsets[row]))
+			}
+		} else if values, ok := column.(interface{ ValueLen(int) int }); ok {
 			for row := range column.Len() {
 				longest = max(longest, values.ValueLen(row))
 			}

@@ -81,3 +81,19 @@ func normaliseLane(p *float32, scale common, unit perPoint, least, rest uniform)
 	scaled := *p * scale
 	*p = ifLess(scaled, least*unit, ifLess(0, *p, rest, 0), scaled)
 }
+
+// gapsLane turns each place into its scaled distance from the next, lowers least to that, and leaves a copy in tightest.
+//
+//kernel:planes
+func gapsLane(place, tightest *float32, next float32, scale perPoint, least *common) {
+	*place = (next - *place) * scale
+	*least = lesser(*place, *least)
+	*tightest = *least
+}
+
+// valleyLane raises depth to gap/max(left, right), if the gap is at least wide, and then lowers right to the gap.
+//
+//kernel:lanewise
+func valleyLane(depth, right *float32, gap, left float32, wide uniform) {
+	*depth, *right = ifLess(gap, wide, *depth, greater(gap/greater(left, *right), *depth)), lesser(*right, gap)
+}

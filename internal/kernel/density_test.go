@@ -113,18 +113,18 @@ func TestAParabolaIsFollowed(t *testing.T) {
 	})
 }
 
-// Search changes its stride with the length of the plane.
-func TestSearchInterpolateAndInvert(t *testing.T) {
+// Quantile changes its stride with the length of the plane.
+func TestQuantileAndInterpolate(t *testing.T) {
 	agree(t, 1e-5, func(r *arena) []float32 {
-		n := 2 + r.IntN([]int{70, 700}[r.IntN(2)])
-		cdf, place, out := r.vecs(n, 0, 1), &r.vecs(1, -2, float32(n+2))[0], r.vecs(3, 0, 1)
-		Cumulate(cdf, r.vecs(n, 0.5, 1), new(Vec))
-		Interpolate(&out[0], cdf, place)
-		Invert(&out[1], cdf, &out[0])
-		Search(&out[2], cdf, &r.vecs(1, -1, float32(n))[0])
-		for i, got := range out[1] {
-			if want := clamp(place[i], 0, float32(n-1)); math.Abs(float64(got-want)) > 1e-3 {
-				t.Fatalf("%s: the value at %g of %d points is found at %g", Path(), want, n, got)
+		n := 2 + r.IntN([]int{20, 200, 1500}[r.IntN(3)])
+		cdf, out, share := r.vecs(n, 0, 1), r.vecs(3, 0, 1), []float32{1e-4, r.Float32(), 0.9999}[r.IntN(3)]
+		Cumulate(cdf, r.vecs(n, 0.1, 1), new(Vec))
+		Quantile(&out[0], cdf, share)
+		Interpolate(&out[1], cdf, &out[0])
+		Interpolate(&out[2], cdf, &r.vecs(1, -2, float32(n+2))[0])
+		for i, found := range out[1] {
+			if got := (found - cdf[0][i]) / (cdf[n-1][i] - cdf[0][i]); math.Abs(float64(got-share)) > 1e-5 {
+				t.Fatalf("%s: the quantile %g of %d points has %g below it", Path(), share, n, got)
 			}
 		}
 		return Floats(out)
@@ -141,6 +141,8 @@ func TestDensities(t *testing.T) {
 		Blend(p, cdf, q, &out[4], &out[5], table(), table(), table(), &out[2], &out[3], &out[8], &out[9])
 		Gather(&out[7], level, &r.vecs(1, -3, float32(n+3))[0])
 		Reaching(q, r.vecs(n, 0, 1), r.vecs(n, 0.1, 1), &out[10], 0.8, 1.1)
+		Gaps(q, cdf, p, table(), &out[6])
+		Valley(&out[11], &out[6], &q[0], &out[4], 0.1)
 		Sort(level)
 		MergeScores(level, q, r.vecs(n, -90, 0), r.vecs(n, -90, 0), r.vecs(n, 0, 9), cdf, p, table(), &r.vecs(1, -1, 1)[0], 1+r.IntN(4))
 		Normalise(p, &out[11], table(), 0.3, 1e-6)

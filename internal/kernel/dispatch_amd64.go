@@ -139,6 +139,40 @@ func normaliseKernel(p *Vec, scale *Vec, unit *float32, least float32, rest floa
 }
 
 //go:noescape
+func gapsAVX512(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int)
+
+//go:noescape
+func gapsAVX2(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int)
+
+func gapsKernel(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int) {
+	switch path {
+	case avx512:
+		gapsAVX512(place, tightest, next, scale, least, n)
+	case avx2:
+		gapsAVX2(place, tightest, next, scale, least, n)
+	default:
+		gapsGo(place, tightest, next, scale, least, n)
+	}
+}
+
+//go:noescape
+func valleyAVX512(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32)
+
+//go:noescape
+func valleyAVX2(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32)
+
+func valleyKernel(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
+	switch path {
+	case avx512:
+		valleyAVX512(depth, right, gap, left, wide)
+	case avx2:
+		valleyAVX2(depth, right, gap, left, wide)
+	default:
+		valleyGo(depth, right, gap, left, wide)
+	}
+}
+
+//go:noescape
 func addAVX512(dst *Vec, a *Vec, b *Vec)
 
 //go:noescape
@@ -475,23 +509,6 @@ func betweenKernel(dst *Vec, place *Vec, low *Vec, high *Vec) {
 		betweenAVX2(dst, place, low, high)
 	default:
 		betweenGo(dst, place, low, high)
-	}
-}
-
-//go:noescape
-func crossingAVX512(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec)
-
-//go:noescape
-func crossingAVX2(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec)
-
-func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
-	switch path {
-	case avx512:
-		crossingAVX512(dst, whole, low, high, target)
-	case avx2:
-		crossingAVX2(dst, whole, low, high, target)
-	default:
-		crossingGo(dst, whole, low, high, target)
 	}
 }
 
@@ -904,6 +921,40 @@ func addLogKernel(surprise *Vec, det *Vec) {
 }
 
 //go:noescape
+func doubtAVX512(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32)
+
+//go:noescape
+func doubtAVX2(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32)
+
+func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
+	switch path {
+	case avx512:
+		doubtAVX512(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	case avx2:
+		doubtAVX2(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	default:
+		doubtGo(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	}
+}
+
+//go:noescape
+func extremesAVX512(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int)
+
+//go:noescape
+func extremesAVX2(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int)
+
+func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
+	switch path {
+	case avx512:
+		extremesAVX512(x, least, greatest, odd, n)
+	case avx2:
+		extremesAVX2(x, least, greatest, odd, n)
+	default:
+		extremesGo(x, least, greatest, odd, n)
+	}
+}
+
+//go:noescape
 func fitUnitAVX512(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
 
 //go:noescape
@@ -1227,19 +1278,19 @@ func gatherKernel(dst, values, index *Vec, last int) {
 }
 
 //go:noescape
-func searchAVX512(dst, values, target *Vec, last, stride, strides int)
+func quantileAVX512(dst, values *Vec, last, stride, strides int, share float32)
 
 //go:noescape
-func searchAVX2(dst, values, target *Vec, last, stride, strides int)
+func quantileAVX2(dst, values *Vec, last, stride, strides int, share float32)
 
-func searchKernel(dst, values, target *Vec, last, stride, strides int) {
+func quantileKernel(dst, values *Vec, last, stride, strides int, share float32) {
 	switch path {
 	case avx512:
-		searchAVX512(dst, values, target, last, stride, strides)
+		quantileAVX512(dst, values, last, stride, strides, share)
 	case avx2:
-		searchAVX2(dst, values, target, last, stride, strides)
+		quantileAVX2(dst, values, last, stride, strides, share)
 	default:
-		searchGo(dst, values, target, last, stride, strides)
+		quantileGo(dst, values, last, stride, strides, share)
 	}
 }
 

@@ -99,6 +99,30 @@ func normaliseKernel(p *Vec, scale *Vec, unit *float32, least float32, rest floa
 }
 
 //go:noescape
+func gapsNEON(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int)
+
+func gapsKernel(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int) {
+	switch path {
+	case neon:
+		gapsNEON(place, tightest, next, scale, least, n)
+	default:
+		gapsGo(place, tightest, next, scale, least, n)
+	}
+}
+
+//go:noescape
+func valleyNEON(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32)
+
+func valleyKernel(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
+	switch path {
+	case neon:
+		valleyNEON(depth, right, gap, left, wide)
+	default:
+		valleyGo(depth, right, gap, left, wide)
+	}
+}
+
+//go:noescape
 func addNEON(dst *Vec, a *Vec, b *Vec)
 
 func addKernel(dst *Vec, a *Vec, b *Vec) {
@@ -335,18 +359,6 @@ func betweenKernel(dst *Vec, place *Vec, low *Vec, high *Vec) {
 		betweenNEON(dst, place, low, high)
 	default:
 		betweenGo(dst, place, low, high)
-	}
-}
-
-//go:noescape
-func crossingNEON(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec)
-
-func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
-	switch path {
-	case neon:
-		crossingNEON(dst, whole, low, high, target)
-	default:
-		crossingGo(dst, whole, low, high, target)
 	}
 }
 
@@ -639,6 +651,30 @@ func addLogKernel(surprise *Vec, det *Vec) {
 }
 
 //go:noescape
+func doubtNEON(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32)
+
+func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
+	switch path {
+	case neon:
+		doubtNEON(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	default:
+		doubtGo(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	}
+}
+
+//go:noescape
+func extremesNEON(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int)
+
+func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
+	switch path {
+	case neon:
+		extremesNEON(x, least, greatest, odd, n)
+	default:
+		extremesGo(x, least, greatest, odd, n)
+	}
+}
+
+//go:noescape
 func fitUnitNEON(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
 
 func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
@@ -867,14 +903,14 @@ func gatherKernel(dst, values, index *Vec, last int) {
 }
 
 //go:noescape
-func searchNEON(dst, values, target *Vec, last, stride, strides int)
+func quantileNEON(dst, values *Vec, last, stride, strides int, share float32)
 
-func searchKernel(dst, values, target *Vec, last, stride, strides int) {
+func quantileKernel(dst, values *Vec, last, stride, strides int, share float32) {
 	switch path {
 	case neon:
-		searchNEON(dst, values, target, last, stride, strides)
+		quantileNEON(dst, values, last, stride, strides, share)
 	default:
-		searchGo(dst, values, target, last, stride, strides)
+		quantileGo(dst, values, last, stride, strides, share)
 	}
 }
 

@@ -36,6 +36,14 @@ func normaliseKernel(p *Vec, scale *Vec, unit *float32, least float32, rest floa
 	normaliseGo(p, scale, unit, least, rest, n)
 }
 
+func gapsKernel(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int) {
+	gapsGo(place, tightest, next, scale, least, n)
+}
+
+func valleyKernel(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
+	valleyGo(depth, right, gap, left, wide)
+}
+
 func addKernel(dst *Vec, a *Vec, b *Vec) {
 	addGo(dst, a, b)
 }
@@ -114,10 +122,6 @@ func vertexKernel(dst *Vec, index *Vec, left *Vec, top *Vec, right *Vec, last fl
 
 func betweenKernel(dst *Vec, place *Vec, low *Vec, high *Vec) {
 	betweenGo(dst, place, low, high)
-}
-
-func crossingKernel(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
-	crossingGo(dst, whole, low, high, target)
 }
 
 func highestKernel(x *Vec, top *Vec, n int) {
@@ -216,6 +220,14 @@ func addLogKernel(surprise *Vec, det *Vec) {
 	addLogGo(surprise, det)
 }
 
+func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
+	doubtGo(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+}
+
+func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
+	extremesGo(x, least, greatest, odd, n)
+}
+
 func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
 	fitUnitGo(flux, err, greatest, least, n)
 }
@@ -292,8 +304,8 @@ func gatherKernel(dst, values, index *Vec, last int) {
 	gatherGo(dst, values, index, last)
 }
 
-func searchKernel(dst, values, target *Vec, last, stride, strides int) {
-	searchGo(dst, values, target, last, stride, strides)
+func quantileKernel(dst, values *Vec, last, stride, strides int, share float32) {
+	quantileGo(dst, values, last, stride, strides, share)
 }
 
 func sortKernel(values *Vec, n int) {

@@ -67,6 +67,8 @@ func TestPhotometryFormulas(t *testing.T) {
 		Pivot(&v[15], surprise, det, &v[10])
 		Eliminate(&v[16], &v[17], &v[8], &v[9], &v[15], &v[10])
 		AddLog(surprise, det)
+		Doubt(&v[7], flux, flux, given, 250, 1, 280, 0.5, 8, 0.01)
+		Extremes(r.vecs(3, -9, 9), &v[11], &v[12], &v[13])
 		return Floats(v)
 	})
 }

@@ -23,7 +23,8 @@ func vertexLane(dst *float32, index, left, top, right float32, last uniform) {
 func Interpolate(dst *Vec, values []Vec, place *Vec) {
 	var within, low, high Vec
 	Clamp(&within, place, 0, float32(len(values)-1))
-	bracket(&low, &high, values, &within)
+	Gather(&low, values, &within)
+	Gather(&high, values[1:], &within)
 	Between(dst, &within, &low, &high)
 }
 
@@ -32,31 +33,4 @@ func Interpolate(dst *Vec, values []Vec, place *Vec) {
 //kernel:lanewise
 func betweenLane(dst *float32, place, low, high float32) {
 	*dst = low + (high-low)*(place-floor(place))
-}
-
-// Quantile finds the fractional place at which an ascending plane has made a share of its rise.
-func Quantile(dst *Vec, values []Vec, share float32) {
-	Combine(dst, &values[0], &values[len(values)-1], 1-share, share)
-	Invert(dst, values, dst)
-}
-
-// Invert finds the fractional place at which an ascending plane reaches target.
-func Invert(dst *Vec, values []Vec, target *Vec) {
-	var whole, low, high Vec
-	Search(&whole, values[:len(values)-1], target)
-	bracket(&low, &high, values, &whole)
-	Crossing(dst, &whole, &low, &high, target)
-}
-
-// crossingLane finds where a line from low at whole to high at the next point reaches target.
-//
-//kernel:lanewise
-func crossingLane(dst *float32, whole, low, high, target float32) {
-	*dst = whole + clamp((target-low)/(high-low), 0, 1)
-}
-
-// bracket gives the values at a place, rounded down, and at the next.
-func bracket(low, high *Vec, values []Vec, place *Vec) {
-	Gather(low, values, place)
-	Gather(high, values[1:], place)
 }

@@ -76,3 +76,8 @@ func Err() error { return errPath }
 func Floats(vecs []Vec) []float32 {
 	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(vecs))), len(vecs)*Lanes)
 }
+
+// Vecs views as many of the floats as fill whole Vecs.
+func Vecs(floats []float32) []Vec {
+	return unsafe.Slice((*Vec)(unsafe.Pointer(unsafe.SliceData(floats))), len(floats)/Lanes)
+}

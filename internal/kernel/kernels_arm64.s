@@ -1175,6 +1175,176 @@ l4:
 	BGT l3
 	RET
 
+TEXT ·gapsNEON(SB), NOSPLIT, $0-48
+	MOVD $0, R0
+l1:
+	MOVD least+32(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD place+0(FP), R1
+	ADD R0, R1
+	MOVD tightest+8(FP), R2
+	ADD R0, R2
+	MOVD next+16(FP), R3
+	ADD R0, R3
+	MOVD scale+24(FP), R4
+	MOVD n+40(FP), R5
+l3:
+	FMOVQ 0(R3), F8
+	FMOVQ 0(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e408 // fcmgt v8.4s, v0.4s, v9.4s
+	VBIT V8.B16, V9.B16, V0.B16
+	FMOVQ F9, 0(R1)
+	FMOVQ F0, 0(R2)
+	FMOVQ 16(R3), F8
+	FMOVQ 16(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	VBIT V8.B16, V9.B16, V1.B16
+	FMOVQ F9, 16(R1)
+	FMOVQ F1, 16(R2)
+	FMOVQ 32(R3), F8
+	FMOVQ 32(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e448 // fcmgt v8.4s, v2.4s, v9.4s
+	VBIT V8.B16, V9.B16, V2.B16
+	FMOVQ F9, 32(R1)
+	FMOVQ F2, 32(R2)
+	FMOVQ 48(R3), F8
+	FMOVQ 48(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e468 // fcmgt v8.4s, v3.4s, v9.4s
+	VBIT V8.B16, V9.B16, V3.B16
+	FMOVQ F9, 48(R1)
+	FMOVQ F3, 48(R2)
+	FMOVQ 64(R3), F8
+	FMOVQ 64(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e488 // fcmgt v8.4s, v4.4s, v9.4s
+	VBIT V8.B16, V9.B16, V4.B16
+	FMOVQ F9, 64(R1)
+	FMOVQ F4, 64(R2)
+	FMOVQ 80(R3), F8
+	FMOVQ 80(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e4a8 // fcmgt v8.4s, v5.4s, v9.4s
+	VBIT V8.B16, V9.B16, V5.B16
+	FMOVQ F9, 80(R1)
+	FMOVQ F5, 80(R2)
+	FMOVQ 96(R3), F8
+	FMOVQ 96(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e4c8 // fcmgt v8.4s, v6.4s, v9.4s
+	VBIT V8.B16, V9.B16, V6.B16
+	FMOVQ F9, 96(R1)
+	FMOVQ F6, 96(R2)
+	FMOVQ 112(R3), F8
+	FMOVQ 112(R1), F9
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD $0x6ea9e4e8 // fcmgt v8.4s, v7.4s, v9.4s
+	VBIT V8.B16, V9.B16, V7.B16
+	FMOVQ F9, 112(R1)
+	FMOVQ F7, 112(R2)
+	ADD $256, R1
+	ADD $256, R2
+	ADD $256, R3
+	ADD $4, R4
+	SUBS $1, R5
+	BGT l3
+	MOVD least+32(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·valleyNEON(SB), NOSPLIT, $0-36
+	MOVD depth+0(FP), R0
+	MOVD right+8(FP), R1
+	MOVD gap+16(FP), R2
+	MOVD left+24(FP), R3
+	FMOVS wide+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $8, R4
+l2:
+	FMOVQ 0(R2), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 0(R1), F3
+	FMOVQ 0(R3), F4
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	VBIF V5.B16, V2.B16, V4.B16
+	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
+	VBIT V5.B16, V2.B16, V4.B16
+	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	VBIT V2.B16, V3.B16, V1.B16
+	FMOVQ F4, 0(R0)
+	FMOVQ F1, 0(R1)
+	FMOVQ 16(R2), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 16(R1), F3
+	FMOVQ 16(R3), F4
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	VBIF V5.B16, V3.B16, V4.B16
+	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	VBIF V5.B16, V2.B16, V4.B16
+	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
+	VBIT V5.B16, V2.B16, V4.B16
+	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	VBIT V2.B16, V3.B16, V1.B16
+	FMOVQ F4, 16(R0)
+	FMOVQ F1, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	SUBS $1, R4
+	BGT l2
+	RET
+
 TEXT ·addNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
@@ -2070,48 +2240,6 @@ l2:
 	ADD $64, R2
 	ADD $64, R3
 	SUBS $1, R4
-	BGT l2
-	RET
-
-TEXT ·crossingNEON(SB), NOSPLIT, $0-40
-	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD whole+8(FP), R1
-	MOVD low+16(FP), R2
-	MOVD high+24(FP), R3
-	MOVD target+32(FP), R4
-	VMOVI $0, V0.B16
-	FMOVQ 80(R26), F1
-	MOVD $8, R5
-l2:
-	FMOVQ 0(R2), F2
-	FMOVQ 0(R4), F3
-	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	FMOVQ 0(R3), F4
-	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	WORD $0x6e22fc62 // fdiv v2.4s, v3.4s, v2.4s
-	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
-	WORD $0x4ea1c442 // fminnm v2.4s, v2.4s, v1.4s
-	FMOVQ 0(R1), F3
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R2), F2
-	FMOVQ 16(R4), F3
-	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	FMOVQ 16(R3), F4
-	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	WORD $0x6e22fc62 // fdiv v2.4s, v3.4s, v2.4s
-	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
-	WORD $0x4ea1c442 // fminnm v2.4s, v2.4s, v1.4s
-	FMOVQ 16(R1), F3
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVQ F2, 16(R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
-	SUBS $1, R5
 	BGT l2
 	RET
 
@@ -4216,6 +4344,133 @@ l2:
 	ADD $16, R1
 	SUBS $1, R2
 	BGT l2
+	RET
+
+TEXT ·doubtNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD value+8(FP), R1
+	MOVD flux+16(FP), R2
+	MOVD err+24(FP), R3
+	FMOVQ 80(R26), F0
+	FMOVS share+52(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS leastErr+44(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS top+32(FP), F3
+	VDUP V3.S[0], V3.S4
+	VMOVI $0, V4.B16
+	FMOVS mostFlux+40(FP), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS leastFlux+36(FP), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS mostErr+48(FP), F7
+	VDUP V7.S[0], V7.S4
+	MOVD $16, R4
+l2:
+	FMOVQ 0(R2), F8
+	WORD $0x6e28dc29 // fmul v9.4s, v1.4s, v8.4s
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIT V10.B16, V2.B16, V9.B16
+	FMOVQ 0(R3), F10
+	FMOVQ 0(R1), F12
+	WORD $0x6eace46d // fcmgt v13.4s, v3.4s, v12.4s
+	VMOV V0.B16, V11.B16
+	VBIT V13.B16, V4.B16, V11.B16
+	WORD $0x6ea8e4ac // fcmgt v12.4s, v5.4s, v8.4s
+	VBIF V12.B16, V0.B16, V11.B16
+	WORD $0x6ea6e50c // fcmgt v12.4s, v8.4s, v6.4s
+	VBIF V12.B16, V0.B16, V11.B16
+	WORD $0x6eaae4e8 // fcmgt v8.4s, v7.4s, v10.4s
+	VBIF V8.B16, V0.B16, V11.B16
+	WORD $0x6ea9e548 // fcmgt v8.4s, v10.4s, v9.4s
+	VBIF V8.B16, V0.B16, V11.B16
+	FMOVQ F11, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $1, R4
+	BGT l2
+	RET
+
+TEXT ·extremesNEON(SB), NOSPLIT, $0-40
+	MOVD $0, R0
+l1:
+	MOVD least+8(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD greatest+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F5
+	FMOVQ 32(R1), F6
+	FMOVQ 48(R1), F7
+	MOVD odd+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	MOVD x+0(FP), R1
+	ADD R0, R1
+	MOVD n+32(FP), R2
+l3:
+	FMOVQ 0(R1), F12
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	VBIF V13.B16, V12.B16, V0.B16
+	WORD $0x6eace48d // fcmgt v13.4s, v4.4s, v12.4s
+	VBIF V13.B16, V12.B16, V4.B16
+	WORD $0x4eacd58c // fsub v12.4s, v12.4s, v12.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	FMOVQ 16(R1), F12
+	WORD $0x6ea1e58d // fcmgt v13.4s, v12.4s, v1.4s
+	VBIF V13.B16, V12.B16, V1.B16
+	WORD $0x6eace4ad // fcmgt v13.4s, v5.4s, v12.4s
+	VBIF V13.B16, V12.B16, V5.B16
+	WORD $0x4eacd58c // fsub v12.4s, v12.4s, v12.4s
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	FMOVQ 32(R1), F12
+	WORD $0x6ea2e58d // fcmgt v13.4s, v12.4s, v2.4s
+	VBIF V13.B16, V12.B16, V2.B16
+	WORD $0x6eace4cd // fcmgt v13.4s, v6.4s, v12.4s
+	VBIF V13.B16, V12.B16, V6.B16
+	WORD $0x4eacd58c // fsub v12.4s, v12.4s, v12.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ 48(R1), F12
+	WORD $0x6ea3e58d // fcmgt v13.4s, v12.4s, v3.4s
+	VBIF V13.B16, V12.B16, V3.B16
+	WORD $0x6eace4ed // fcmgt v13.4s, v7.4s, v12.4s
+	VBIF V13.B16, V12.B16, V7.B16
+	WORD $0x4eacd58c // fsub v12.4s, v12.4s, v12.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD $256, R1
+	SUBS $1, R2
+	BGT l3
+	MOVD least+8(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	MOVD greatest+16(FP), R2
+	ADD R0, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	MOVD odd+24(FP), R3
+	ADD R0, R3
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD $64, R0
+	CMP $256, R0
+	BLT l1
 	RET
 
 TEXT ·fitUnitNEON(SB), NOSPLIT, $0-40
@@ -9460,150 +9715,249 @@ l1:
 	BLT l1
 	RET
 
-TEXT ·searchNEON(SB), NOSPLIT, $0-48
-	MOVD last+24(FP), R0
-	VDUP R0, V0.S4
-	MOVD stride+32(FP), R1
-	MOVD $0, R2
+TEXT ·quantileNEON(SB), NOSPLIT, $0-44
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
 l1:
-	MOVD values+8(FP), R3
-	ADD R2, R3
-	MOVD target+16(FP), R4
-	ADD R2, R4
-	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F2
-	FMOVQ 32(R4), F3
-	FMOVQ 48(R4), F4
+	MOVD values+8(FP), R1
+	ADD R0, R1
+	MOVD R1, R2
+	MOVD last+16(FP), R3
+	LSL $8, R3
+	ADD R3, R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VDUP R1, V9.S4
-	VMOVI $0, V10.B16
-	MOVD strides+40(FP), R5
-	CMP $0, R5
-	BEQ l2
-	MOVD R3, R5
-	MOVD R1, R6
-	LSL $8, R6
-	MOVD strides+40(FP), R7
-l3:
-	ADD R6, R5
-	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
-	FMOVQ 0(R5), F11
-	WORD $0x6eabe42c // fcmgt v12.4s, v1.4s, v11.4s
-	VBIT V12.B16, V10.B16, V5.B16
-	FMOVQ 16(R5), F11
-	WORD $0x6eabe44c // fcmgt v12.4s, v2.4s, v11.4s
-	VBIT V12.B16, V10.B16, V6.B16
-	FMOVQ 32(R5), F11
-	WORD $0x6eabe46c // fcmgt v12.4s, v3.4s, v11.4s
-	VBIT V12.B16, V10.B16, V7.B16
-	FMOVQ 48(R5), F11
-	WORD $0x6eabe48c // fcmgt v12.4s, v4.4s, v11.4s
-	VBIT V12.B16, V10.B16, V8.B16
-	SUBS $1, R7
-	BGT l3
-l2:
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	FMOVS share+40(FP), F16
+	VDUP V16.S[0], V16.S4
+	VMOV V8.B16, V17.B16
+	WORD $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
+	VMOV V17.B16, V0.B16
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	FMOVS share+40(FP), F16
+	VDUP V16.S[0], V16.S4
+	VMOV V9.B16, V17.B16
+	WORD $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
+	VMOV V17.B16, V1.B16
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	FMOVS share+40(FP), F16
+	VDUP V16.S[0], V16.S4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
+	VMOV V17.B16, V2.B16
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	FMOVS share+40(FP), F16
+	VDUP V16.S[0], V16.S4
+	VMOV V11.B16, V17.B16
+	WORD $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
+	VMOV V17.B16, V3.B16
+	MOVD R1, R4
 	MOVD R1, R5
-	CMP $2, R5
-	BLT l5
+	MOVD stride+24(FP), R6
+	LSL $8, R6
+	MOVD R5, R4
+	ADD R6, R5
+	CMP R2, R5
+	BLT l2
+	MOVD R2, R5
+l2:
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	MOVD stride+24(FP), R7
+	VDUP R7, V16.S4
+	VMOVI $0, V17.B16
+	MOVD strides+32(FP), R8
+	CMP $0, R8
+	BEQ l3
+	MOVD strides+32(FP), R8
 l4:
-	MOVD R5, R6
-	LSR $1, R6
-	VDUP R6, V9.S4
-	WORD $0x4ea984aa // add v10.4s, v5.4s, v9.4s
-	WORD $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
-	VMOV V10.S[0], R7
-	ADD R7<<8, R3, R7
-	FMOVS 0(R7), F11
-	VMOV V10.S[1], R7
-	ADD R7<<8, R3, R7
-	FMOVS 4(R7), F12
-	VMOV V12.S[0], V11.S[1]
-	VMOV V10.S[2], R7
-	ADD R7<<8, R3, R7
-	FMOVS 8(R7), F12
-	VMOV V12.S[0], V11.S[2]
-	VMOV V10.S[3], R7
-	ADD R7<<8, R3, R7
-	FMOVS 12(R7), F12
-	VMOV V12.S[0], V11.S[3]
-	WORD $0x6eabe42c // fcmgt v12.4s, v1.4s, v11.4s
-	VBIT V12.B16, V10.B16, V5.B16
-	WORD $0x4ea984ca // add v10.4s, v6.4s, v9.4s
-	WORD $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
-	VMOV V10.S[0], R7
-	ADD R7<<8, R3, R7
-	FMOVS 16(R7), F11
-	VMOV V10.S[1], R7
-	ADD R7<<8, R3, R7
-	FMOVS 20(R7), F12
-	VMOV V12.S[0], V11.S[1]
-	VMOV V10.S[2], R7
-	ADD R7<<8, R3, R7
-	FMOVS 24(R7), F12
-	VMOV V12.S[0], V11.S[2]
-	VMOV V10.S[3], R7
-	ADD R7<<8, R3, R7
-	FMOVS 28(R7), F12
-	VMOV V12.S[0], V11.S[3]
-	WORD $0x6eabe44c // fcmgt v12.4s, v2.4s, v11.4s
-	VBIT V12.B16, V10.B16, V6.B16
-	WORD $0x4ea984ea // add v10.4s, v7.4s, v9.4s
-	WORD $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
-	VMOV V10.S[0], R7
-	ADD R7<<8, R3, R7
-	FMOVS 32(R7), F11
-	VMOV V10.S[1], R7
-	ADD R7<<8, R3, R7
-	FMOVS 36(R7), F12
-	VMOV V12.S[0], V11.S[1]
-	VMOV V10.S[2], R7
-	ADD R7<<8, R3, R7
-	FMOVS 40(R7), F12
-	VMOV V12.S[0], V11.S[2]
-	VMOV V10.S[3], R7
-	ADD R7<<8, R3, R7
-	FMOVS 44(R7), F12
-	VMOV V12.S[0], V11.S[3]
-	WORD $0x6eabe46c // fcmgt v12.4s, v3.4s, v11.4s
-	VBIT V12.B16, V10.B16, V7.B16
-	WORD $0x4ea9850a // add v10.4s, v8.4s, v9.4s
-	WORD $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
-	VMOV V10.S[0], R7
-	ADD R7<<8, R3, R7
-	FMOVS 48(R7), F11
-	VMOV V10.S[1], R7
-	ADD R7<<8, R3, R7
-	FMOVS 52(R7), F12
-	VMOV V12.S[0], V11.S[1]
-	VMOV V10.S[2], R7
-	ADD R7<<8, R3, R7
-	FMOVS 56(R7), F12
-	VMOV V12.S[0], V11.S[2]
-	VMOV V10.S[3], R7
-	ADD R7<<8, R3, R7
-	FMOVS 60(R7), F12
-	VMOV V12.S[0], V11.S[3]
-	WORD $0x6eabe48c // fcmgt v12.4s, v4.4s, v11.4s
-	VBIT V12.B16, V10.B16, V8.B16
-	SUB R6, R5
-	CMP $1, R5
-	BGT l4
+	MOVD R5, R4
+	ADD R6, R5
+	CMP R2, R5
+	BLT l5
+	MOVD R2, R5
 l5:
+	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
+	FMOVQ 0(R4), F18
+	WORD $0x6eb2e413 // fcmgt v19.4s, v0.4s, v18.4s
+	VBIT V19.B16, V17.B16, V4.B16
+	VBIT V19.B16, V18.B16, V8.B16
+	FMOVQ 0(R5), F20
+	VBIT V19.B16, V20.B16, V12.B16
+	FMOVQ 16(R4), F18
+	WORD $0x6eb2e433 // fcmgt v19.4s, v1.4s, v18.4s
+	VBIT V19.B16, V17.B16, V5.B16
+	VBIT V19.B16, V18.B16, V9.B16
+	FMOVQ 16(R5), F20
+	VBIT V19.B16, V20.B16, V13.B16
+	FMOVQ 32(R4), F18
+	WORD $0x6eb2e453 // fcmgt v19.4s, v2.4s, v18.4s
+	VBIT V19.B16, V17.B16, V6.B16
+	VBIT V19.B16, V18.B16, V10.B16
+	FMOVQ 32(R5), F20
+	VBIT V19.B16, V20.B16, V14.B16
+	FMOVQ 48(R4), F18
+	WORD $0x6eb2e473 // fcmgt v19.4s, v3.4s, v18.4s
+	VBIT V19.B16, V17.B16, V7.B16
+	VBIT V19.B16, V18.B16, V11.B16
+	FMOVQ 48(R5), F20
+	VBIT V19.B16, V20.B16, V15.B16
+	SUBS $1, R8
+	BGT l4
+l3:
+	MOVD stride+24(FP), R4
+	MOVD last+16(FP), R5
+	VDUP R5, V16.S4
+	CMP $2, R4
+	BLT l7
+l6:
+	MOVD R4, R6
+	LSR $1, R6
+	VDUP R6, V17.S4
+	WORD $0x4eb18492 // add v18.4s, v4.4s, v17.4s
+	WORD $0x4eb06e52 // smin v18.4s, v18.4s, v16.4s
+	VMOV V18.S[0], R7
+	ADD R7<<8, R1, R7
+	FMOVS 0(R7), F19
+	VMOV V18.S[1], R7
+	ADD R7<<8, R1, R7
+	FMOVS 4(R7), F20
+	VMOV V20.S[0], V19.S[1]
+	VMOV V18.S[2], R7
+	ADD R7<<8, R1, R7
+	FMOVS 8(R7), F20
+	VMOV V20.S[0], V19.S[2]
+	VMOV V18.S[3], R7
+	ADD R7<<8, R1, R7
+	FMOVS 12(R7), F20
+	VMOV V20.S[0], V19.S[3]
+	WORD $0x6eb3e414 // fcmgt v20.4s, v0.4s, v19.4s
+	VBIT V20.B16, V18.B16, V4.B16
+	VBIT V20.B16, V19.B16, V8.B16
+	VBIF V20.B16, V19.B16, V12.B16
+	WORD $0x4eb184b2 // add v18.4s, v5.4s, v17.4s
+	WORD $0x4eb06e52 // smin v18.4s, v18.4s, v16.4s
+	VMOV V18.S[0], R7
+	ADD R7<<8, R1, R7
+	FMOVS 16(R7), F19
+	VMOV V18.S[1], R7
+	ADD R7<<8, R1, R7
+	FMOVS 20(R7), F20
+	VMOV V20.S[0], V19.S[1]
+	VMOV V18.S[2], R7
+	ADD R7<<8, R1, R7
+	FMOVS 24(R7), F20
+	VMOV V20.S[0], V19.S[2]
+	VMOV V18.S[3], R7
+	ADD R7<<8, R1, R7
+	FMOVS 28(R7), F20
+	VMOV V20.S[0], V19.S[3]
+	WORD $0x6eb3e434 // fcmgt v20.4s, v1.4s, v19.4s
+	VBIT V20.B16, V18.B16, V5.B16
+	VBIT V20.B16, V19.B16, V9.B16
+	VBIF V20.B16, V19.B16, V13.B16
+	WORD $0x4eb184d2 // add v18.4s, v6.4s, v17.4s
+	WORD $0x4eb06e52 // smin v18.4s, v18.4s, v16.4s
+	VMOV V18.S[0], R7
+	ADD R7<<8, R1, R7
+	FMOVS 32(R7), F19
+	VMOV V18.S[1], R7
+	ADD R7<<8, R1, R7
+	FMOVS 36(R7), F20
+	VMOV V20.S[0], V19.S[1]
+	VMOV V18.S[2], R7
+	ADD R7<<8, R1, R7
+	FMOVS 40(R7), F20
+	VMOV V20.S[0], V19.S[2]
+	VMOV V18.S[3], R7
+	ADD R7<<8, R1, R7
+	FMOVS 44(R7), F20
+	VMOV V20.S[0], V19.S[3]
+	WORD $0x6eb3e454 // fcmgt v20.4s, v2.4s, v19.4s
+	VBIT V20.B16, V18.B16, V6.B16
+	VBIT V20.B16, V19.B16, V10.B16
+	VBIF V20.B16, V19.B16, V14.B16
+	WORD $0x4eb184f2 // add v18.4s, v7.4s, v17.4s
+	WORD $0x4eb06e52 // smin v18.4s, v18.4s, v16.4s
+	VMOV V18.S[0], R7
+	ADD R7<<8, R1, R7
+	FMOVS 48(R7), F19
+	VMOV V18.S[1], R7
+	ADD R7<<8, R1, R7
+	FMOVS 52(R7), F20
+	VMOV V20.S[0], V19.S[1]
+	VMOV V18.S[2], R7
+	ADD R7<<8, R1, R7
+	FMOVS 56(R7), F20
+	VMOV V20.S[0], V19.S[2]
+	VMOV V18.S[3], R7
+	ADD R7<<8, R1, R7
+	FMOVS 60(R7), F20
+	VMOV V20.S[0], V19.S[3]
+	WORD $0x6eb3e474 // fcmgt v20.4s, v3.4s, v19.4s
+	VBIT V20.B16, V18.B16, V7.B16
+	VBIT V20.B16, V19.B16, V11.B16
+	VBIF V20.B16, V19.B16, V15.B16
+	SUB R6, R4
+	CMP $1, R4
+	BGT l6
+l7:
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x6e2cfc00 // fdiv v0.4s, v0.4s, v12.4s
+	VMOVI $0, V16.B16
+	WORD $0x4e30c400 // fmaxnm v0.4s, v0.4s, v16.4s
+	FMOVQ 80(R26), F16
+	WORD $0x4eb0c400 // fminnm v0.4s, v0.4s, v16.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
+	WORD $0x6e2dfc21 // fdiv v1.4s, v1.4s, v13.4s
+	VMOVI $0, V16.B16
+	WORD $0x4e30c421 // fmaxnm v1.4s, v1.4s, v16.4s
+	FMOVQ 80(R26), F16
+	WORD $0x4eb0c421 // fminnm v1.4s, v1.4s, v16.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
+	WORD $0x6e2efc42 // fdiv v2.4s, v2.4s, v14.4s
+	VMOVI $0, V16.B16
+	WORD $0x4e30c442 // fmaxnm v2.4s, v2.4s, v16.4s
+	FMOVQ 80(R26), F16
+	WORD $0x4eb0c442 // fminnm v2.4s, v2.4s, v16.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
+	WORD $0x6e2ffc63 // fdiv v3.4s, v3.4s, v15.4s
+	VMOVI $0, V16.B16
+	WORD $0x4e30c463 // fmaxnm v3.4s, v3.4s, v16.4s
+	FMOVQ 80(R26), F16
+	WORD $0x4eb0c463 // fminnm v3.4s, v3.4s, v16.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	MOVD dst+0(FP), R6
-	ADD R2, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	ADD $64, R2
-	CMP $256, R2
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	MOVD dst+0(FP), R4
+	ADD R0, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F6, 32(R4)
+	FMOVQ F7, 48(R4)
+	ADD $64, R0
+	CMP $256, R0
 	BLT l1
 	RET
 

@@ -148,6 +148,34 @@ func normaliseGo(p *Vec, scale *Vec, unit *float32, least float32, rest float32,
 	}
 }
 
+// Gaps turns each place into its scaled distance from the next, lowers least to that, and leaves a copy in tightest.
+func Gaps(place []Vec, tightest []Vec, next []Vec, scale []float32, least *Vec) {
+	gapsKernel(&place[:len(place)][0], &tightest[:len(place)][0], &next[:len(place)][0], &scale[:len(place)][0], least, len(place))
+}
+
+func gapsGo(place *Vec, tightest *Vec, next *Vec, scale *float32, least *Vec, n int) {
+	for z := range n {
+		place := nth(place, z)
+		tightest := nth(tightest, z)
+		next := nth(next, z)
+		scale := nth(scale, z)
+		for i := range Lanes {
+			gapsLane(&place[i], &tightest[i], next[i], *scale, &least[i])
+		}
+	}
+}
+
+// Valley raises depth to gap/max(left, right), if the gap is at least wide, and then lowers right to the gap.
+func Valley(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
+	valleyKernel(depth, right, gap, left, wide)
+}
+
+func valleyGo(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
+	for i := range Lanes {
+		valleyLane(&depth[i], &right[i], gap[i], left[i], wide)
+	}
+}
+
 // Add sets dst = a + b.
 func Add(dst *Vec, a *Vec, b *Vec) {
 	addKernel(dst, a, b)
@@ -365,17 +393,6 @@ func Between(dst *Vec, place *Vec, low *Vec, high *Vec) {
 func betweenGo(dst *Vec, place *Vec, low *Vec, high *Vec) {
 	for i := range Lanes {
 		betweenLane(&dst[i], place[i], low[i], high[i])
-	}
-}
-
-// Crossing finds where a line from low at whole to high at the next point reaches target.
-func Crossing(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
-	crossingKernel(dst, whole, low, high, target)
-}
-
-func crossingGo(dst *Vec, whole *Vec, low *Vec, high *Vec, target *Vec) {
-	for i := range Lanes {
-		crossingLane(&dst[i], whole[i], low[i], high[i], target[i])
 	}
 }
 
@@ -727,6 +744,31 @@ func AddLog(surprise *Vec, det *Vec) {
 func addLogGo(surprise *Vec, det *Vec) {
 	for i := range Lanes {
 		addLogLane(&surprise[i], &det[i])
+	}
+}
+
+// Doubt is 0 for a plain measurement, and else 1: value < top, the flux within its range, and the error within its own and above a share of the flux.
+func Doubt(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
+	doubtKernel(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+}
+
+func doubtGo(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
+	for i := range Lanes {
+		doubtLane(&dst[i], value[i], flux[i], err[i], top, leastFlux, mostFlux, leastErr, mostErr, share)
+	}
+}
+
+// Extremes lowers least and raises greatest to each x. odd becomes NaN if one is not finite.
+func Extremes(x []Vec, least *Vec, greatest *Vec, odd *Vec) {
+	extremesKernel(&x[:len(x)][0], least, greatest, odd, len(x))
+}
+
+func extremesGo(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
+	for z := range n {
+		x := nth(x, z)
+		for i := range Lanes {
+			extremesLane(x[i], &least[i], &greatest[i], &odd[i])
+		}
 	}
 }
 

@@ -96,3 +96,12 @@ func eliminateLane(factor, diagonal, side *float32, cell, pivot, pivotSide float
 //
 //kernel:lanewise
 func addLogLane(surprise, det *float32) { *surprise, *det = *surprise+math.Ln2*log2(*det), 1 }
+
+// doubtLane is 0 for a plain measurement, and else 1: value < top, the flux within its range, and the error within its own and above a share of the flux.
+//
+//kernel:lanewise
+func doubtLane(dst *float32, value, flux, err float32, top, leastFlux, mostFlux, leastErr, mostErr, share uniform) {
+	doubt := ifLess(value, top, 0, 1)
+	doubt = ifLess(leastFlux, flux, ifLess(flux, mostFlux, doubt, 1), 1)
+	*dst = ifLess(greater(leastErr, share*flux), err, ifLess(err, mostErr, doubt, 1), 1)
+}

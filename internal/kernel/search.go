@@ -10,17 +10,17 @@ func Argmax(best, index *Vec, values []Vec) { argmaxKernel(best, index, &values[
 // Gather sets dst = values[⌊index⌋], with each row's index limited to the plane.
 func Gather(dst *Vec, values []Vec, index *Vec) { gatherKernel(dst, &values[0], index, len(values)-1) }
 
-// Search finds the last point of an ascending plane that is below target, or else 0.
-func Search(dst *Vec, values []Vec, target *Vec) {
-	// Halving an interval costs as much as comparing some 30 points. Odd strides share the cache's sets evenly.
-	last, stride := len(values)-1, 15
+// Quantile finds the fractional place at which an ascending plane has made a share, less than 1, of its rise.
+func Quantile(dst *Vec, values []Vec, share float32) {
+	// Halving an interval costs as much as comparing some 25 points. Odd strides share the cache's sets evenly.
+	last, stride := len(values)-1, 31
 	switch {
-	case last < 64:
-		stride = 1
-	case last < 512:
+	case last < 200:
 		stride = 7
+	case last < 800:
+		stride = 15
 	}
-	searchKernel(dst, &values[0], target, last, stride, last/stride)
+	quantileKernel(dst, &values[0], last, stride, last/stride, share)
 }
 
 // Sort orders each row's values. It is meant for the few members of a committee.
@@ -77,16 +77,16 @@ func gatherGo(dst, values, index *Vec, last int) {
 	}
 }
 
-func searchGo(dst, values, target *Vec, last, _, _ int) {
+func quantileGo(dst, values *Vec, last, _, _ int, share float32) {
 	plane := unsafe.Slice(values, last+1)
-	for i, want := range target {
-		low := 0
-		for left := len(plane); left > 1; left -= left / 2 {
-			if plane[low+left/2][i] < want {
+	for i := range dst {
+		target, low := fma(plane[last][i]-plane[0][i], share, plane[0][i]), 0
+		for left := last; left > 1; left -= left / 2 {
+			if plane[low+left/2][i] < target {
 				low += left / 2
 			}
 		}
-		dst[i] = float32(low)
+		dst[i] = float32(low) + clamp((target-plane[low][i])/(plane[low+1][i]-plane[low][i]), 0, 1)
 	}
 }
 
@@ -115,4 +115,11 @@ func lanesBelowGo(lanes *uint64, v *Vec, limit float32) {
 		}
 		*lanes |= bit << i
 	}
+}
+
+// extremesLane lowers least and raises greatest to each x. odd becomes NaN if one is not finite.
+//
+//kernel:planes
+func extremesLane(x float32, least, greatest, odd *common) {
+	*least, *greatest, *odd = lesser(*least, x), greater(*greatest, x), *odd+(x-x)
 }

@@ -2,6 +2,8 @@ package parquet
 
 import (
 	"encoding/binary"
+	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -31,6 +33,22 @@ func (r *runs) add(level byte, n int) {
 	r.length += n
 }
 
+// addLists adds the repetition levels of lists that have n elements each.
+func (r *runs) addLists(lists, n int) {
+	if n == 1 {
+		r.add(0, lists)
+		return
+	}
+	r.finish()
+	start := len(r.encoded)
+	r.add(0, 1)
+	r.add(1, n-1)
+	r.finish()
+	for end := start + lists*(len(r.encoded)-start); len(r.encoded) < end; {
+		r.encoded = append(r.encoded, r.encoded[start:min(len(r.encoded), start+end-len(r.encoded))]...)
+	}
+}
+
 func (r *runs) finish() {
 	if r.length > 0 {
 		r.encoded = append(binary.AppendUvarint(r.encoded, uint64(r.length)<<1), r.level)
@@ -54,6 +72,7 @@ type page struct {
 	slots                  int // values and nulls
 	values                 []byte
 	indexed                bool // values holds one-byte indices into the chunk's dictionary
+	size                   int  // of the values, once the page is sealed and they may be packed
 }
 
 // chunk is one column of the row group in the making.
@@ -62,6 +81,10 @@ type chunk struct {
 	pages   []page
 	nulls   int64
 	words   dictionary
+	// codec is known from the first page with values that is sealed.
+	codec  compress.Compression
+	judged bool
+	spare  []byte // to pack into
 }
 
 // encoder adds the rows of one kind of column to a chunk.
@@ -80,41 +103,71 @@ func (c *chunk) page(indexed bool) *page {
 		if p := &c.pages[n-1]; p.indexed == indexed && len(p.values) < pageBytes && p.slots < 4*pageBytes {
 			return p
 		}
+		c.seal()
 	}
 	if n == cap(c.pages) {
 		c.pages = append(c.pages, page{})
 	}
 	c.pages = c.pages[:n+1]
 	p := &c.pages[n]
+	if c.codec == compress.Codecs.Snappy && cap(c.spare) > cap(p.values) { // the larger buffer is the one that was just in use
+		p.values, c.spare = c.spare, p.values
+	}
 	p.slots, p.values, p.indexed = 0, p.values[:0], indexed
 	return p
 }
 
-// compressible tries the start of the chunk. Measured floats do not shrink, and trying all of them would cost
-// more than the rest of the writing.
-func (c *chunk) compressible(s *sink) bool {
-	sample := c.pages[0].values
-	if len(sample) == 0 {
-		sample = c.pages[len(c.pages)-1].values
+// seal ends the last page, and packs its values while they are in the cache.
+//
+// The start of the chunk is tried first. Measured floats do not shrink, and trying all of them
+// would cost more than the rest of the writing.
+func (c *chunk) seal() {
+	p := &c.pages[len(c.pages)-1]
+	if p.indexed {
+		// At a width of 8 bits, a bit-packed run is the bytes themselves, in groups of 8.
+		p.values = append(p.values, make([]byte, -len(p.values)&7)...)
 	}
-	sample = sample[:min(len(sample), 16<<10)]
-	s.packed = s2.EncodeSnappy(s.packed[:cap(s.packed)], sample)
-	return len(s.packed) < len(sample)*2/3
+	if p.size = len(p.values); p.size == 0 || c.judged && c.codec != compress.Codecs.Snappy {
+		return
+	}
+	buffer := packing.Get().(*[]byte)
+	defer packing.Put(buffer)
+	sample := p.values[:min(p.size, 16<<10)]
+	if !c.judged {
+		if *buffer, c.judged = appendPacked((*buffer)[:0], sample), true; len(*buffer) >= len(sample)*2/3 {
+			return
+		}
+		c.codec = compress.Codecs.Snappy
+	}
+	*buffer = appendPacked((*buffer)[:0], p.values)
+	p.values, c.spare = append(c.spare[:0], *buffer...), p.values
+}
+
+var packing = sync.Pool{New: func() any { return new([]byte) }}
+
+// appendPacked adds the elements of a Snappy block, without the length that starts one. They can follow any others.
+func appendPacked(dst, data []byte) []byte {
+	dst = slices.Grow(dst, s2.MaxEncodedLen(len(data)))
+	block := s2.EncodeSnappy(dst[len(dst):cap(dst)], data)
+	_, skip := binary.Uvarint(block)
+	return append(dst, block[skip:]...)
 }
 
 // flush writes the chunk to s and its ColumnChunk to footer, and returns its unpacked size.
 func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked int64) {
-	codec := compress.Codecs.Uncompressed
-	if c.compressible(s) {
-		codec = compress.Codecs.Snappy
-	}
+	c.seal()
+	codec := c.codec
 	start, slots := s.offset, int64(0)
 	encodings := []parquet.Encoding{parquet.Encodings.Plain, parquet.Encodings.RLE}
 	indexed := len(c.words.index) > 0
 	if indexed {
 		encodings = append(encodings, parquet.Encodings.RLEDict)
 		s.levels = s.levels[:0]
-		unpacked += s.page(codec, c.words.encoded, dictionaryPage, len(c.words.index), parquet.Encodings.Plain)
+		words := &page{values: c.words.encoded, size: len(c.words.encoded)}
+		if codec == compress.Codecs.Snappy {
+			words.values = appendPacked(nil, words.values)
+		}
+		unpacked += s.page(codec, words, dictionaryPage, len(c.words.index), parquet.Encodings.Plain)
 	}
 	dataStart := s.offset
 	for i := range c.pages {
@@ -122,12 +175,9 @@ func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked 
 		s.levels = p.repetition.drain(s.levels[:0], column.MaxRepetitionLevel())
 		s.levels = p.definition.drain(s.levels, column.MaxDefinitionLevel())
 		if p.indexed && indexed {
-			// At a width of 8 bits, a bit-packed run is the bytes themselves, in groups of 8.
-			groups := (len(p.values) + 7) / 8
-			p.values = append(p.values, make([]byte, 8*groups-len(p.values))...)
-			s.levels, encoding = binary.AppendUvarint(append(s.levels, 8), uint64(groups)<<1|1), parquet.Encodings.RLEDict
+			s.levels, encoding = binary.AppendUvarint(append(s.levels, 8), uint64(p.size/8)<<1|1), parquet.Encodings.RLEDict
 		}
-		unpacked += s.page(codec, p.values, dataPage, p.slots, encoding)
+		unpacked += s.page(codec, p, dataPage, p.slots, encoding)
 		slots += int64(p.slots)
 	}
 
@@ -156,7 +206,7 @@ func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked 
 			}
 		})
 	})
-	c.pages, c.nulls, c.words = c.pages[:0], 0, dictionary{}
+	c.pages, c.nulls, c.words, c.codec, c.judged = c.pages[:0], 0, dictionary{}, compress.Codecs.Uncompressed, false
 	return unpacked
 }
 
@@ -168,13 +218,12 @@ func (c *chunk) statistics(footer compact) {
 	}
 }
 
-// page writes a page of s.levels and then values, and returns its unpacked size with its header.
-func (s *sink) page(codec compress.Compression, values []byte, kind, slots int, encoding parquet.Encoding) int64 {
-	head, size := s.levels, len(s.levels)+len(values)
+// page writes a page of s.levels and then a sealed page's values, and returns its unpacked size with its header.
+func (s *sink) page(codec compress.Compression, p *page, kind, slots int, encoding parquet.Encoding) int64 {
+	head, values, size := s.levels, p.values, len(s.levels)+p.size
 	if codec == compress.Codecs.Snappy {
-		s.levels = append(s.levels, values...)
-		s.packed = s2.EncodeSnappy(s.packed[:cap(s.packed)], s.levels)
-		head, values = nil, s.packed
+		s.packed = appendPacked(binary.AppendUvarint(s.packed[:0], uint64(size)), s.levels)
+		head = s.packed
 	}
 	h := s.header
 	h.Reset()

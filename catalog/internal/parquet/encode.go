@@ -7,6 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/photoz/photoz/internal/kernel"
 )
 
 // number is a type whose bytes are the same in Arrow, on the little-endian machines that we build for, and in Parquet.
@@ -103,6 +105,7 @@ func (c *chunk) mark(p *page, s stretch) {
 type numbers[T number] struct {
 	least, greatest T
 	seen, nan       bool
+	few             []float32 // for candidates
 }
 
 func (e *numbers[T]) add(c *chunk, column arrow.Array, start, end int) {
@@ -118,6 +121,9 @@ func (e *numbers[T]) add(c *chunk, column arrow.Array, start, end int) {
 func (e *numbers[T]) observe(values []T) {
 	if !e.seen {
 		e.least, e.greatest, e.seen = values[0], values[0], true
+	}
+	if floats, ok := any(values).([]float32); ok {
+		values = any(candidates(floats, &e.few)).([]T)
 	}
 	least, greatest := e.least, e.greatest
 	for _, v := range values {
@@ -135,9 +141,23 @@ func (e *numbers[T]) observe(values []T) {
 	e.least, e.greatest = least, greatest
 }
 
+// candidates gives some of the values, among which are the least and the greatest, and a NaN if there is one.
+func candidates(values []float32, buffer *[]float32) []float32 {
+	vecs := kernel.Vecs(values)
+	if len(vecs) < 4 {
+		return values
+	}
+	least, greatest, odd := vecs[0], vecs[0], kernel.Vec{}
+	if kernel.Extremes(vecs, &least, &greatest, &odd); ^kernel.LanesBelow(&odd, 1) != 0 {
+		return values
+	}
+	*buffer = append(append(append((*buffer)[:0], least[:]...), greatest[:]...), values[len(vecs)*kernel.Lanes:]...)
+	return *buffer
+}
+
 func (e *numbers[T]) bounds() (least, greatest []byte) {
 	found := *e
-	*e = numbers[T]{}
+	*e = numbers[T]{few: e.few}
 	if !found.seen || found.nan {
 		return nil, nil
 	}
@@ -164,24 +184,26 @@ type lists struct {
 }
 
 func (e lists) add(c *chunk, column arrow.Array, start, end int) {
-	p, offsets, elements := c.page(false), arrow.GetOffsets[int32](column.Data(), 1), column.(*array.List).ListValues()
+	offsets, elements := arrow.GetOffsets[int32](column.Data(), 1), column.(*array.List).ListValues()
 	for s := range stretches(column, start, end) {
 		if !s.valid {
-			p.placeholders(0, s.end-s.start)
+			c.page(false).placeholders(0, s.end-s.start)
 			continue
 		}
-		first := int(offsets[s.start]) // of the elements that are still to be added
-		for i := s.start; i < s.end; i++ {
-			if n := int(offsets[i+1] - offsets[i]); n > 0 {
-				p.repetition.add(0, 1)
-				p.repetition.add(1, n-1)
+		// Lists of one length are added together, up to a page of them.
+		for first, next := s.start, 0; first < s.end; first = next {
+			n, p := offsets[first+1]-offsets[first], c.page(false)
+			limit := min(s.end, first+1+(pageBytes-len(p.values))/(max(int(n), 1)*e.width))
+			for next = first + 1; next < limit && offsets[next+1]-offsets[next] == n; {
+				next++
+			}
+			if n == 0 {
+				p.placeholders(e.empty, next-first)
 				continue
 			}
-			e.addElements(p, elements, first, int(offsets[i]))
-			first = int(offsets[i])
-			p.placeholders(e.empty, 1)
+			p.repetition.addLists(next-first, int(n))
+			e.addElements(p, elements, int(offsets[first]), int(offsets[next]))
 		}
-		e.addElements(p, elements, first, int(offsets[s.end]))
 	}
 }
 

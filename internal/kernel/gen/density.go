@@ -7,7 +7,7 @@ func density() []routine {
 		{"transpose", "dst *float32, values *Vec, stride int", transposeRows},
 		{"lanesBelow", "lanes *uint64, v *Vec, limit float32", lanesBelow},
 		{"gather", "dst, values, index *Vec, last int", gather},
-		{"search", "dst, values, target *Vec, last, stride, strides int", search},
+		{"quantile", "dst, values *Vec, last, stride, strides int, share float32", quantile},
 		{"sort", "values *Vec, n int", bubbleSort},
 	}
 }
@@ -60,44 +60,6 @@ func gather(m *machine) {
 		m.do(minInt, index, index, last)
 		m.fetch(found, strip("values"), index)
 		m.store(strip("dst"), found)
-	})
-}
-
-// search compares every stride-th point, which needs no fetch, and then halves the interval that is left.
-func search(m *machine) {
-	last, stride := m.inEveryLane(m.count("last")), m.count("stride")
-	across := min(vecBytes/m.bytes(), 4)
-	m.strips(across, func(strip strip) {
-		values, target := strip("values"), m.loadAcross(strip("target"), across)
-		low, step, probe := m.filled(across, constant(0)), m.inEveryLane(stride), m.load(constant(0))
-		m.when(argument("strides"), func() {
-			point, bytes := m.clone(values), m.value(stride)
-			m.integer(shiftLeft, bytes, 8)
-			m.repeat(argument("strides"), func() {
-				m.advance(point, bytes)
-				m.do(addInt, probe, probe, step)
-				for v := range low {
-					m.ifLess(low[v], m.at(point, 0, v), target[v], probe, low[v])
-				}
-			})
-		})
-		n := m.value(stride)
-		m.whileAtLeast(n, 2, func() {
-			half, found := m.value(n), m.reg()
-			m.integer(shiftRight, half, 1)
-			m.broadcastInt(step, half)
-			for v := range low {
-				m.do(addInt, probe, low[v], step)
-				m.do(minInt, probe, probe, last)
-				m.fetch(found, m.at(values, 0, v), probe)
-				m.ifLess(low[v], found, target[v], probe, low[v])
-			}
-			m.integer(decrease, n, half)
-		})
-		for _, index := range low {
-			m.unary(toFloat, index, index)
-		}
-		m.storeAcross(strip("dst"), low)
 	})
 }
 

@@ -1,7 +1,9 @@
 package infer
 
 import (
+	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/photoz/photoz/internal/kernel"
@@ -20,6 +22,7 @@ type Joint struct {
 	*stored.Mixture
 	// toM and toG are each component's weights, for kernel.Dense, from D⁻¹ to M's lower triangle and from D⁻¹δ to g.
 	toM, toG [][]float32
+	order    []int // of the components, the heaviest first
 
 	mag, variance, perReference, inverse, weighted, m, g []vec
 	factor                                               *vec
@@ -43,7 +46,7 @@ func NewJoint(x *stored.Mixture) *Joint {
 		m: vecs(triangle(rank, 0)), g: vecs(rank), factor: new(vec), Surprise: vecs(len(x.Components)),
 	}
 	stride := kernel.Stride(bands)
-	for _, c := range x.Components {
+	for k, c := range x.Components {
 		toM, toG := make([]float32, len(j.m)*stride), make([]float32, rank*stride)
 		for r := range rank {
 			toM[triangle(r, r)*stride+bands] = 1
@@ -55,14 +58,19 @@ func NewJoint(x *stored.Mixture) *Joint {
 			}
 		}
 		j.toM, j.toG = append(j.toM, toM), append(j.toG, toG)
+		j.order = append(j.order, k)
 	}
+	slices.SortStableFunc(j.order, func(a, b int) int { return cmp.Compare(x.Components[b].LnWeight, x.Components[a].LnWeight) })
 	return j
 }
 
 func triangle(row, column int) int { return row*(row+1)/2 + column }
 
 // Score sets dst to each row's least surprise.
-func (j *Joint) Score(dst *vec, v *View) {
+func (j *Joint) Score(dst *vec, v *View) { j.scoreUntil(dst, v, -infinity) }
+
+// scoreUntil is Score, but may stop once every row has a surprise below enough.
+func (j *Joint) scoreUntil(dst *vec, v *View, enough float32) {
 	var dimming, det vec
 	kernel.Fill(&det, 1)
 	kernel.Affine(&dimming, v.Magnitude, -1, j.Brightest)
@@ -72,9 +80,12 @@ func (j *Joint) Score(dst *vec, v *View) {
 		kernel.BandVariance(&j.variance[b], &j.perReference[b], &v.Noise[b], &v.Seen[b], j.Reference[b])
 	}
 	kernel.Fill(dst, math.MaxFloat32)
-	for k := range j.Components {
+	for _, k := range j.order {
 		j.score(k, &det)
 		kernel.Min(dst, &j.Surprise[k], dst)
+		if bits.TrailingZeros64(^kernel.LanesBelow(dst, enough)) >= v.N {
+			return
+		}
 	}
 }
 
@@ -110,7 +121,8 @@ func (j *Joint) score(k int, det *vec) {
 // widen raises excess to (surprise − Limit)/Span, where that is more.
 func (j *Joint) widen(excess *vec, v *View) {
 	var x vec
-	j.Score(&x, v)
+	const margin = 0.01 // for rounding
+	j.scoreUntil(&x, v, j.Limit-margin)
 	kernel.Affine(&x, &x, 1/j.Span, -j.Limit/j.Span)
 	kernel.Max(excess, &x, excess)
 }

@@ -37,6 +37,10 @@ type summary struct {
 	// For each grid point: 1/dz, its arm in the mean, and its number.
 	perZ, arms, numbers []float32
 
+	// For each gap between quantiles: 1/Δlevel, and the least Δplace/Δlevel up to there.
+	perLevel []float32
+	tightest []vec
+
 	quantiles []vec
 	// density is per unit redshift once it is divided by total.
 	density                                          []vec
@@ -52,6 +56,9 @@ func newSummary(m *Model, cdf []vec) *summary {
 	}
 	for i, z := range grid.Values() {
 		s.perZ, s.arms, s.numbers = append(s.perZ, float32(1/(grid.Step*(1+z)))), append(s.arms, float32(z)), append(s.numbers, float32(i))
+	}
+	for q, next := range levels[1:] {
+		s.perLevel, s.tightest = append(s.perLevel, float32(1/(next-levels[q]))), append(s.tightest, vec{})
 	}
 	s.arms[grid.N-1] /= 2 // the trapezoid rule; the first redshift is 0
 	return s
@@ -106,33 +113,15 @@ func (s *summary) describe(b blend) {
 // findValley measures the deepest wide gap between quantiles: how many times
 // denser the probability is somewhere on each side of it. It overwrites s.places.
 func (s *summary) findValley() {
-	gaps := len(s.levels) - 1
-	var (
-		wide, tightest, t vec
-		left              [maxLevels]vec
-	)
-	// sparse = Δplace/Δlevel, the inverse of density; valley = max sparse/max(least to its left, least to its right)
+	// sparse = Δplace/Δlevel, the inverse of density
+	gaps, least := len(s.levels)-1, new(vec)
 	sparse := s.places[:gaps]
-	for q := range sparse {
-		kernel.Combine(&sparse[q], &s.places[q+1], &s.places[q], s.perLevel(q), -s.perLevel(q))
-		if left[q] = sparse[q]; q > 0 {
-			kernel.Min(&left[q], &left[q], &left[q-1])
-		}
-	}
-	*s.valley, tightest = vec{}, sparse[gaps-1]
+	kernel.Fill(least, math.MaxFloat32)
+	kernel.Gaps(sparse, s.tightest, s.places[1:], s.perLevel, least)
+	*s.valley, *least = vec{}, sparse[gaps-1]
 	for q := gaps - 2; q > 0; q-- {
-		kernel.Max(&t, &left[q-1], &tightest)
-		kernel.Div(&t, &sparse[q], &t)
-		kernel.Below(&wide, &sparse[q], float32(s.Flags.ValleyWidth/s.grid.Step)*s.perLevel(q))
-		kernel.Affine(&wide, &wide, -1, 1)
-		kernel.Mul(&t, &t, &wide)
-		kernel.Max(s.valley, &t, s.valley)
-		kernel.Min(&tightest, &tightest, &sparse[q])
+		kernel.Valley(s.valley, least, &sparse[q], &s.tightest[q-1], float32(s.Flags.ValleyWidth/s.grid.Step)*s.perLevel[q])
 	}
-}
-
-func (s *summary) perLevel(q int) float32 {
-	return float32(1 / (s.levels[q+1] - s.levels[q]))
 }
 
 // pdf normalises the density last described, in place. Call it once.
