@@ -23,7 +23,7 @@ func newAdam(weights int) *adam {
 // clipped to twice its usual norm.
 func (a *adam) step(rate, decay float64) {
 	var t Vec
-	kernel.AddSquares(a.grad, &t)
+	kernel.AddProducts(a.grad, a.grad, &t)
 	norm := math.Sqrt(total(&t))
 	if !(norm > 0 && norm < math.Inf(1)) {
 		clear(a.grad)

@@ -85,9 +85,7 @@ func (d *Density) Predict(m *Mixture, in []Vec, s *Scratch) {
 		for set, classes := range m.Classes {
 			logits := out[h.classStart(set):][:len(classes)]
 			kernel.Softmax(logits, logits)
-			for c := range classes {
-				kernel.Combine(&classes[c], &classes[c], &logits[c], 1, share)
-			}
+			kernel.AddShare(classes, logits, share)
 		}
 	}
 }

@@ -143,6 +143,8 @@ func TestDensities(t *testing.T) {
 		Reaching(q, r.vecs(n, 0, 1), r.vecs(n, 0.1, 1), &out[10], 0.8, 1.1)
 		Gaps(q, cdf, p, table(), &out[6])
 		Valley(&out[11], &out[6], &q[0], &out[4], 0.1)
+		AddProducts(p, q, &out[10])
+		PlaceAtZero(p, cdf, &r.vecs(1, -1, 1)[0], 0.3)
 		Sort(level)
 		MergeScores(level, q, r.vecs(n, -90, 0), r.vecs(n, -90, 0), r.vecs(n, 0, 9), cdf, p, table(), &r.vecs(1, -1, 1)[0], 1+r.IntN(4))
 		Normalise(p, &out[11], table(), 0.3, 1e-6)

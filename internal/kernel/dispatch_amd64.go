@@ -173,6 +173,125 @@ func valleyKernel(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
 }
 
 //go:noescape
+func outsideAVX512(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32)
+
+//go:noescape
+func outsideAVX2(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32)
+
+func outsideKernel(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32) {
+	switch path {
+	case avx512:
+		outsideAVX512(excess, value, noise, valid, low, high, perUnit, allowance)
+	case avx2:
+		outsideAVX2(excess, value, noise, valid, low, high, perUnit, allowance)
+	default:
+		outsideGo(excess, value, noise, valid, low, high, perUnit, allowance)
+	}
+}
+
+//go:noescape
+func bandVarianceAVX512(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int)
+
+//go:noescape
+func bandVarianceAVX2(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int)
+
+func bandVarianceKernel(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int) {
+	switch path {
+	case avx512:
+		bandVarianceAVX512(dimmed, variance, perReference, mag, noise, seen, dimming, reference, n)
+	case avx2:
+		bandVarianceAVX2(dimmed, variance, perReference, mag, noise, seen, dimming, reference, n)
+	default:
+		bandVarianceGo(dimmed, variance, perReference, mag, noise, seen, dimming, reference, n)
+	}
+}
+
+//go:noescape
+func diagonalTermsAVX512(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int)
+
+//go:noescape
+func diagonalTermsAVX2(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int)
+
+func diagonalTermsKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int) {
+	switch path {
+	case avx512:
+		diagonalTermsAVX512(inverse, weighted, surprise, det, mag, variance, perReference, mean, own, n)
+	case avx2:
+		diagonalTermsAVX2(inverse, weighted, surprise, det, mag, variance, perReference, mean, own, n)
+	default:
+		diagonalTermsGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own, n)
+	}
+}
+
+//go:noescape
+func addLogAVX512(surprise *Vec, det *Vec)
+
+//go:noescape
+func addLogAVX2(surprise *Vec, det *Vec)
+
+func addLogKernel(surprise *Vec, det *Vec) {
+	switch path {
+	case avx512:
+		addLogAVX512(surprise, det)
+	case avx2:
+		addLogAVX2(surprise, det)
+	default:
+		addLogGo(surprise, det)
+	}
+}
+
+//go:noescape
+func lowRankTermAVX512(surprise *Vec, det *Vec, m *Vec, side *Vec)
+
+//go:noescape
+func lowRankTermAVX2(surprise *Vec, det *Vec, m *Vec, side *Vec)
+
+func lowRankTermKernel(surprise *Vec, det *Vec, m *Vec, side *Vec) {
+	switch path {
+	case avx512:
+		lowRankTermAVX512(surprise, det, m, side)
+	case avx2:
+		lowRankTermAVX2(surprise, det, m, side)
+	default:
+		lowRankTermGo(surprise, det, m, side)
+	}
+}
+
+//go:noescape
+func residualAVX512(dst *Vec, model *Vec, flux *Vec, reach float32)
+
+//go:noescape
+func residualAVX2(dst *Vec, model *Vec, flux *Vec, reach float32)
+
+func residualKernel(dst *Vec, model *Vec, flux *Vec, reach float32) {
+	switch path {
+	case avx512:
+		residualAVX512(dst, model, flux, reach)
+	case avx2:
+		residualAVX2(dst, model, flux, reach)
+	default:
+		residualGo(dst, model, flux, reach)
+	}
+}
+
+//go:noescape
+func driftAVX512(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32)
+
+//go:noescape
+func driftAVX2(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32)
+
+func driftKernel(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32) {
+	switch path {
+	case avx512:
+		driftAVX512(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+	case avx2:
+		driftAVX2(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+	default:
+		driftGo(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+	}
+}
+
+//go:noescape
 func addAVX512(dst *Vec, a *Vec, b *Vec)
 
 //go:noescape
@@ -564,6 +683,23 @@ func divideByKernel(p *Vec, sum *Vec, n int) {
 }
 
 //go:noescape
+func addShareAVX512(sum *Vec, x *Vec, share float32, n int)
+
+//go:noescape
+func addShareAVX2(sum *Vec, x *Vec, share float32, n int)
+
+func addShareKernel(sum *Vec, x *Vec, share float32, n int) {
+	switch path {
+	case avx512:
+		addShareAVX512(sum, x, share, n)
+	case avx2:
+		addShareAVX2(sum, x, share, n)
+	default:
+		addShareGo(sum, x, share, n)
+	}
+}
+
+//go:noescape
 func gaussianOutputsAVX512(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int)
 
 //go:noescape
@@ -649,23 +785,6 @@ func classGradientKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, weig
 }
 
 //go:noescape
-func addSquaresAVX512(x *Vec, sum *Vec, n int)
-
-//go:noescape
-func addSquaresAVX2(x *Vec, sum *Vec, n int)
-
-func addSquaresKernel(x *Vec, sum *Vec, n int) {
-	switch path {
-	case avx512:
-		addSquaresAVX512(x, sum, n)
-	case avx2:
-		addSquaresAVX2(x, sum, n)
-	default:
-		addSquaresGo(x, sum, n)
-	}
-}
-
-//go:noescape
 func adamAVX512(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int)
 
 //go:noescape
@@ -730,6 +849,40 @@ func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32
 		reachingAVX2(weight, mean, sigma, beyond, end, narrow, n)
 	default:
 		reachingGo(weight, mean, sigma, beyond, end, narrow, n)
+	}
+}
+
+//go:noescape
+func placeAtZeroAVX512(mean *Vec, sigma *Vec, keep *Vec, width float32, n int)
+
+//go:noescape
+func placeAtZeroAVX2(mean *Vec, sigma *Vec, keep *Vec, width float32, n int)
+
+func placeAtZeroKernel(mean *Vec, sigma *Vec, keep *Vec, width float32, n int) {
+	switch path {
+	case avx512:
+		placeAtZeroAVX512(mean, sigma, keep, width, n)
+	case avx2:
+		placeAtZeroAVX2(mean, sigma, keep, width, n)
+	default:
+		placeAtZeroGo(mean, sigma, keep, width, n)
+	}
+}
+
+//go:noescape
+func addProductsAVX512(a *Vec, b *Vec, sum *Vec, n int)
+
+//go:noescape
+func addProductsAVX2(a *Vec, b *Vec, sum *Vec, n int)
+
+func addProductsKernel(a *Vec, b *Vec, sum *Vec, n int) {
+	switch path {
+	case avx512:
+		addProductsAVX512(a, b, sum, n)
+	case avx2:
+		addProductsAVX2(a, b, sum, n)
+	default:
+		addProductsGo(a, b, sum, n)
 	}
 }
 
@@ -836,91 +989,6 @@ func missingMarksKernel(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark floa
 }
 
 //go:noescape
-func bandVarianceAVX512(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32)
-
-//go:noescape
-func bandVarianceAVX2(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32)
-
-func bandVarianceKernel(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
-	switch path {
-	case avx512:
-		bandVarianceAVX512(variance, perReference, noise, seen, reference)
-	case avx2:
-		bandVarianceAVX2(variance, perReference, noise, seen, reference)
-	default:
-		bandVarianceGo(variance, perReference, noise, seen, reference)
-	}
-}
-
-//go:noescape
-func diagonalTermAVX512(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32)
-
-//go:noescape
-func diagonalTermAVX2(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32)
-
-func diagonalTermKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
-	switch path {
-	case avx512:
-		diagonalTermAVX512(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-	case avx2:
-		diagonalTermAVX2(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-	default:
-		diagonalTermGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-	}
-}
-
-//go:noescape
-func pivotAVX512(pivot *Vec, surprise *Vec, det *Vec, side *Vec)
-
-//go:noescape
-func pivotAVX2(pivot *Vec, surprise *Vec, det *Vec, side *Vec)
-
-func pivotKernel(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
-	switch path {
-	case avx512:
-		pivotAVX512(pivot, surprise, det, side)
-	case avx2:
-		pivotAVX2(pivot, surprise, det, side)
-	default:
-		pivotGo(pivot, surprise, det, side)
-	}
-}
-
-//go:noescape
-func eliminateAVX512(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec)
-
-//go:noescape
-func eliminateAVX2(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec)
-
-func eliminateKernel(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
-	switch path {
-	case avx512:
-		eliminateAVX512(factor, diagonal, side, cell, pivot, pivotSide)
-	case avx2:
-		eliminateAVX2(factor, diagonal, side, cell, pivot, pivotSide)
-	default:
-		eliminateGo(factor, diagonal, side, cell, pivot, pivotSide)
-	}
-}
-
-//go:noescape
-func addLogAVX512(surprise *Vec, det *Vec)
-
-//go:noescape
-func addLogAVX2(surprise *Vec, det *Vec)
-
-func addLogKernel(surprise *Vec, det *Vec) {
-	switch path {
-	case avx512:
-		addLogAVX512(surprise, det)
-	case avx2:
-		addLogAVX2(surprise, det)
-	default:
-		addLogGo(surprise, det)
-	}
-}
-
-//go:noescape
 func doubtAVX512(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32)
 
 //go:noescape
@@ -934,6 +1002,40 @@ func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFl
 		doubtAVX2(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
 	default:
 		doubtGo(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	}
+}
+
+//go:noescape
+func addBandsAVX512(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int)
+
+//go:noescape
+func addBandsAVX2(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int)
+
+func addBandsKernel(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int) {
+	switch path {
+	case avx512:
+		addBandsAVX512(mag, seen, mean, complete, share, n)
+	case avx2:
+		addBandsAVX2(mag, seen, mean, complete, share, n)
+	default:
+		addBandsGo(mag, seen, mean, complete, share, n)
+	}
+}
+
+//go:noescape
+func lessAVX512(dst *Vec, a *Vec, b *Vec, n int)
+
+//go:noescape
+func lessAVX2(dst *Vec, a *Vec, b *Vec, n int)
+
+func lessKernel(dst *Vec, a *Vec, b *Vec, n int) {
+	switch path {
+	case avx512:
+		lessAVX512(dst, a, b, n)
+	case avx2:
+		lessAVX2(dst, a, b, n)
+	default:
+		lessGo(dst, a, b, n)
 	}
 }
 

@@ -123,6 +123,90 @@ func valleyKernel(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
 }
 
 //go:noescape
+func outsideNEON(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32)
+
+func outsideKernel(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32) {
+	switch path {
+	case neon:
+		outsideNEON(excess, value, noise, valid, low, high, perUnit, allowance)
+	default:
+		outsideGo(excess, value, noise, valid, low, high, perUnit, allowance)
+	}
+}
+
+//go:noescape
+func bandVarianceNEON(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int)
+
+func bandVarianceKernel(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int) {
+	switch path {
+	case neon:
+		bandVarianceNEON(dimmed, variance, perReference, mag, noise, seen, dimming, reference, n)
+	default:
+		bandVarianceGo(dimmed, variance, perReference, mag, noise, seen, dimming, reference, n)
+	}
+}
+
+//go:noescape
+func diagonalTermsNEON(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int)
+
+func diagonalTermsKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int) {
+	switch path {
+	case neon:
+		diagonalTermsNEON(inverse, weighted, surprise, det, mag, variance, perReference, mean, own, n)
+	default:
+		diagonalTermsGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own, n)
+	}
+}
+
+//go:noescape
+func addLogNEON(surprise *Vec, det *Vec)
+
+func addLogKernel(surprise *Vec, det *Vec) {
+	switch path {
+	case neon:
+		addLogNEON(surprise, det)
+	default:
+		addLogGo(surprise, det)
+	}
+}
+
+//go:noescape
+func lowRankTermNEON(surprise *Vec, det *Vec, m *Vec, side *Vec)
+
+func lowRankTermKernel(surprise *Vec, det *Vec, m *Vec, side *Vec) {
+	switch path {
+	case neon:
+		lowRankTermNEON(surprise, det, m, side)
+	default:
+		lowRankTermGo(surprise, det, m, side)
+	}
+}
+
+//go:noescape
+func residualNEON(dst *Vec, model *Vec, flux *Vec, reach float32)
+
+func residualKernel(dst *Vec, model *Vec, flux *Vec, reach float32) {
+	switch path {
+	case neon:
+		residualNEON(dst, model, flux, reach)
+	default:
+		residualGo(dst, model, flux, reach)
+	}
+}
+
+//go:noescape
+func driftNEON(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32)
+
+func driftKernel(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32) {
+	switch path {
+	case neon:
+		driftNEON(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+	default:
+		driftGo(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+	}
+}
+
+//go:noescape
 func addNEON(dst *Vec, a *Vec, b *Vec)
 
 func addKernel(dst *Vec, a *Vec, b *Vec) {
@@ -399,6 +483,18 @@ func divideByKernel(p *Vec, sum *Vec, n int) {
 }
 
 //go:noescape
+func addShareNEON(sum *Vec, x *Vec, share float32, n int)
+
+func addShareKernel(sum *Vec, x *Vec, share float32, n int) {
+	switch path {
+	case neon:
+		addShareNEON(sum, x, share, n)
+	default:
+		addShareGo(sum, x, share, n)
+	}
+}
+
+//go:noescape
 func gaussianOutputsNEON(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int)
 
 func gaussianOutputsKernel(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
@@ -459,18 +555,6 @@ func classGradientKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, weig
 }
 
 //go:noescape
-func addSquaresNEON(x *Vec, sum *Vec, n int)
-
-func addSquaresKernel(x *Vec, sum *Vec, n int) {
-	switch path {
-	case neon:
-		addSquaresNEON(x, sum, n)
-	default:
-		addSquaresGo(x, sum, n)
-	}
-}
-
-//go:noescape
 func adamNEON(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int)
 
 func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
@@ -515,6 +599,30 @@ func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32
 		reachingNEON(weight, mean, sigma, beyond, end, narrow, n)
 	default:
 		reachingGo(weight, mean, sigma, beyond, end, narrow, n)
+	}
+}
+
+//go:noescape
+func placeAtZeroNEON(mean *Vec, sigma *Vec, keep *Vec, width float32, n int)
+
+func placeAtZeroKernel(mean *Vec, sigma *Vec, keep *Vec, width float32, n int) {
+	switch path {
+	case neon:
+		placeAtZeroNEON(mean, sigma, keep, width, n)
+	default:
+		placeAtZeroGo(mean, sigma, keep, width, n)
+	}
+}
+
+//go:noescape
+func addProductsNEON(a *Vec, b *Vec, sum *Vec, n int)
+
+func addProductsKernel(a *Vec, b *Vec, sum *Vec, n int) {
+	switch path {
+	case neon:
+		addProductsNEON(a, b, sum, n)
+	default:
+		addProductsGo(a, b, sum, n)
 	}
 }
 
@@ -591,66 +699,6 @@ func missingMarksKernel(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark floa
 }
 
 //go:noescape
-func bandVarianceNEON(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32)
-
-func bandVarianceKernel(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
-	switch path {
-	case neon:
-		bandVarianceNEON(variance, perReference, noise, seen, reference)
-	default:
-		bandVarianceGo(variance, perReference, noise, seen, reference)
-	}
-}
-
-//go:noescape
-func diagonalTermNEON(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32)
-
-func diagonalTermKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
-	switch path {
-	case neon:
-		diagonalTermNEON(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-	default:
-		diagonalTermGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-	}
-}
-
-//go:noescape
-func pivotNEON(pivot *Vec, surprise *Vec, det *Vec, side *Vec)
-
-func pivotKernel(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
-	switch path {
-	case neon:
-		pivotNEON(pivot, surprise, det, side)
-	default:
-		pivotGo(pivot, surprise, det, side)
-	}
-}
-
-//go:noescape
-func eliminateNEON(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec)
-
-func eliminateKernel(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
-	switch path {
-	case neon:
-		eliminateNEON(factor, diagonal, side, cell, pivot, pivotSide)
-	default:
-		eliminateGo(factor, diagonal, side, cell, pivot, pivotSide)
-	}
-}
-
-//go:noescape
-func addLogNEON(surprise *Vec, det *Vec)
-
-func addLogKernel(surprise *Vec, det *Vec) {
-	switch path {
-	case neon:
-		addLogNEON(surprise, det)
-	default:
-		addLogGo(surprise, det)
-	}
-}
-
-//go:noescape
 func doubtNEON(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32)
 
 func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
@@ -659,6 +707,30 @@ func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFl
 		doubtNEON(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
 	default:
 		doubtGo(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+	}
+}
+
+//go:noescape
+func addBandsNEON(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int)
+
+func addBandsKernel(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int) {
+	switch path {
+	case neon:
+		addBandsNEON(mag, seen, mean, complete, share, n)
+	default:
+		addBandsGo(mag, seen, mean, complete, share, n)
+	}
+}
+
+//go:noescape
+func lessNEON(dst *Vec, a *Vec, b *Vec, n int)
+
+func lessKernel(dst *Vec, a *Vec, b *Vec, n int) {
+	switch path {
+	case neon:
+		lessNEON(dst, a, b, n)
+	default:
+		lessGo(dst, a, b, n)
 	}
 }
 

@@ -44,6 +44,34 @@ func valleyKernel(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
 	valleyGo(depth, right, gap, left, wide)
 }
 
+func outsideKernel(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32) {
+	outsideGo(excess, value, noise, valid, low, high, perUnit, allowance)
+}
+
+func bandVarianceKernel(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int) {
+	bandVarianceGo(dimmed, variance, perReference, mag, noise, seen, dimming, reference, n)
+}
+
+func diagonalTermsKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int) {
+	diagonalTermsGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own, n)
+}
+
+func addLogKernel(surprise *Vec, det *Vec) {
+	addLogGo(surprise, det)
+}
+
+func lowRankTermKernel(surprise *Vec, det *Vec, m *Vec, side *Vec) {
+	lowRankTermGo(surprise, det, m, side)
+}
+
+func residualKernel(dst *Vec, model *Vec, flux *Vec, reach float32) {
+	residualGo(dst, model, flux, reach)
+}
+
+func driftKernel(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32) {
+	driftGo(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+}
+
 func addKernel(dst *Vec, a *Vec, b *Vec) {
 	addGo(dst, a, b)
 }
@@ -136,6 +164,10 @@ func divideByKernel(p *Vec, sum *Vec, n int) {
 	divideByGo(p, sum, n)
 }
 
+func addShareKernel(sum *Vec, x *Vec, share float32, n int) {
+	addShareGo(sum, x, share, n)
+}
+
 func gaussianOutputsKernel(mean *Vec, sigma *Vec, rawMean *Vec, logWidth *Vec, centre float32, spread float32, minSigma float32, n int) {
 	gaussianOutputsGo(mean, sigma, rawMean, logWidth, centre, spread, minSigma, n)
 }
@@ -156,10 +188,6 @@ func classGradientKernel(p *Vec, allowed *Vec, importance *Vec, share *Vec, weig
 	classGradientGo(p, allowed, importance, share, weight, n)
 }
 
-func addSquaresKernel(x *Vec, sum *Vec, n int) {
-	addSquaresGo(x, sum, n)
-}
-
 func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep float32, size float32, n int) {
 	adamGo(weight, grad, first, second, clip, keep, size, n)
 }
@@ -174,6 +202,14 @@ func steppingKernel(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall 
 
 func reachingKernel(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, narrow float32, n int) {
 	reachingGo(weight, mean, sigma, beyond, end, narrow, n)
+}
+
+func placeAtZeroKernel(mean *Vec, sigma *Vec, keep *Vec, width float32, n int) {
+	placeAtZeroGo(mean, sigma, keep, width, n)
+}
+
+func addProductsKernel(a *Vec, b *Vec, sum *Vec, n int) {
+	addProductsGo(a, b, sum, n)
 }
 
 func logisticSlopeKernel(x *Vec, slope *Vec, n int) {
@@ -200,28 +236,16 @@ func missingMarksKernel(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark floa
 	missingMarksGo(seen, known, dst, unknown, mark, share, n)
 }
 
-func bandVarianceKernel(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
-	bandVarianceGo(variance, perReference, noise, seen, reference)
-}
-
-func diagonalTermKernel(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
-	diagonalTermGo(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-}
-
-func pivotKernel(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
-	pivotGo(pivot, surprise, det, side)
-}
-
-func eliminateKernel(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
-	eliminateGo(factor, diagonal, side, cell, pivot, pivotSide)
-}
-
-func addLogKernel(surprise *Vec, det *Vec) {
-	addLogGo(surprise, det)
-}
-
 func doubtKernel(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
 	doubtGo(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
+}
+
+func addBandsKernel(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int) {
+	addBandsGo(mag, seen, mean, complete, share, n)
+}
+
+func lessKernel(dst *Vec, a *Vec, b *Vec, n int) {
+	lessGo(dst, a, b, n)
 }
 
 func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {

@@ -26,13 +26,34 @@ func TestLearningFormulas(t *testing.T) {
 		GaussianLikelihood(q, rate, free, residual, logits, means, widths, &shared[0], 0.1)
 		Softmax(q, q)
 		GaussianGradient(logits, means, widths, q, rate, free, residual, &shared[1])
+		AddShare(mean, q, 0.3)
 		allowed := r.vecs(n, 0, 1)
 		AllowedShare(p, allowed, &shared[2], &shared[3])
 		ClassGradient(p, allowed, &shared[2], &shared[3], &shared[1])
 		weight, grad, first, second := plane(), plane(), plane(), r.vecs(n, 0, 1)
-		AddSquares(grad, &shared[4])
+		AddProducts(grad, grad, &shared[4])
 		Adam(weight, grad, first, second, 0.7, 0.9, 0.1)
 		return Floats(slices.Concat(p, mean, sigma, logits, means, widths, shared, weight, grad, first, second))
+	})
+}
+
+func TestDomainFormulas(t *testing.T) {
+	agree(t, 1e-4, func(r *arena) []float32 {
+		n, v, table := 1+r.IntN(8), r.vecs(8, 0.5, 2), Floats(r.vecs(1, 0.1, 1))
+		plane := func() []Vec { return r.vecs(n, 0.1, 1) }
+		mag, variance, perReference, inverse, weighted := plane(), plane(), plane(), plane(), plane()
+		BandVariance(mag, variance, perReference, plane(), plane(), r.vecs(n, 1, 1), &v[0], table)
+		DiagonalTerms(inverse, weighted, &v[1], &v[2], mag, variance, perReference, table[8:], table[16:])
+		m := r.vecs(10, -1, 1)
+		for _, diagonal := range []int{0, 2, 5, 9} {
+			Affine(&m[diagonal], &m[diagonal], 1, 6)
+		}
+		LowRankTerm(&v[1], &v[2], (*[10]Vec)(m), (*[4]Vec)(r.vecs(4, -2, 2)))
+		AddLog(&v[1], &v[2])
+		Outside(&v[3], &mag[0], &inverse[0], &v[0], 1, 1.5, 9, 0.2)
+		Residual(&v[4], &v[4], &v[0], 1)
+		Drift(&v[5], &v[6], &v[7], &v[4], &v[3], &v[0], &v[2], 1, 0.1, 0.2)
+		return Floats(slices.Concat(v, inverse, weighted))
 	})
 }
 
@@ -54,7 +75,7 @@ func TestPhotometryFormulas(t *testing.T) {
 	agree(t, 1e-4, func(r *arena) []float32 {
 		flux, given, v := &r.vecs(1, -30, 300)[0], &r.vecs(1, 0, 9)[0], r.vecs(18, 0.5, 2)
 		given[0], given[1], flux[2] = 0, float32(math.Inf(1)), -1e9
-		err, mag, noise, seen, known, surprise, det := &v[0], &v[1], &v[2], &v[3], &v[4], &v[5], &v[6]
+		err, mag, noise, seen, known := &v[0], &v[1], &v[2], &v[3], &v[4]
 		BandError(err, &v[7], &v[8], flux, given, 2, 0.1, 0.5)
 		AsinhMagnitude(mag, noise, seen, known, flux, err, given, 2, 23.9, 3)
 		if seen[1] != 0 || known[0] != 0 || seen[0] != 1 || err[0] != v[7][0] {
@@ -62,11 +83,8 @@ func TestPhotometryFormulas(t *testing.T) {
 		}
 		Feature(err, mag, seen, 0.5, -10, -1, 1)
 		MissingMarks(v[3:4], v[4:5], v[9:], &v[10], 2, 0.4)
-		BandVariance(&v[11], &v[12], noise, seen, 0.1)
-		DiagonalTerm(&v[13], &v[14], surprise, det, mag, &v[11], &v[12], 20, 0.3)
-		Pivot(&v[15], surprise, det, &v[10])
-		Eliminate(&v[16], &v[17], &v[8], &v[9], &v[15], &v[10])
-		AddLog(surprise, det)
+		AddBands(v[1:3], v[3:], &v[14], &v[15], 0.5)
+		Less(v[16:], v[1:], &v[14])
 		Doubt(&v[7], flux, flux, given, 250, 1, 280, 0.5, 8, 0.01)
 		Extremes(r.vecs(3, -9, 9), &v[11], &v[12], &v[13])
 		return Floats(v)

@@ -146,45 +146,77 @@ TEXT ·gentlerBendNEON(SB), NOSPLIT, $0-56
 	FMOVQ 0(R26), F2
 	MOVD n+48(FP), R5
 l3:
-	MOVD $8, R6
+	MOVD $4, R6
 l4:
 	FMOVQ 0(R2), F3
+	FMOVQ 16(R2), F7
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F15
 	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F13
+	FMOVQ 48(R1), F17
 	WORD $0x4ea5d464 // fsub v4.4s, v3.4s, v5.4s
+	WORD $0x4ea9d4e8 // fsub v8.4s, v7.4s, v9.4s
+	WORD $0x4eadd56c // fsub v12.4s, v11.4s, v13.4s
+	WORD $0x4eb1d5f0 // fsub v16.4s, v15.4s, v17.4s
 	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F17
 	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4ea9d4ea // fsub v10.4s, v7.4s, v9.4s
+	WORD $0x4eadd56e // fsub v14.4s, v11.4s, v13.4s
+	WORD $0x4eb1d5f2 // fsub v18.4s, v15.4s, v17.4s
 	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
+	WORD $0x4e2ad50a // fadd v10.4s, v8.4s, v10.4s
+	WORD $0x4e2ed58e // fadd v14.4s, v12.4s, v14.4s
+	WORD $0x4e32d612 // fadd v18.4s, v16.4s, v18.4s
 	WORD $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
+	WORD $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
+	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
 	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F16
 	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
 	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
+	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
+	WORD $0x4e31d5f1 // fadd v17.4s, v15.4s, v17.4s
 	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	WORD $0x6eaae527 // fcmgt v7.4s, v9.4s, v10.4s
+	WORD $0x6eaee5ab // fcmgt v11.4s, v13.4s, v14.4s
+	WORD $0x6eb2e62f // fcmgt v15.4s, v17.4s, v18.4s
 	VBIT V3.B16, V6.B16, V5.B16
+	VBIT V7.B16, V10.B16, V9.B16
+	VBIT V11.B16, V14.B16, V13.B16
+	VBIT V15.B16, V18.B16, V17.B16
 	WORD $0x4e20c4a5 // fmaxnm v5.4s, v5.4s, v0.4s
+	WORD $0x4e20c529 // fmaxnm v9.4s, v9.4s, v0.4s
+	WORD $0x4e20c5ad // fmaxnm v13.4s, v13.4s, v0.4s
+	WORD $0x4e20c631 // fmaxnm v17.4s, v17.4s, v0.4s
 	WORD $0x4ea1c4a5 // fminnm v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1c529 // fminnm v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1c5ad // fminnm v13.4s, v13.4s, v1.4s
+	WORD $0x4ea1c631 // fminnm v17.4s, v17.4s, v1.4s
 	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	WORD $0x6e29dc49 // fmul v9.4s, v2.4s, v9.4s
+	WORD $0x6e2ddc4d // fmul v13.4s, v2.4s, v13.4s
+	WORD $0x6e31dc51 // fmul v17.4s, v2.4s, v17.4s
 	FMOVQ F5, 0(R0)
-	FMOVQ 16(R2), F3
-	FMOVQ 16(R1), F5
-	WORD $0x4ea5d464 // fsub v4.4s, v3.4s, v5.4s
-	FMOVQ 16(R3), F5
-	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
-	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
-	WORD $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
-	FMOVQ 16(R4), F4
-	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
-	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
-	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
-	VBIT V3.B16, V6.B16, V5.B16
-	WORD $0x4e20c4a5 // fmaxnm v5.4s, v5.4s, v0.4s
-	WORD $0x4ea1c4a5 // fminnm v5.4s, v5.4s, v1.4s
-	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
-	FMOVQ F5, 16(R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
+	FMOVQ F9, 16(R0)
+	FMOVQ F13, 32(R0)
+	FMOVQ F17, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
 	SUBS $1, R6
 	BGT l4
 	SUBS $1, R5
@@ -229,297 +261,303 @@ l1:
 	FMOVQ 32(R26), F9
 	FMOVQ 48(R26), F10
 	FMOVQ 64(R26), F11
-	FMOVQ 80(R26), F12
-	FMOVQ 0(R26), F13
-	FMOVQ 0(R9), F14
-	FMOVQ 0(R10), F15
-	FMOVQ 16(R9), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 32(R10), F19
-	FMOVQ 48(R9), F20
-	FMOVQ 48(R10), F21
-	FMOVQ 64(R9), F22
-	FMOVQ 64(R10), F23
-	FMOVQ 80(R9), F24
-	FMOVQ 80(R10), F25
-	FMOVQ 96(R9), F26
 	MOVD n+96(FP), R12
 l4:
+	FMOVS 0(R8), F12
+	FMOVS 0(R8), F17
+	FMOVS 0(R8), F22
 	FMOVS 0(R8), F27
+	VDUP V12.S[0], V12.S4
+	VDUP V17.S[0], V17.S4
+	VDUP V22.S[0], V22.S4
 	VDUP V27.S[0], V27.S4
-	FMOVQ 0(R6), F28
-	FMOVQ 0(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 0(R5), F29
-	FMOVQ 0(R3), F30
-	FMOVQ 0(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4eaed7de // fsub v30.4s, v30.4s, v14.4s
-	WORD $0x6e3eddfe // fmul v30.4s, v15.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V0.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf80 // fmla v0.4s, v28.4s, v30.4s
-	FMOVQ F27, 0(R1)
-	FMOVQ F29, 0(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ 16(R6), F28
-	FMOVQ 16(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 16(R5), F29
-	FMOVQ 16(R3), F30
-	FMOVQ 16(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4eb0d7de // fsub v30.4s, v30.4s, v16.4s
-	WORD $0x6e3ede3e // fmul v30.4s, v17.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V1.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf81 // fmla v1.4s, v28.4s, v30.4s
-	FMOVQ F27, 16(R1)
-	FMOVQ F29, 16(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ 32(R6), F28
-	FMOVQ 32(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 32(R5), F29
-	FMOVQ 32(R3), F30
-	FMOVQ 32(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4eb2d7de // fsub v30.4s, v30.4s, v18.4s
-	WORD $0x6e3ede7e // fmul v30.4s, v19.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V2.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf82 // fmla v2.4s, v28.4s, v30.4s
-	FMOVQ F27, 32(R1)
-	FMOVQ F29, 32(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F18
+	FMOVQ 32(R6), F23
 	FMOVQ 48(R6), F28
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R7), F19
+	FMOVQ 32(R7), F24
 	FMOVQ 48(R7), F29
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
+	WORD $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
 	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e2ecd8d // fmla v13.4s, v12.4s, v14.4s
+	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
+	WORD $0x4e38ced7 // fmla v23.4s, v22.4s, v24.4s
 	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F24
 	FMOVQ 48(R5), F29
+	FMOVQ 0(R3), F15
+	FMOVQ 16(R3), F20
+	FMOVQ 32(R3), F25
 	FMOVQ 48(R3), F30
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F26
 	FMOVQ 48(R4), F31
+	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
+	WORD $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
 	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
+	WORD $0x4e38d75a // fadd v26.4s, v26.4s, v24.4s
 	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4eb3ce35 // fmls v21.4s, v17.4s, v19.4s
+	WORD $0x4eb8ceda // fmls v26.4s, v22.4s, v24.4s
 	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e30cd8f // fmla v15.4s, v12.4s, v16.4s
+	WORD $0x4e35ce34 // fmla v20.4s, v17.4s, v21.4s
+	WORD $0x4e3aced9 // fmla v25.4s, v22.4s, v26.4s
 	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4eb4d7de // fsub v30.4s, v30.4s, v20.4s
-	WORD $0x6e3edebe // fmul v30.4s, v21.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V3.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf83 // fmla v3.4s, v28.4s, v30.4s
-	FMOVQ F27, 48(R1)
-	FMOVQ F29, 48(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ 64(R6), F28
-	FMOVQ 64(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 64(R5), F29
-	FMOVQ 64(R3), F30
-	FMOVQ 64(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4eb6d7de // fsub v30.4s, v30.4s, v22.4s
-	WORD $0x6e3edefe // fmul v30.4s, v23.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V4.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	FMOVQ F27, 64(R1)
-	FMOVQ F29, 64(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ 80(R6), F28
-	FMOVQ 80(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 80(R5), F29
-	FMOVQ 80(R3), F30
-	FMOVQ 80(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4eb8d7de // fsub v30.4s, v30.4s, v24.4s
-	WORD $0x6e3edf3e // fmul v30.4s, v25.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V5.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ F27, 80(R1)
-	FMOVQ F29, 80(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ 96(R6), F28
-	FMOVQ 96(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 96(R5), F29
-	FMOVQ 96(R3), F30
-	FMOVQ 96(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	WORD $0x4ebad7de // fsub v30.4s, v30.4s, v26.4s
-	FMOVQ 96(R10), F27
-	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
-	VMOV V6.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ F27, 96(R1)
-	FMOVQ F29, 96(R2)
-	FMOVS 0(R8), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ 112(R6), F28
-	FMOVQ 112(R7), F29
-	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
-	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
-	FMOVQ 112(R5), F29
-	FMOVQ 112(R3), F30
-	FMOVQ 112(R4), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
-	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
-	FMOVQ 112(R9), F27
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F27
+	WORD $0x4eacd5ef // fsub v15.4s, v15.4s, v12.4s
+	WORD $0x4eb1d694 // fsub v20.4s, v20.4s, v17.4s
+	WORD $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
 	WORD $0x4ebbd7de // fsub v30.4s, v30.4s, v27.4s
-	FMOVQ 112(R10), F27
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F22
+	FMOVQ 48(R10), F27
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
+	WORD $0x6e36df39 // fmul v25.4s, v25.4s, v22.4s
 	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
+	WORD $0x4e28c5ef // fmaxnm v15.4s, v15.4s, v8.4s
+	WORD $0x4e28c694 // fmaxnm v20.4s, v20.4s, v8.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
 	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e2199ee // frintm v14.4s, v15.4s
+	WORD $0x4e219a93 // frintm v19.4s, v20.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
 	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4eaed5ec // fsub v12.4s, v15.4s, v14.4s
+	WORD $0x4eb3d691 // fsub v17.4s, v20.4s, v19.4s
+	WORD $0x4eb8d736 // fsub v22.4s, v25.4s, v24.4s
 	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1b9cf // fcvtzs v15.4s, v14.4s
+	WORD $0x4ea1ba74 // fcvtzs v20.4s, v19.4s
+	WORD $0x4ea1bb19 // fcvtzs v25.4s, v24.4s
 	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V14.B16
+	VMOV V9.B16, V19.B16
+	VMOV V9.B16, V24.B16
 	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V16.B16
+	VMOV V10.B16, V21.B16
+	VMOV V10.B16, V26.B16
 	VMOV V10.B16, V31.B16
+	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
+	WORD $0x4e31ce75 // fmla v21.4s, v19.4s, v17.4s
+	WORD $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
 	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V14.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V24.B16
 	VMOV V11.B16, V29.B16
+	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s
+	WORD $0x4e31ceb3 // fmla v19.4s, v21.4s, v17.4s
+	WORD $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
 	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
-	VMOV V12.B16, V31.B16
+	FMOVQ 80(R26), F16
+	FMOVQ 80(R26), F21
+	FMOVQ 80(R26), F26
+	FMOVQ 80(R26), F31
+	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
+	WORD $0x4e31ce75 // fmla v21.4s, v19.4s, v17.4s
+	WORD $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
 	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
 	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD $0x6e34de51 // fmul v17.4s, v18.4s, v20.4s
+	WORD $0x6e39def6 // fmul v22.4s, v23.4s, v25.4s
 	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V19.B16
+	VMOV V2.B16, V24.B16
+	VMOV V3.B16, V29.B16
+	FMOVQ 0(R26), F16
+	FMOVQ 0(R26), F21
+	FMOVQ 0(R26), F26
+	FMOVQ 0(R26), F31
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
+	WORD $0x4e3aced8 // fmla v24.4s, v22.4s, v26.4s
+	WORD $0x4e3fcf7d // fmla v29.4s, v27.4s, v31.4s
+	WORD $0x4e2fcda0 // fmla v0.4s, v13.4s, v15.4s
+	WORD $0x4e34ce41 // fmla v1.4s, v18.4s, v20.4s
+	WORD $0x4e39cee2 // fmla v2.4s, v23.4s, v25.4s
+	WORD $0x4e3ecf83 // fmla v3.4s, v28.4s, v30.4s
+	FMOVQ F12, 0(R1)
+	FMOVQ F17, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F27, 48(R1)
+	FMOVQ F14, 0(R2)
+	FMOVQ F19, 16(R2)
+	FMOVQ F24, 32(R2)
+	FMOVQ F29, 48(R2)
+	FMOVS 0(R8), F12
+	FMOVS 0(R8), F17
+	FMOVS 0(R8), F22
+	FMOVS 0(R8), F27
+	VDUP V12.S[0], V12.S4
+	VDUP V17.S[0], V17.S4
+	VDUP V22.S[0], V22.S4
+	VDUP V27.S[0], V27.S4
+	FMOVQ 64(R6), F13
+	FMOVQ 80(R6), F18
+	FMOVQ 96(R6), F23
+	FMOVQ 112(R6), F28
+	FMOVQ 64(R7), F14
+	FMOVQ 80(R7), F19
+	FMOVQ 96(R7), F24
+	FMOVQ 112(R7), F29
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
+	WORD $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
+	WORD $0x4ebcd7bd // fsub v29.4s, v29.4s, v28.4s
+	WORD $0x4e2ecd8d // fmla v13.4s, v12.4s, v14.4s
+	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
+	WORD $0x4e38ced7 // fmla v23.4s, v22.4s, v24.4s
+	WORD $0x4e3dcf7c // fmla v28.4s, v27.4s, v29.4s
+	FMOVQ 64(R5), F14
+	FMOVQ 80(R5), F19
+	FMOVQ 96(R5), F24
+	FMOVQ 112(R5), F29
+	FMOVQ 64(R3), F15
+	FMOVQ 80(R3), F20
+	FMOVQ 96(R3), F25
+	FMOVQ 112(R3), F30
+	FMOVQ 64(R4), F16
+	FMOVQ 80(R4), F21
+	FMOVQ 96(R4), F26
+	FMOVQ 112(R4), F31
+	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
+	WORD $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
+	WORD $0x4e38d75a // fadd v26.4s, v26.4s, v24.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4eb3ce35 // fmls v21.4s, v17.4s, v19.4s
+	WORD $0x4eb8ceda // fmls v26.4s, v22.4s, v24.4s
+	WORD $0x4ebdcf7f // fmls v31.4s, v27.4s, v29.4s
+	WORD $0x4e30cd8f // fmla v15.4s, v12.4s, v16.4s
+	WORD $0x4e35ce34 // fmla v20.4s, v17.4s, v21.4s
+	WORD $0x4e3aced9 // fmla v25.4s, v22.4s, v26.4s
+	WORD $0x4e3fcf7e // fmla v30.4s, v27.4s, v31.4s
+	FMOVQ 64(R9), F12
+	FMOVQ 80(R9), F17
+	FMOVQ 96(R9), F22
+	FMOVQ 112(R9), F27
+	WORD $0x4eacd5ef // fsub v15.4s, v15.4s, v12.4s
+	WORD $0x4eb1d694 // fsub v20.4s, v20.4s, v17.4s
+	WORD $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
+	WORD $0x4ebbd7de // fsub v30.4s, v30.4s, v27.4s
+	FMOVQ 64(R10), F12
+	FMOVQ 80(R10), F17
+	FMOVQ 96(R10), F22
+	FMOVQ 112(R10), F27
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
+	WORD $0x6e36df39 // fmul v25.4s, v25.4s, v22.4s
+	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
+	WORD $0x4e28c5ef // fmaxnm v15.4s, v15.4s, v8.4s
+	WORD $0x4e28c694 // fmaxnm v20.4s, v20.4s, v8.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e2199ee // frintm v14.4s, v15.4s
+	WORD $0x4e219a93 // frintm v19.4s, v20.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4eaed5ec // fsub v12.4s, v15.4s, v14.4s
+	WORD $0x4eb3d691 // fsub v17.4s, v20.4s, v19.4s
+	WORD $0x4eb8d736 // fsub v22.4s, v25.4s, v24.4s
+	WORD $0x4ebdd7db // fsub v27.4s, v30.4s, v29.4s
+	WORD $0x4ea1b9cf // fcvtzs v15.4s, v14.4s
+	WORD $0x4ea1ba74 // fcvtzs v20.4s, v19.4s
+	WORD $0x4ea1bb19 // fcvtzs v25.4s, v24.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V14.B16
+	VMOV V9.B16, V19.B16
+	VMOV V9.B16, V24.B16
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V16.B16
+	VMOV V10.B16, V21.B16
+	VMOV V10.B16, V26.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
+	WORD $0x4e31ce75 // fmla v21.4s, v19.4s, v17.4s
+	WORD $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV V11.B16, V14.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V24.B16
+	VMOV V11.B16, V29.B16
+	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s
+	WORD $0x4e31ceb3 // fmla v19.4s, v21.4s, v17.4s
+	WORD $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
+	WORD $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	FMOVQ 80(R26), F16
+	FMOVQ 80(R26), F21
+	FMOVQ 80(R26), F26
+	FMOVQ 80(R26), F31
+	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
+	WORD $0x4e31ce75 // fmla v21.4s, v19.4s, v17.4s
+	WORD $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
+	WORD $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD $0x6e34de51 // fmul v17.4s, v18.4s, v20.4s
+	WORD $0x6e39def6 // fmul v22.4s, v23.4s, v25.4s
+	WORD $0x6e3edf9b // fmul v27.4s, v28.4s, v30.4s
+	VMOV V4.B16, V14.B16
+	VMOV V5.B16, V19.B16
+	VMOV V6.B16, V24.B16
 	VMOV V7.B16, V29.B16
-	WORD $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	FMOVQ 0(R26), F16
+	FMOVQ 0(R26), F21
+	FMOVQ 0(R26), F26
+	FMOVQ 0(R26), F31
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e35ce33 // fmla v19.4s, v17.4s, v21.4s
+	WORD $0x4e3aced8 // fmla v24.4s, v22.4s, v26.4s
+	WORD $0x4e3fcf7d // fmla v29.4s, v27.4s, v31.4s
+	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
+	WORD $0x4e34ce45 // fmla v5.4s, v18.4s, v20.4s
+	WORD $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
 	WORD $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
+	FMOVQ F12, 64(R1)
+	FMOVQ F17, 80(R1)
+	FMOVQ F22, 96(R1)
 	FMOVQ F27, 112(R1)
+	FMOVQ F14, 64(R2)
+	FMOVQ F19, 80(R2)
+	FMOVQ F24, 96(R2)
 	FMOVQ F29, 112(R2)
 	ADD $256, R1
 	ADD $256, R2
@@ -582,248 +620,247 @@ l1:
 	FMOVQ 32(R26), F9
 	FMOVQ 48(R26), F10
 	FMOVQ 64(R26), F11
-	FMOVQ 80(R26), F12
-	FMOVQ 0(R6), F13
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R6), F15
-	FMOVQ 16(R7), F16
-	FMOVQ 32(R6), F17
-	FMOVQ 32(R7), F18
-	FMOVQ 48(R6), F19
-	FMOVQ 48(R7), F20
-	FMOVQ 64(R6), F21
-	FMOVQ 64(R7), F22
-	FMOVQ 80(R6), F23
-	FMOVQ 80(R7), F24
-	FMOVQ 96(R6), F25
-	FMOVQ 96(R7), F26
 	MOVD n+72(FP), R9
 l4:
-	FMOVQ 0(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 0(R4), F29
-	FMOVQ 0(R2), F30
-	FMOVQ 0(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eadd7de // fsub v30.4s, v30.4s, v13.4s
-	WORD $0x6e3eddde // fmul v30.4s, v14.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf60 // fmla v0.4s, v27.4s, v30.4s
-	FMOVQ F28, 0(R1)
-	FMOVQ 16(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 16(R4), F29
-	FMOVQ 16(R2), F30
-	FMOVQ 16(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eafd7de // fsub v30.4s, v30.4s, v15.4s
-	WORD $0x6e3ede1e // fmul v30.4s, v16.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf61 // fmla v1.4s, v27.4s, v30.4s
-	FMOVQ F28, 16(R1)
-	FMOVQ 32(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 32(R4), F29
-	FMOVQ 32(R2), F30
-	FMOVQ 32(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eb1d7de // fsub v30.4s, v30.4s, v17.4s
-	WORD $0x6e3ede5e // fmul v30.4s, v18.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf62 // fmla v2.4s, v27.4s, v30.4s
-	FMOVQ F28, 32(R1)
+	FMOVQ 0(R1), F12
+	FMOVQ 16(R1), F17
+	FMOVQ 32(R1), F22
 	FMOVQ 48(R1), F27
+	FMOVS 0(R5), F13
+	FMOVS 0(R5), F18
+	FMOVS 0(R5), F23
 	FMOVS 0(R5), F28
+	VDUP V13.S[0], V13.S4
+	VDUP V18.S[0], V18.S4
+	VDUP V23.S[0], V23.S4
 	VDUP V28.S[0], V28.S4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F19
+	FMOVQ 32(R4), F24
 	FMOVQ 48(R4), F29
+	FMOVQ 0(R2), F15
+	FMOVQ 16(R2), F20
+	FMOVQ 32(R2), F25
 	FMOVQ 48(R2), F30
+	FMOVQ 0(R3), F16
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F26
 	FMOVQ 48(R3), F31
+	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
+	WORD $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
 	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
+	WORD $0x4e38d75a // fadd v26.4s, v26.4s, v24.4s
 	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4eaecdb0 // fmls v16.4s, v13.4s, v14.4s
+	WORD $0x4eb3ce55 // fmls v21.4s, v18.4s, v19.4s
+	WORD $0x4eb8cefa // fmls v26.4s, v23.4s, v24.4s
 	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e35ce54 // fmla v20.4s, v18.4s, v21.4s
+	WORD $0x4e3acef9 // fmla v25.4s, v23.4s, v26.4s
 	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eb3d7de // fsub v30.4s, v30.4s, v19.4s
-	WORD $0x6e3ede9e // fmul v30.4s, v20.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
-	FMOVQ F28, 48(R1)
-	FMOVQ 64(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 64(R4), F29
-	FMOVQ 64(R2), F30
-	FMOVQ 64(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eb5d7de // fsub v30.4s, v30.4s, v21.4s
-	WORD $0x6e3edede // fmul v30.4s, v22.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf64 // fmla v4.4s, v27.4s, v30.4s
-	FMOVQ F28, 64(R1)
-	FMOVQ 80(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 80(R4), F29
-	FMOVQ 80(R2), F30
-	FMOVQ 80(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eb7d7de // fsub v30.4s, v30.4s, v23.4s
-	WORD $0x6e3edf1e // fmul v30.4s, v24.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf65 // fmla v5.4s, v27.4s, v30.4s
-	FMOVQ F28, 80(R1)
-	FMOVQ 96(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 96(R4), F29
-	FMOVQ 96(R2), F30
-	FMOVQ 96(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	WORD $0x4eb9d7de // fsub v30.4s, v30.4s, v25.4s
-	WORD $0x6e3edf5e // fmul v30.4s, v26.4s, v30.4s
-	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
-	WORD $0x4e219bdd // frintm v29.4s, v30.4s
-	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
-	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
-	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
-	VMOV V9.B16, V29.B16
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
-	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
-	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
-	WORD $0x4e3ecf66 // fmla v6.4s, v27.4s, v30.4s
-	FMOVQ F28, 96(R1)
-	FMOVQ 112(R1), F27
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 112(R4), F29
-	FMOVQ 112(R2), F30
-	FMOVQ 112(R3), F31
-	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
-	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
-	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
-	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
-	FMOVQ 112(R6), F28
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F18
+	FMOVQ 32(R6), F23
+	FMOVQ 48(R6), F28
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eb2d694 // fsub v20.4s, v20.4s, v18.4s
+	WORD $0x4eb7d739 // fsub v25.4s, v25.4s, v23.4s
 	WORD $0x4ebcd7de // fsub v30.4s, v30.4s, v28.4s
-	FMOVQ 112(R7), F28
+	FMOVQ 0(R7), F13
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F23
+	FMOVQ 48(R7), F28
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
+	WORD $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
+	WORD $0x6e37df39 // fmul v25.4s, v25.4s, v23.4s
 	WORD $0x6e3cdfde // fmul v30.4s, v30.4s, v28.4s
+	WORD $0x4e28c5ef // fmaxnm v15.4s, v15.4s, v8.4s
+	WORD $0x4e28c694 // fmaxnm v20.4s, v20.4s, v8.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
 	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e2199ee // frintm v14.4s, v15.4s
+	WORD $0x4e219a93 // frintm v19.4s, v20.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
 	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4eaed5ed // fsub v13.4s, v15.4s, v14.4s
+	WORD $0x4eb3d692 // fsub v18.4s, v20.4s, v19.4s
+	WORD $0x4eb8d737 // fsub v23.4s, v25.4s, v24.4s
 	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1b9cf // fcvtzs v15.4s, v14.4s
+	WORD $0x4ea1ba74 // fcvtzs v20.4s, v19.4s
+	WORD $0x4ea1bb19 // fcvtzs v25.4s, v24.4s
 	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V14.B16
+	VMOV V9.B16, V19.B16
+	VMOV V9.B16, V24.B16
 	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V16.B16
+	VMOV V10.B16, V21.B16
+	VMOV V10.B16, V26.B16
 	VMOV V10.B16, V31.B16
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e32ce75 // fmla v21.4s, v19.4s, v18.4s
+	WORD $0x4e37cf1a // fmla v26.4s, v24.4s, v23.4s
 	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V14.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V24.B16
 	VMOV V11.B16, V29.B16
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e32ceb3 // fmla v19.4s, v21.4s, v18.4s
+	WORD $0x4e37cf58 // fmla v24.4s, v26.4s, v23.4s
 	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
-	VMOV V12.B16, V31.B16
+	FMOVQ 80(R26), F16
+	FMOVQ 80(R26), F21
+	FMOVQ 80(R26), F26
+	FMOVQ 80(R26), F31
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e32ce75 // fmla v21.4s, v19.4s, v18.4s
+	WORD $0x4e37cf1a // fmla v26.4s, v24.4s, v23.4s
 	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
 	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e2fdd8d // fmul v13.4s, v12.4s, v15.4s
+	WORD $0x6e34de32 // fmul v18.4s, v17.4s, v20.4s
+	WORD $0x6e39ded7 // fmul v23.4s, v22.4s, v25.4s
 	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
+	WORD $0x4e34ce21 // fmla v1.4s, v17.4s, v20.4s
+	WORD $0x4e39cec2 // fmla v2.4s, v22.4s, v25.4s
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	FMOVQ F13, 0(R1)
+	FMOVQ F18, 16(R1)
+	FMOVQ F23, 32(R1)
+	FMOVQ F28, 48(R1)
+	FMOVQ 64(R1), F12
+	FMOVQ 80(R1), F17
+	FMOVQ 96(R1), F22
+	FMOVQ 112(R1), F27
+	FMOVS 0(R5), F13
+	FMOVS 0(R5), F18
+	FMOVS 0(R5), F23
+	FMOVS 0(R5), F28
+	VDUP V13.S[0], V13.S4
+	VDUP V18.S[0], V18.S4
+	VDUP V23.S[0], V23.S4
+	VDUP V28.S[0], V28.S4
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F19
+	FMOVQ 96(R4), F24
+	FMOVQ 112(R4), F29
+	FMOVQ 64(R2), F15
+	FMOVQ 80(R2), F20
+	FMOVQ 96(R2), F25
+	FMOVQ 112(R2), F30
+	FMOVQ 64(R3), F16
+	FMOVQ 80(R3), F21
+	FMOVQ 96(R3), F26
+	FMOVQ 112(R3), F31
+	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
+	WORD $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
+	WORD $0x4ebed7ff // fsub v31.4s, v31.4s, v30.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
+	WORD $0x4e38d75a // fadd v26.4s, v26.4s, v24.4s
+	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
+	WORD $0x4eaecdb0 // fmls v16.4s, v13.4s, v14.4s
+	WORD $0x4eb3ce55 // fmls v21.4s, v18.4s, v19.4s
+	WORD $0x4eb8cefa // fmls v26.4s, v23.4s, v24.4s
+	WORD $0x4ebdcf9f // fmls v31.4s, v28.4s, v29.4s
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e35ce54 // fmla v20.4s, v18.4s, v21.4s
+	WORD $0x4e3acef9 // fmla v25.4s, v23.4s, v26.4s
+	WORD $0x4e3fcf9e // fmla v30.4s, v28.4s, v31.4s
+	FMOVQ 64(R6), F13
+	FMOVQ 80(R6), F18
+	FMOVQ 96(R6), F23
+	FMOVQ 112(R6), F28
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eb2d694 // fsub v20.4s, v20.4s, v18.4s
+	WORD $0x4eb7d739 // fsub v25.4s, v25.4s, v23.4s
+	WORD $0x4ebcd7de // fsub v30.4s, v30.4s, v28.4s
+	FMOVQ 64(R7), F13
+	FMOVQ 80(R7), F18
+	FMOVQ 96(R7), F23
+	FMOVQ 112(R7), F28
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
+	WORD $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
+	WORD $0x6e37df39 // fmul v25.4s, v25.4s, v23.4s
+	WORD $0x6e3cdfde // fmul v30.4s, v30.4s, v28.4s
+	WORD $0x4e28c5ef // fmaxnm v15.4s, v15.4s, v8.4s
+	WORD $0x4e28c694 // fmaxnm v20.4s, v20.4s, v8.4s
+	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
+	WORD $0x4e28c7de // fmaxnm v30.4s, v30.4s, v8.4s
+	WORD $0x4e2199ee // frintm v14.4s, v15.4s
+	WORD $0x4e219a93 // frintm v19.4s, v20.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
+	WORD $0x4e219bdd // frintm v29.4s, v30.4s
+	WORD $0x4eaed5ed // fsub v13.4s, v15.4s, v14.4s
+	WORD $0x4eb3d692 // fsub v18.4s, v20.4s, v19.4s
+	WORD $0x4eb8d737 // fsub v23.4s, v25.4s, v24.4s
+	WORD $0x4ebdd7dc // fsub v28.4s, v30.4s, v29.4s
+	WORD $0x4ea1b9cf // fcvtzs v15.4s, v14.4s
+	WORD $0x4ea1ba74 // fcvtzs v20.4s, v19.4s
+	WORD $0x4ea1bb19 // fcvtzs v25.4s, v24.4s
+	WORD $0x4ea1bbbe // fcvtzs v30.4s, v29.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	VMOV V9.B16, V14.B16
+	VMOV V9.B16, V19.B16
+	VMOV V9.B16, V24.B16
+	VMOV V9.B16, V29.B16
+	VMOV V10.B16, V16.B16
+	VMOV V10.B16, V21.B16
+	VMOV V10.B16, V26.B16
+	VMOV V10.B16, V31.B16
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e32ce75 // fmla v21.4s, v19.4s, v18.4s
+	WORD $0x4e37cf1a // fmla v26.4s, v24.4s, v23.4s
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	VMOV V11.B16, V14.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V24.B16
+	VMOV V11.B16, V29.B16
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e32ceb3 // fmla v19.4s, v21.4s, v18.4s
+	WORD $0x4e37cf58 // fmla v24.4s, v26.4s, v23.4s
+	WORD $0x4e3ccffd // fmla v29.4s, v31.4s, v28.4s
+	FMOVQ 80(R26), F16
+	FMOVQ 80(R26), F21
+	FMOVQ 80(R26), F26
+	FMOVQ 80(R26), F31
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e32ce75 // fmla v21.4s, v19.4s, v18.4s
+	WORD $0x4e37cf1a // fmla v26.4s, v24.4s, v23.4s
+	WORD $0x4e3ccfbf // fmla v31.4s, v29.4s, v28.4s
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
+	WORD $0x4ebf87de // add v30.4s, v30.4s, v31.4s
+	WORD $0x6e2fdd8d // fmul v13.4s, v12.4s, v15.4s
+	WORD $0x6e34de32 // fmul v18.4s, v17.4s, v20.4s
+	WORD $0x6e39ded7 // fmul v23.4s, v22.4s, v25.4s
+	WORD $0x6e3edf7c // fmul v28.4s, v27.4s, v30.4s
+	WORD $0x4e2fcd84 // fmla v4.4s, v12.4s, v15.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
 	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	FMOVQ F13, 64(R1)
+	FMOVQ F18, 80(R1)
+	FMOVQ F23, 96(R1)
 	FMOVQ F28, 112(R1)
 	ADD $256, R1
 	ADD $4, R5
@@ -872,71 +909,126 @@ TEXT ·mergeScoresNEON(SB), NOSPLIT, $0-88
 	FMOVQ 96(R26), F6
 	MOVD n+80(FP), R10
 l4:
-	MOVD $16, R11
+	MOVD $8, R11
 l5:
 	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F14
 	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F15
 	FMOVS 0(R7), F9
+	FMOVS 0(R7), F16
 	VDUP V9.S[0], V9.S4
+	VDUP V16.S[0], V16.S4
 	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F17
 	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F18
 	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F19
 	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
 	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	WORD $0x4e31d673 // fadd v19.4s, v19.4s, v17.4s
 	WORD $0x4eaacd2c // fmls v12.4s, v9.4s, v10.4s
+	WORD $0x4eb1ce13 // fmls v19.4s, v16.4s, v17.4s
 	WORD $0x4e2ccd2b // fmla v11.4s, v9.4s, v12.4s
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
 	WORD $0x6ea0e50a // fcmgt v10.4s, v8.4s, v0.4s
+	WORD $0x6ea0e5f1 // fcmgt v17.4s, v15.4s, v0.4s
 	VBIF V10.B16, V6.B16, V11.B16
+	VBIF V17.B16, V6.B16, V18.B16
 	WORD $0x6eabe4ec // fcmgt v12.4s, v7.4s, v11.4s
+	WORD $0x6eb2e5d3 // fcmgt v19.4s, v14.4s, v18.4s
 	VMOV V11.B16, V10.B16
+	VMOV V18.B16, V17.B16
 	VBIT V12.B16, V7.B16, V10.B16
+	VBIT V19.B16, V14.B16, V17.B16
 	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F19
 	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F20
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4eb3d694 // fsub v20.4s, v20.4s, v19.4s
 	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
+	WORD $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
 	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
+	WORD $0x6ea0e5f0 // fcmgt v16.4s, v15.4s, v0.4s
 	VBIF V9.B16, V0.B16, V12.B16
+	VBIF V16.B16, V0.B16, V19.B16
 	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
 	WORD $0x4e21c56b // fmaxnm v11.4s, v11.4s, v1.4s
+	WORD $0x4e21c652 // fmaxnm v18.4s, v18.4s, v1.4s
 	WORD $0x4e219969 // frintm v9.4s, v11.4s
+	WORD $0x4e219a50 // frintm v16.4s, v18.4s
 	WORD $0x4ea9d568 // fsub v8.4s, v11.4s, v9.4s
+	WORD $0x4eb0d64f // fsub v15.4s, v18.4s, v16.4s
 	WORD $0x4ea1b92b // fcvtzs v11.4s, v9.4s
+	WORD $0x4ea1ba12 // fcvtzs v18.4s, v16.4s
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V16.B16
 	VMOV V3.B16, V13.B16
+	VMOV V3.B16, V20.B16
 	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	WORD $0x4e2fce14 // fmla v20.4s, v16.4s, v15.4s
 	VMOV V4.B16, V9.B16
+	VMOV V4.B16, V16.B16
 	WORD $0x4e28cda9 // fmla v9.4s, v13.4s, v8.4s
+	WORD $0x4e2fce90 // fmla v16.4s, v20.4s, v15.4s
 	VMOV V5.B16, V13.B16
+	VMOV V5.B16, V20.B16
 	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	WORD $0x4e2fce14 // fmla v20.4s, v16.4s, v15.4s
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
+	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
 	WORD $0x4eaad4e7 // fsub v7.4s, v7.4s, v10.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
 	WORD $0x4e21c4e7 // fmaxnm v7.4s, v7.4s, v1.4s
+	WORD $0x4e21c5ce // fmaxnm v14.4s, v14.4s, v1.4s
 	WORD $0x4e2198e9 // frintm v9.4s, v7.4s
+	WORD $0x4e2199d0 // frintm v16.4s, v14.4s
 	WORD $0x4ea9d4e8 // fsub v8.4s, v7.4s, v9.4s
+	WORD $0x4eb0d5cf // fsub v15.4s, v14.4s, v16.4s
 	WORD $0x4ea1b927 // fcvtzs v7.4s, v9.4s
+	WORD $0x4ea1ba0e // fcvtzs v14.4s, v16.4s
 	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
 	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V16.B16
 	VMOV V3.B16, V13.B16
+	VMOV V3.B16, V20.B16
 	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	WORD $0x4e2fce14 // fmla v20.4s, v16.4s, v15.4s
 	VMOV V4.B16, V9.B16
+	VMOV V4.B16, V16.B16
 	WORD $0x4e28cda9 // fmla v9.4s, v13.4s, v8.4s
+	WORD $0x4e2fce90 // fmla v16.4s, v20.4s, v15.4s
 	VMOV V5.B16, V13.B16
+	VMOV V5.B16, V20.B16
 	WORD $0x4e28cd2d // fmla v13.4s, v9.4s, v8.4s
+	WORD $0x4e2fce14 // fmla v20.4s, v16.4s, v15.4s
 	WORD $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
+	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
 	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F15
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
 	FMOVQ F10, 0(R0)
+	FMOVQ F17, 16(R0)
 	FMOVQ F7, 0(R1)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R8
+	FMOVQ F14, 16(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R8
 	SUBS $1, R11
 	BGT l5
 	ADD $-256, R2
@@ -1008,89 +1100,89 @@ l1:
 	FMOVQ 32(R4), F21
 	FMOVQ 32(R5), F22
 	FMOVQ 48(R4), F23
-	FMOVQ 48(R5), F24
 	MOVD n+96(FP), R9
 l3:
-	FMOVQ 0(R1), F26
-	WORD $0x6e3ade39 // fmul v25.4s, v17.4s, v26.4s
-	FMOVQ 0(R3), F26
-	WORD $0x4e3ace59 // fmla v25.4s, v18.4s, v26.4s
-	FMOVS 0(R6), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
-	VMOV V0.B16, V27.B16
-	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e3ccf24 // fmla v4.4s, v25.4s, v28.4s
-	FMOVS 0(R8), F25
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F29
+	WORD $0x6e39de38 // fmul v24.4s, v17.4s, v25.4s
+	WORD $0x6e3dde7c // fmul v28.4s, v19.4s, v29.4s
+	FMOVQ 0(R3), F25
+	FMOVQ 16(R3), F29
+	WORD $0x4e39ce58 // fmla v24.4s, v18.4s, v25.4s
+	WORD $0x4e3dce9c // fmla v28.4s, v20.4s, v29.4s
+	FMOVS 0(R6), F25
+	FMOVS 0(R6), F29
 	VDUP V25.S[0], V25.S4
-	WORD $0x6eace75c // fcmgt v28.4s, v26.4s, v12.4s
-	VBIT V28.B16, V25.B16, V8.B16
-	WORD $0x4e3ac58c // fmaxnm v12.4s, v12.4s, v26.4s
-	FMOVQ F26, 0(R1)
-	FMOVQ F27, 0(R2)
-	FMOVQ 16(R1), F26
-	WORD $0x6e3ade79 // fmul v25.4s, v19.4s, v26.4s
-	FMOVQ 16(R3), F26
-	WORD $0x4e3ace99 // fmla v25.4s, v20.4s, v26.4s
-	FMOVS 0(R6), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
-	VMOV V1.B16, V27.B16
-	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	FMOVS 0(R7), F28
+	VDUP V29.S[0], V29.S4
+	WORD $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
+	WORD $0x6e3ddf9d // fmul v29.4s, v28.4s, v29.4s
+	VMOV V0.B16, V26.B16
+	VMOV V1.B16, V30.B16
+	WORD $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	WORD $0x4e3cce1e // fmla v30.4s, v16.4s, v28.4s
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e3cd421 // fadd v1.4s, v1.4s, v28.4s
+	FMOVS 0(R7), F27
+	FMOVS 0(R7), F31
+	VDUP V27.S[0], V27.S4
+	VDUP V31.S[0], V31.S4
+	WORD $0x4e3bcf04 // fmla v4.4s, v24.4s, v27.4s
+	WORD $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
+	FMOVS 0(R8), F24
+	FMOVS 0(R8), F28
+	VDUP V24.S[0], V24.S4
 	VDUP V28.S[0], V28.S4
-	WORD $0x4e3ccf25 // fmla v5.4s, v25.4s, v28.4s
-	FMOVS 0(R8), F25
+	WORD $0x6eace73b // fcmgt v27.4s, v25.4s, v12.4s
+	WORD $0x6eade7bf // fcmgt v31.4s, v29.4s, v13.4s
+	VBIT V27.B16, V24.B16, V8.B16
+	VBIT V31.B16, V28.B16, V9.B16
+	WORD $0x4e39c58c // fmaxnm v12.4s, v12.4s, v25.4s
+	WORD $0x4e3dc5ad // fmaxnm v13.4s, v13.4s, v29.4s
+	FMOVQ F25, 0(R1)
+	FMOVQ F29, 16(R1)
+	FMOVQ F26, 0(R2)
+	FMOVQ F30, 16(R2)
+	FMOVQ 32(R1), F25
+	FMOVQ 48(R1), F29
+	WORD $0x6e39deb8 // fmul v24.4s, v21.4s, v25.4s
+	WORD $0x6e3ddefc // fmul v28.4s, v23.4s, v29.4s
+	FMOVQ 32(R3), F25
+	FMOVQ 48(R5), F29
+	WORD $0x4e39ced8 // fmla v24.4s, v22.4s, v25.4s
+	FMOVQ 48(R3), F30
+	FMOVS 0(R6), F25
+	WORD $0x4e3ecfbc // fmla v28.4s, v29.4s, v30.4s
 	VDUP V25.S[0], V25.S4
-	WORD $0x6eade75c // fcmgt v28.4s, v26.4s, v13.4s
-	VBIT V28.B16, V25.B16, V9.B16
-	WORD $0x4e3ac5ad // fmaxnm v13.4s, v13.4s, v26.4s
-	FMOVQ F26, 16(R1)
-	FMOVQ F27, 16(R2)
-	FMOVQ 32(R1), F26
-	WORD $0x6e3adeb9 // fmul v25.4s, v21.4s, v26.4s
-	FMOVQ 32(R3), F26
-	WORD $0x4e3aced9 // fmla v25.4s, v22.4s, v26.4s
-	FMOVS 0(R6), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	FMOVS 0(R7), F28
+	FMOVS 0(R6), F29
+	WORD $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
+	VDUP V29.S[0], V29.S4
+	VMOV V2.B16, V26.B16
+	WORD $0x6e3ddf9d // fmul v29.4s, v28.4s, v29.4s
+	WORD $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	VMOV V3.B16, V30.B16
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e3cce1e // fmla v30.4s, v16.4s, v28.4s
+	FMOVS 0(R7), F27
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	VDUP V27.S[0], V27.S4
+	FMOVS 0(R7), F31
+	WORD $0x4e3bcf06 // fmla v6.4s, v24.4s, v27.4s
+	VDUP V31.S[0], V31.S4
+	FMOVS 0(R8), F24
+	WORD $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
+	VDUP V24.S[0], V24.S4
+	FMOVS 0(R8), F28
+	WORD $0x6eaee73b // fcmgt v27.4s, v25.4s, v14.4s
 	VDUP V28.S[0], V28.S4
-	WORD $0x4e3ccf26 // fmla v6.4s, v25.4s, v28.4s
-	FMOVS 0(R8), F25
-	VDUP V25.S[0], V25.S4
-	WORD $0x6eaee75c // fcmgt v28.4s, v26.4s, v14.4s
-	VBIT V28.B16, V25.B16, V10.B16
-	WORD $0x4e3ac5ce // fmaxnm v14.4s, v14.4s, v26.4s
-	FMOVQ F26, 32(R1)
-	FMOVQ F27, 32(R2)
-	FMOVQ 48(R1), F26
-	WORD $0x6e3adef9 // fmul v25.4s, v23.4s, v26.4s
-	FMOVQ 48(R3), F26
-	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
-	FMOVS 0(R6), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
-	VMOV V3.B16, V27.B16
-	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e3ccf27 // fmla v7.4s, v25.4s, v28.4s
-	FMOVS 0(R8), F25
-	VDUP V25.S[0], V25.S4
-	WORD $0x6eafe75c // fcmgt v28.4s, v26.4s, v15.4s
-	VBIT V28.B16, V25.B16, V11.B16
-	WORD $0x4e3ac5ef // fmaxnm v15.4s, v15.4s, v26.4s
-	FMOVQ F26, 48(R1)
-	FMOVQ F27, 48(R2)
+	VBIT V27.B16, V24.B16, V10.B16
+	WORD $0x6eafe7bf // fcmgt v31.4s, v29.4s, v15.4s
+	WORD $0x4e39c5ce // fmaxnm v14.4s, v14.4s, v25.4s
+	VBIT V31.B16, V28.B16, V11.B16
+	FMOVQ F25, 32(R1)
+	WORD $0x4e3dc5ef // fmaxnm v15.4s, v15.4s, v29.4s
+	FMOVQ F26, 32(R2)
+	FMOVQ F29, 48(R1)
+	FMOVQ F30, 48(R2)
 	ADD $256, R1
 	ADD $256, R2
 	ADD $256, R3
@@ -1139,34 +1231,58 @@ TEXT ·normaliseNEON(SB), NOSPLIT, $0-40
 	VDUP V2.S[0], V2.S4
 	MOVD n+32(FP), R3
 l3:
-	MOVD $8, R4
+	MOVD $4, R4
 l4:
 	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F7
+	FMOVQ 32(R0), F11
+	FMOVQ 48(R0), F15
 	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F13
+	FMOVQ 48(R1), F17
 	WORD $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
+	WORD $0x6e29dce8 // fmul v8.4s, v7.4s, v9.4s
+	WORD $0x6e2ddd6c // fmul v12.4s, v11.4s, v13.4s
+	WORD $0x6e31ddf0 // fmul v16.4s, v15.4s, v17.4s
 	FMOVS 0(R2), F5
+	FMOVS 0(R2), F9
+	FMOVS 0(R2), F13
+	FMOVS 0(R2), F17
 	VDUP V5.S[0], V5.S4
+	VDUP V9.S[0], V9.S4
+	VDUP V13.S[0], V13.S4
+	VDUP V17.S[0], V17.S4
 	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x6e29dc29 // fmul v9.4s, v1.4s, v9.4s
+	WORD $0x6e2ddc2d // fmul v13.4s, v1.4s, v13.4s
+	WORD $0x6e31dc31 // fmul v17.4s, v1.4s, v17.4s
 	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
+	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
+	WORD $0x6ea0e56e // fcmgt v14.4s, v11.4s, v0.4s
+	WORD $0x6ea0e5f2 // fcmgt v18.4s, v15.4s, v0.4s
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V15.B16
 	VBIT V6.B16, V2.B16, V3.B16
+	VBIT V10.B16, V2.B16, V7.B16
+	VBIT V14.B16, V2.B16, V11.B16
+	VBIT V18.B16, V2.B16, V15.B16
 	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
+	WORD $0x6ea8e52a // fcmgt v10.4s, v9.4s, v8.4s
+	WORD $0x6eace5ae // fcmgt v14.4s, v13.4s, v12.4s
+	WORD $0x6eb0e632 // fcmgt v18.4s, v17.4s, v16.4s
 	VBIT V6.B16, V3.B16, V4.B16
+	VBIT V10.B16, V7.B16, V8.B16
+	VBIT V14.B16, V11.B16, V12.B16
+	VBIT V18.B16, V15.B16, V16.B16
 	FMOVQ F4, 0(R0)
-	FMOVQ 16(R0), F3
-	FMOVQ 16(R1), F5
-	WORD $0x6e25dc64 // fmul v4.4s, v3.4s, v5.4s
-	FMOVS 0(R2), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
-	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
-	VMOV V0.B16, V3.B16
-	VBIT V6.B16, V2.B16, V3.B16
-	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
-	VBIT V6.B16, V3.B16, V4.B16
-	FMOVQ F4, 16(R0)
-	ADD $32, R0
-	ADD $32, R1
+	FMOVQ F8, 16(R0)
+	FMOVQ F12, 32(R0)
+	FMOVQ F16, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
 	SUBS $1, R4
 	BGT l4
 	ADD $-256, R1
@@ -1305,43 +1421,906 @@ TEXT ·valleyNEON(SB), NOSPLIT, $0-36
 	MOVD left+24(FP), R3
 	FMOVS wide+32(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD $8, R4
+	MOVD $4, R4
 l2:
 	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F16
 	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F7
+	FMOVQ 32(R0), F12
+	FMOVQ 48(R0), F17
 	FMOVQ 0(R1), F3
+	FMOVQ 16(R1), F8
+	FMOVQ 32(R1), F13
+	FMOVQ 48(R1), F18
 	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F14
+	FMOVQ 48(R3), F19
 	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	WORD $0x6ea8e52a // fcmgt v10.4s, v9.4s, v8.4s
+	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
+	WORD $0x6eb2e674 // fcmgt v20.4s, v19.4s, v18.4s
 	VBIF V5.B16, V3.B16, V4.B16
+	VBIF V10.B16, V8.B16, V9.B16
+	VBIF V15.B16, V13.B16, V14.B16
+	VBIF V20.B16, V18.B16, V19.B16
 	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	WORD $0x6e29fcc9 // fdiv v9.4s, v6.4s, v9.4s
+	WORD $0x6e2efd6e // fdiv v14.4s, v11.4s, v14.4s
+	WORD $0x6e33fe13 // fdiv v19.4s, v16.4s, v19.4s
 	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	WORD $0x6ea7e52a // fcmgt v10.4s, v9.4s, v7.4s
+	WORD $0x6eace5cf // fcmgt v15.4s, v14.4s, v12.4s
+	WORD $0x6eb1e674 // fcmgt v20.4s, v19.4s, v17.4s
 	VBIF V5.B16, V2.B16, V4.B16
+	VBIF V10.B16, V7.B16, V9.B16
+	VBIF V15.B16, V12.B16, V14.B16
+	VBIF V20.B16, V17.B16, V19.B16
 	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
+	WORD $0x6ea6e40a // fcmgt v10.4s, v0.4s, v6.4s
+	WORD $0x6eabe40f // fcmgt v15.4s, v0.4s, v11.4s
+	WORD $0x6eb0e414 // fcmgt v20.4s, v0.4s, v16.4s
 	VBIT V5.B16, V2.B16, V4.B16
+	VBIT V10.B16, V7.B16, V9.B16
+	VBIT V15.B16, V12.B16, V14.B16
+	VBIT V20.B16, V17.B16, V19.B16
 	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	WORD $0x6ea8e4c7 // fcmgt v7.4s, v6.4s, v8.4s
+	WORD $0x6eade56c // fcmgt v12.4s, v11.4s, v13.4s
+	WORD $0x6eb2e611 // fcmgt v17.4s, v16.4s, v18.4s
 	VBIT V2.B16, V3.B16, V1.B16
+	VBIT V7.B16, V8.B16, V6.B16
+	VBIT V12.B16, V13.B16, V11.B16
+	VBIT V17.B16, V18.B16, V16.B16
 	FMOVQ F4, 0(R0)
+	FMOVQ F9, 16(R0)
+	FMOVQ F14, 32(R0)
+	FMOVQ F19, 48(R0)
 	FMOVQ F1, 0(R1)
-	FMOVQ 16(R2), F1
-	FMOVQ 16(R0), F2
-	FMOVQ 16(R1), F3
-	FMOVQ 16(R3), F4
-	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
-	VBIF V5.B16, V3.B16, V4.B16
-	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
-	WORD $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
-	VBIF V5.B16, V2.B16, V4.B16
-	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
-	VBIT V5.B16, V2.B16, V4.B16
-	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
-	VBIT V2.B16, V3.B16, V1.B16
-	FMOVQ F4, 16(R0)
-	FMOVQ F1, 16(R1)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
+	FMOVQ F6, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
 	SUBS $1, R4
+	BGT l2
+	RET
+
+TEXT ·outsideNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD excess+0(FP), R0
+	MOVD value+8(FP), R1
+	MOVD noise+16(FP), R2
+	MOVD valid+24(FP), R3
+	FMOVS low+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS high+36(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS perUnit+40(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS allowance+44(FP), F3
+	VDUP V3.S[0], V3.S4
+	VMOVI $0, V4.B16
+	FMOVQ 112(R26), F5
+	MOVD $4, R4
+l2:
+	FMOVQ 0(R1), F6
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F12
+	FMOVQ 48(R1), F15
+	WORD $0x4ea6d407 // fsub v7.4s, v0.4s, v6.4s
+	WORD $0x4ea9d40a // fsub v10.4s, v0.4s, v9.4s
+	WORD $0x4eacd40d // fsub v13.4s, v0.4s, v12.4s
+	WORD $0x4eafd410 // fsub v16.4s, v0.4s, v15.4s
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1d58c // fsub v12.4s, v12.4s, v1.4s
+	WORD $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x6ea9e54b // fcmgt v11.4s, v10.4s, v9.4s
+	WORD $0x6eace5ae // fcmgt v14.4s, v13.4s, v12.4s
+	WORD $0x6eafe611 // fcmgt v17.4s, v16.4s, v15.4s
+	VBIT V8.B16, V7.B16, V6.B16
+	VBIT V11.B16, V10.B16, V9.B16
+	VBIT V14.B16, V13.B16, V12.B16
+	VBIT V17.B16, V16.B16, V15.B16
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x6e22dd29 // fmul v9.4s, v9.4s, v2.4s
+	WORD $0x6e22dd8c // fmul v12.4s, v12.4s, v2.4s
+	WORD $0x6e22ddef // fmul v15.4s, v15.4s, v2.4s
+	FMOVQ 0(R2), F7
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F16
+	WORD $0x4ea7cc66 // fmls v6.4s, v3.4s, v7.4s
+	WORD $0x4eaacc69 // fmls v9.4s, v3.4s, v10.4s
+	WORD $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
+	WORD $0x4eb0cc6f // fmls v15.4s, v3.4s, v16.4s
+	WORD $0x4e24c4c6 // fmaxnm v6.4s, v6.4s, v4.4s
+	WORD $0x4e24c529 // fmaxnm v9.4s, v9.4s, v4.4s
+	WORD $0x4e24c58c // fmaxnm v12.4s, v12.4s, v4.4s
+	WORD $0x4e24c5ef // fmaxnm v15.4s, v15.4s, v4.4s
+	WORD $0x4ea5c4c6 // fminnm v6.4s, v6.4s, v5.4s
+	WORD $0x4ea5c529 // fminnm v9.4s, v9.4s, v5.4s
+	WORD $0x4ea5c58c // fminnm v12.4s, v12.4s, v5.4s
+	WORD $0x4ea5c5ef // fminnm v15.4s, v15.4s, v5.4s
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F10
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F16
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F10
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F16
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x6ea9e54b // fcmgt v11.4s, v10.4s, v9.4s
+	WORD $0x6eace5ae // fcmgt v14.4s, v13.4s, v12.4s
+	WORD $0x6eafe611 // fcmgt v17.4s, v16.4s, v15.4s
+	VBIT V8.B16, V7.B16, V6.B16
+	VBIT V11.B16, V10.B16, V9.B16
+	VBIT V14.B16, V13.B16, V12.B16
+	VBIT V17.B16, V16.B16, V15.B16
+	FMOVQ F6, 0(R0)
+	FMOVQ F9, 16(R0)
+	FMOVQ F12, 32(R0)
+	FMOVQ F15, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUBS $1, R4
+	BGT l2
+	RET
+
+TEXT ·bandVarianceNEON(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dimmed+0(FP), R0
+	MOVD variance+8(FP), R1
+	MOVD perReference+16(FP), R2
+	MOVD mag+24(FP), R3
+	MOVD noise+32(FP), R4
+	MOVD seen+40(FP), R5
+	MOVD dimming+48(FP), R6
+	MOVD reference+56(FP), R7
+	FMOVQ 128(R26), F0
+	FMOVQ 80(R26), F1
+	MOVD n+64(FP), R8
+l3:
+	MOVD $4, R9
+l4:
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F14
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F15
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F15
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V16.B16
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F17
+	WORD $0x4ea5cc04 // fmls v4.4s, v0.4s, v5.4s
+	WORD $0x4ea9cc08 // fmls v8.4s, v0.4s, v9.4s
+	WORD $0x4eadcc0c // fmls v12.4s, v0.4s, v13.4s
+	WORD $0x4eb1cc10 // fmls v16.4s, v0.4s, v17.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	WORD $0x4e2bcd6c // fmla v12.4s, v11.4s, v11.4s
+	WORD $0x4e2fcdf0 // fmla v16.4s, v15.4s, v15.4s
+	FMOVS 0(R7), F3
+	FMOVS 0(R7), F7
+	FMOVS 0(R7), F11
+	FMOVS 0(R7), F15
+	VDUP V3.S[0], V3.S4
+	VDUP V7.S[0], V7.S4
+	VDUP V11.S[0], V11.S4
+	VDUP V15.S[0], V15.S4
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD $0x4e27d507 // fadd v7.4s, v8.4s, v7.4s
+	WORD $0x4e2bd58b // fadd v11.4s, v12.4s, v11.4s
+	WORD $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
+	WORD $0x6e27fc27 // fdiv v7.4s, v1.4s, v7.4s
+	WORD $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	WORD $0x6e2ffc2f // fdiv v15.4s, v1.4s, v15.4s
+	FMOVQ F2, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ F10, 32(R0)
+	FMOVQ F14, 48(R0)
+	FMOVQ F4, 0(R1)
+	FMOVQ F8, 16(R1)
+	FMOVQ F12, 32(R1)
+	FMOVQ F16, 48(R1)
+	FMOVQ F3, 0(R2)
+	FMOVQ F7, 16(R2)
+	FMOVQ F11, 32(R2)
+	FMOVQ F15, 48(R2)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUBS $1, R9
+	BGT l4
+	ADD $-256, R6
+	ADD $4, R7
+	SUBS $1, R8
+	BGT l3
+	RET
+
+TEXT ·diagonalTermsNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
+l1:
+	MOVD surprise+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD det+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	FMOVQ 64(R1), F12
+	FMOVQ 80(R1), F13
+	FMOVQ 96(R1), F14
+	FMOVQ 112(R1), F15
+	MOVD inverse+0(FP), R1
+	ADD R0, R1
+	MOVD weighted+8(FP), R2
+	ADD R0, R2
+	MOVD mag+32(FP), R3
+	ADD R0, R3
+	MOVD variance+40(FP), R4
+	ADD R0, R4
+	MOVD perReference+48(FP), R5
+	ADD R0, R5
+	MOVD mean+56(FP), R6
+	MOVD own+64(FP), R7
+	FMOVQ 80(R26), F16
+	MOVD n+72(FP), R8
+l3:
+	FMOVS 0(R7), F17
+	FMOVS 0(R7), F21
+	VDUP V17.S[0], V17.S4
+	VDUP V21.S[0], V21.S4
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F22
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD $0x6e31fe12 // fdiv v18.4s, v16.4s, v17.4s
+	WORD $0x6e35fe16 // fdiv v22.4s, v16.4s, v21.4s
+	FMOVS 0(R6), F19
+	FMOVS 0(R6), F23
+	VDUP V19.S[0], V19.S4
+	VDUP V23.S[0], V23.S4
+	FMOVQ 0(R3), F20
+	FMOVQ 16(R3), F24
+	WORD $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD $0x4eb7d717 // fsub v23.4s, v24.4s, v23.4s
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x6e36def8 // fmul v24.4s, v23.4s, v22.4s
+	WORD $0x4e34ce60 // fmla v0.4s, v19.4s, v20.4s
+	WORD $0x4e38cee1 // fmla v1.4s, v23.4s, v24.4s
+	FMOVQ 0(R5), F19
+	FMOVQ 16(R5), F23
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
+	FMOVQ F18, 0(R1)
+	FMOVQ F22, 16(R1)
+	FMOVQ F20, 0(R2)
+	FMOVQ F24, 16(R2)
+	FMOVS 0(R7), F17
+	FMOVS 0(R7), F21
+	VDUP V17.S[0], V17.S4
+	VDUP V21.S[0], V21.S4
+	FMOVQ 32(R4), F18
+	FMOVQ 48(R4), F22
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD $0x6e31fe12 // fdiv v18.4s, v16.4s, v17.4s
+	WORD $0x6e35fe16 // fdiv v22.4s, v16.4s, v21.4s
+	FMOVS 0(R6), F19
+	FMOVS 0(R6), F23
+	VDUP V19.S[0], V19.S4
+	VDUP V23.S[0], V23.S4
+	FMOVQ 32(R3), F20
+	FMOVQ 48(R3), F24
+	WORD $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD $0x4eb7d717 // fsub v23.4s, v24.4s, v23.4s
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x6e36def8 // fmul v24.4s, v23.4s, v22.4s
+	WORD $0x4e34ce62 // fmla v2.4s, v19.4s, v20.4s
+	WORD $0x4e38cee3 // fmla v3.4s, v23.4s, v24.4s
+	FMOVQ 32(R5), F19
+	FMOVQ 48(R5), F23
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
+	WORD $0x6e35dd6b // fmul v11.4s, v11.4s, v21.4s
+	FMOVQ F18, 32(R1)
+	FMOVQ F22, 48(R1)
+	FMOVQ F20, 32(R2)
+	FMOVQ F24, 48(R2)
+	FMOVS 0(R7), F17
+	FMOVS 0(R7), F21
+	VDUP V17.S[0], V17.S4
+	VDUP V21.S[0], V21.S4
+	FMOVQ 64(R4), F18
+	FMOVQ 80(R4), F22
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD $0x6e31fe12 // fdiv v18.4s, v16.4s, v17.4s
+	WORD $0x6e35fe16 // fdiv v22.4s, v16.4s, v21.4s
+	FMOVS 0(R6), F19
+	FMOVS 0(R6), F23
+	VDUP V19.S[0], V19.S4
+	VDUP V23.S[0], V23.S4
+	FMOVQ 64(R3), F20
+	FMOVQ 80(R3), F24
+	WORD $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD $0x4eb7d717 // fsub v23.4s, v24.4s, v23.4s
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x6e36def8 // fmul v24.4s, v23.4s, v22.4s
+	WORD $0x4e34ce64 // fmla v4.4s, v19.4s, v20.4s
+	WORD $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
+	FMOVQ 64(R5), F19
+	FMOVQ 80(R5), F23
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
+	WORD $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
+	FMOVQ F18, 64(R1)
+	FMOVQ F22, 80(R1)
+	FMOVQ F20, 64(R2)
+	FMOVQ F24, 80(R2)
+	FMOVS 0(R7), F17
+	FMOVS 0(R7), F21
+	VDUP V17.S[0], V17.S4
+	VDUP V21.S[0], V21.S4
+	FMOVQ 96(R4), F18
+	FMOVQ 112(R4), F22
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD $0x6e31fe12 // fdiv v18.4s, v16.4s, v17.4s
+	WORD $0x6e35fe16 // fdiv v22.4s, v16.4s, v21.4s
+	FMOVS 0(R6), F19
+	FMOVS 0(R6), F23
+	VDUP V19.S[0], V19.S4
+	VDUP V23.S[0], V23.S4
+	FMOVQ 96(R3), F20
+	FMOVQ 112(R3), F24
+	WORD $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD $0x4eb7d717 // fsub v23.4s, v24.4s, v23.4s
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x6e36def8 // fmul v24.4s, v23.4s, v22.4s
+	WORD $0x4e34ce66 // fmla v6.4s, v19.4s, v20.4s
+	WORD $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
+	FMOVQ 96(R5), F19
+	FMOVQ 112(R5), F23
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
+	FMOVQ F18, 96(R1)
+	FMOVQ F22, 112(R1)
+	FMOVQ F20, 96(R2)
+	FMOVQ F24, 112(R2)
+	ADD $256, R1
+	ADD $256, R2
+	ADD $256, R3
+	ADD $256, R4
+	ADD $256, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUBS $1, R8
+	BGT l3
+	MOVD surprise+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	MOVD det+24(FP), R2
+	ADD R0, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	FMOVQ F12, 64(R2)
+	FMOVQ F13, 80(R2)
+	FMOVQ F14, 96(R2)
+	FMOVQ F15, 112(R2)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·addLogNEON(SB), NOSPLIT, $0-16
+	MOVD $constants<>(SB), R26
+	MOVD surprise+0(FP), R0
+	MOVD det+8(FP), R1
+	FMOVQ 80(R26), F0
+	FMOVQ 144(R26), F1
+	FMOVQ 160(R26), F2
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 208(R26), F5
+	FMOVQ 224(R26), F6
+	FMOVQ 240(R26), F7
+	FMOVQ 256(R26), F8
+	MOVD $4, R2
+l2:
+	FMOVQ 0(R1), F9
+	FMOVQ 16(R1), F14
+	FMOVQ 32(R1), F19
+	FMOVQ 48(R1), F24
+	WORD $0x4e21c529 // fmaxnm v9.4s, v9.4s, v1.4s
+	WORD $0x4e21c5ce // fmaxnm v14.4s, v14.4s, v1.4s
+	WORD $0x4e21c673 // fmaxnm v19.4s, v19.4s, v1.4s
+	WORD $0x4e21c718 // fmaxnm v24.4s, v24.4s, v1.4s
+	WORD $0x6ea2852a // sub v10.4s, v9.4s, v2.4s
+	WORD $0x6ea285cf // sub v15.4s, v14.4s, v2.4s
+	WORD $0x6ea28674 // sub v20.4s, v19.4s, v2.4s
+	WORD $0x6ea28719 // sub v25.4s, v24.4s, v2.4s
+	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
+	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
+	WORD $0x4f290694 // sshr v20.4s, v20.4s, #23
+	WORD $0x4f290739 // sshr v25.4s, v25.4s, #23
+	WORD $0x4f37554b // shl v11.4s, v10.4s, #23
+	WORD $0x4f3755f0 // shl v16.4s, v15.4s, #23
+	WORD $0x4f375695 // shl v21.4s, v20.4s, #23
+	WORD $0x4f37573a // shl v26.4s, v25.4s, #23
+	WORD $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
+	WORD $0x6eb085ce // sub v14.4s, v14.4s, v16.4s
+	WORD $0x6eb58673 // sub v19.4s, v19.4s, v21.4s
+	WORD $0x6eba8718 // sub v24.4s, v24.4s, v26.4s
+	WORD $0x4e20d52b // fadd v11.4s, v9.4s, v0.4s
+	WORD $0x4e20d5d0 // fadd v16.4s, v14.4s, v0.4s
+	WORD $0x4e20d675 // fadd v21.4s, v19.4s, v0.4s
+	WORD $0x4e20d71a // fadd v26.4s, v24.4s, v0.4s
+	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
+	WORD $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
+	WORD $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
+	WORD $0x4ea0d718 // fsub v24.4s, v24.4s, v0.4s
+	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
+	WORD $0x6e30fdce // fdiv v14.4s, v14.4s, v16.4s
+	WORD $0x6e35fe73 // fdiv v19.4s, v19.4s, v21.4s
+	WORD $0x6e3aff18 // fdiv v24.4s, v24.4s, v26.4s
+	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
+	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
+	WORD $0x6e33de75 // fmul v21.4s, v19.4s, v19.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	VMOV V3.B16, V12.B16
+	VMOV V3.B16, V17.B16
+	VMOV V3.B16, V22.B16
+	VMOV V3.B16, V27.B16
+	VMOV V4.B16, V13.B16
+	VMOV V4.B16, V18.B16
+	VMOV V4.B16, V23.B16
+	VMOV V4.B16, V28.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V5.B16, V12.B16
+	VMOV V5.B16, V17.B16
+	VMOV V5.B16, V22.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V6.B16, V13.B16
+	VMOV V6.B16, V18.B16
+	VMOV V6.B16, V23.B16
+	VMOV V6.B16, V28.B16
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V17.B16
+	VMOV V7.B16, V22.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V10.B16, V13.B16
+	VMOV V15.B16, V18.B16
+	VMOV V20.B16, V23.B16
+	VMOV V25.B16, V28.B16
+	WORD $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
+	WORD $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	WORD $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
+	VMOV V13.B16, V9.B16
+	VMOV V18.B16, V14.B16
+	VMOV V23.B16, V19.B16
+	VMOV V28.B16, V24.B16
+	FMOVQ 0(R0), F10
+	FMOVQ 16(R0), F15
+	FMOVQ 32(R0), F20
+	FMOVQ 48(R0), F25
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
+	WORD $0x4e33cd14 // fmla v20.4s, v8.4s, v19.4s
+	WORD $0x4e38cd19 // fmla v25.4s, v8.4s, v24.4s
+	FMOVQ F10, 0(R0)
+	FMOVQ F15, 16(R0)
+	FMOVQ F20, 32(R0)
+	FMOVQ F25, 48(R0)
+	FMOVQ F0, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	SUBS $1, R2
+	BGT l2
+	RET
+
+TEXT ·lowRankTermNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD surprise+0(FP), R0
+	MOVD det+8(FP), R1
+	MOVD m+16(FP), R2
+	MOVD side+24(FP), R3
+	FMOVQ 80(R26), F0
+	MOVD $16, R4
+l2:
+	FMOVQ 1536(R2), F1
+	FMOVQ 0(R2), F2
+	WORD $0x4e20c442 // fmaxnm v2.4s, v2.4s, v0.4s
+	WORD $0x6e22fc03 // fdiv v3.4s, v0.4s, v2.4s
+	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
+	FMOVQ 256(R2), F5
+	FMOVQ 1792(R2), F6
+	WORD $0x4ea5cc86 // fmls v6.4s, v4.4s, v5.4s
+	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
+	FMOVQ 512(R2), F8
+	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	WORD $0x4e20c508 // fmaxnm v8.4s, v8.4s, v0.4s
+	WORD $0x6e28fc09 // fdiv v9.4s, v0.4s, v8.4s
+	WORD $0x6e29dcca // fmul v10.4s, v6.4s, v9.4s
+	FMOVQ 768(R2), F11
+	WORD $0x6e23dd6c // fmul v12.4s, v11.4s, v3.4s
+	FMOVQ 1024(R2), F13
+	WORD $0x4ea5cd8d // fmls v13.4s, v12.4s, v5.4s
+	FMOVQ 2048(R2), F5
+	WORD $0x4eabcc85 // fmls v5.4s, v4.4s, v11.4s
+	WORD $0x4eadcd45 // fmls v5.4s, v10.4s, v13.4s
+	WORD $0x6e29ddae // fmul v14.4s, v13.4s, v9.4s
+	FMOVQ 1280(R2), F15
+	WORD $0x4eabcd8f // fmls v15.4s, v12.4s, v11.4s
+	WORD $0x4eadcdcf // fmls v15.4s, v14.4s, v13.4s
+	WORD $0x4e20c5ef // fmaxnm v15.4s, v15.4s, v0.4s
+	WORD $0x6e2ffc0b // fdiv v11.4s, v0.4s, v15.4s
+	WORD $0x6e2bdcad // fmul v13.4s, v5.4s, v11.4s
+	FMOVQ 0(R3), F16
+	FMOVQ 256(R3), F17
+	WORD $0x4eb0ccf1 // fmls v17.4s, v7.4s, v16.4s
+	FMOVQ 512(R3), F7
+	WORD $0x4eb0cd87 // fmls v7.4s, v12.4s, v16.4s
+	WORD $0x4eb1cdc7 // fmls v7.4s, v14.4s, v17.4s
+	FMOVQ 768(R3), F12
+	WORD $0x4eb0cc8c // fmls v12.4s, v4.4s, v16.4s
+	WORD $0x4eb1cd4c // fmls v12.4s, v10.4s, v17.4s
+	WORD $0x4ea7cdac // fmls v12.4s, v13.4s, v7.4s
+	FMOVQ 2304(R2), F14
+	WORD $0x4ea1cc8e // fmls v14.4s, v4.4s, v1.4s
+	WORD $0x4ea6cd4e // fmls v14.4s, v10.4s, v6.4s
+	WORD $0x4ea5cdae // fmls v14.4s, v13.4s, v5.4s
+	WORD $0x4e20c5ce // fmaxnm v14.4s, v14.4s, v0.4s
+	WORD $0x6e2efd81 // fdiv v1.4s, v12.4s, v14.4s
+	WORD $0x6e2bdceb // fmul v11.4s, v7.4s, v11.4s
+	WORD $0x6e29de29 // fmul v9.4s, v17.4s, v9.4s
+	WORD $0x6e23de03 // fmul v3.4s, v16.4s, v3.4s
+	FMOVQ 0(R0), F4
+	WORD $0x4eb0cc64 // fmls v4.4s, v3.4s, v16.4s
+	WORD $0x4eb1cd24 // fmls v4.4s, v9.4s, v17.4s
+	WORD $0x4ea7cd64 // fmls v4.4s, v11.4s, v7.4s
+	WORD $0x4eaccc24 // fmls v4.4s, v1.4s, v12.4s
+	WORD $0x6e28dc48 // fmul v8.4s, v2.4s, v8.4s
+	WORD $0x6e2fdd0f // fmul v15.4s, v8.4s, v15.4s
+	WORD $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
+	FMOVQ 0(R1), F1
+	WORD $0x6e21ddce // fmul v14.4s, v14.4s, v1.4s
+	FMOVQ F4, 0(R0)
+	FMOVQ F14, 0(R1)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $1, R4
+	BGT l2
+	RET
+
+TEXT ·residualNEON(SB), NOSPLIT, $0-28
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD model+8(FP), R1
+	MOVD flux+16(FP), R2
+	FMOVQ 80(R26), F0
+	FMOVS reach+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 144(R26), F2
+	FMOVQ 160(R26), F3
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 208(R26), F6
+	FMOVQ 224(R26), F7
+	FMOVQ 240(R26), F8
+	FMOVQ 272(R26), F9
+	VMOVI $0, V10.B16
+	MOVD $4, R3
+l2:
+	FMOVQ 0(R1), F11
+	FMOVQ 16(R1), F16
+	FMOVQ 32(R1), F21
+	FMOVQ 48(R1), F26
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F22
+	FMOVQ 48(R2), F27
+	WORD $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
+	WORD $0x6e36feb5 // fdiv v21.4s, v21.4s, v22.4s
+	WORD $0x6e3bff5a // fdiv v26.4s, v26.4s, v27.4s
+	WORD $0x4e22c56b // fmaxnm v11.4s, v11.4s, v2.4s
+	WORD $0x4e22c610 // fmaxnm v16.4s, v16.4s, v2.4s
+	WORD $0x4e22c6b5 // fmaxnm v21.4s, v21.4s, v2.4s
+	WORD $0x4e22c75a // fmaxnm v26.4s, v26.4s, v2.4s
+	WORD $0x6ea3856c // sub v12.4s, v11.4s, v3.4s
+	WORD $0x6ea38611 // sub v17.4s, v16.4s, v3.4s
+	WORD $0x6ea386b6 // sub v22.4s, v21.4s, v3.4s
+	WORD $0x6ea3875b // sub v27.4s, v26.4s, v3.4s
+	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
+	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
+	WORD $0x4f2906d6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4f29077b // sshr v27.4s, v27.4s, #23
+	WORD $0x4f37558d // shl v13.4s, v12.4s, #23
+	WORD $0x4f375632 // shl v18.4s, v17.4s, #23
+	WORD $0x4f3756d7 // shl v23.4s, v22.4s, #23
+	WORD $0x4f37577c // shl v28.4s, v27.4s, #23
+	WORD $0x6ead856b // sub v11.4s, v11.4s, v13.4s
+	WORD $0x6eb28610 // sub v16.4s, v16.4s, v18.4s
+	WORD $0x6eb786b5 // sub v21.4s, v21.4s, v23.4s
+	WORD $0x6ebc875a // sub v26.4s, v26.4s, v28.4s
+	WORD $0x4e20d56d // fadd v13.4s, v11.4s, v0.4s
+	WORD $0x4e20d612 // fadd v18.4s, v16.4s, v0.4s
+	WORD $0x4e20d6b7 // fadd v23.4s, v21.4s, v0.4s
+	WORD $0x4e20d75c // fadd v28.4s, v26.4s, v0.4s
+	WORD $0x4ea0d56b // fsub v11.4s, v11.4s, v0.4s
+	WORD $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
+	WORD $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
+	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
+	WORD $0x6e2dfd6b // fdiv v11.4s, v11.4s, v13.4s
+	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
+	WORD $0x6e37feb5 // fdiv v21.4s, v21.4s, v23.4s
+	WORD $0x6e3cff5a // fdiv v26.4s, v26.4s, v28.4s
+	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
+	WORD $0x6e30de12 // fmul v18.4s, v16.4s, v16.4s
+	WORD $0x6e35deb7 // fmul v23.4s, v21.4s, v21.4s
+	WORD $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	VMOV V4.B16, V14.B16
+	VMOV V4.B16, V19.B16
+	VMOV V4.B16, V24.B16
+	VMOV V4.B16, V29.B16
+	VMOV V5.B16, V15.B16
+	VMOV V5.B16, V20.B16
+	VMOV V5.B16, V25.B16
+	VMOV V5.B16, V30.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	VMOV V6.B16, V14.B16
+	VMOV V6.B16, V19.B16
+	VMOV V6.B16, V24.B16
+	VMOV V6.B16, V29.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	VMOV V7.B16, V15.B16
+	VMOV V7.B16, V20.B16
+	VMOV V7.B16, V25.B16
+	VMOV V7.B16, V30.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	VMOV V8.B16, V14.B16
+	VMOV V8.B16, V19.B16
+	VMOV V8.B16, V24.B16
+	VMOV V8.B16, V29.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	VMOV V12.B16, V15.B16
+	VMOV V17.B16, V20.B16
+	VMOV V22.B16, V25.B16
+	VMOV V27.B16, V30.B16
+	WORD $0x4e2ecd6f // fmla v15.4s, v11.4s, v14.4s
+	WORD $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	WORD $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	VMOV V15.B16, V11.B16
+	VMOV V20.B16, V16.B16
+	VMOV V25.B16, V21.B16
+	VMOV V30.B16, V26.B16
+	WORD $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
+	WORD $0x6e29df5a // fmul v26.4s, v26.4s, v9.4s
+	WORD $0x4ea1d54c // fsub v12.4s, v10.4s, v1.4s
+	WORD $0x4ea1d551 // fsub v17.4s, v10.4s, v1.4s
+	WORD $0x4ea1d556 // fsub v22.4s, v10.4s, v1.4s
+	WORD $0x4ea1d55b // fsub v27.4s, v10.4s, v1.4s
+	WORD $0x4e2cc56c // fmaxnm v12.4s, v11.4s, v12.4s
+	WORD $0x4e31c611 // fmaxnm v17.4s, v16.4s, v17.4s
+	WORD $0x4e36c6b6 // fmaxnm v22.4s, v21.4s, v22.4s
+	WORD $0x4e3bc75b // fmaxnm v27.4s, v26.4s, v27.4s
+	WORD $0x4ea1c58c // fminnm v12.4s, v12.4s, v1.4s
+	WORD $0x4ea1c631 // fminnm v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1c6d6 // fminnm v22.4s, v22.4s, v1.4s
+	WORD $0x4ea1c77b // fminnm v27.4s, v27.4s, v1.4s
+	FMOVQ F12, 0(R0)
+	FMOVQ F17, 16(R0)
+	FMOVQ F22, 32(R0)
+	FMOVQ F27, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUBS $1, R3
+	BGT l2
+	RET
+
+TEXT ·driftNEON(SB), NOSPLIT, $0-68
+	MOVD rows+0(FP), R0
+	MOVD residuals+8(FP), R1
+	MOVD tilts+16(FP), R2
+	MOVD residual+24(FP), R3
+	MOVD tilt+32(FP), R4
+	MOVD noise+40(FP), R5
+	MOVD complete+48(FP), R6
+	FMOVS mostNoise+56(FP), F0
+	VDUP V0.S[0], V0.S4
+	VMOVI $0, V1.B16
+	FMOVS usualResidual+60(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS usualTilt+64(FP), F3
+	VDUP V3.S[0], V3.S4
+	MOVD $4, R7
+l2:
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F20
+	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	WORD $0x6eafe410 // fcmgt v16.4s, v0.4s, v15.4s
+	WORD $0x6eb4e415 // fcmgt v21.4s, v0.4s, v20.4s
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F17
+	FMOVQ 48(R6), F22
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V9.B16
+	VMOV V1.B16, V14.B16
+	VMOV V1.B16, V19.B16
+	VBIT V6.B16, V7.B16, V4.B16
+	VBIT V11.B16, V12.B16, V9.B16
+	VBIT V16.B16, V17.B16, V14.B16
+	VBIT V21.B16, V22.B16, V19.B16
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F11
+	FMOVQ 32(R0), F16
+	FMOVQ 48(R0), F21
+	WORD $0x4e26d485 // fadd v5.4s, v4.4s, v6.4s
+	WORD $0x4e2bd52a // fadd v10.4s, v9.4s, v11.4s
+	WORD $0x4e30d5cf // fadd v15.4s, v14.4s, v16.4s
+	WORD $0x4e35d674 // fadd v20.4s, v19.4s, v21.4s
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F11
+	FMOVQ 32(R3), F16
+	FMOVQ 48(R3), F21
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	WORD $0x4ea2d610 // fsub v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2d6b5 // fsub v21.4s, v21.4s, v2.4s
+	FMOVQ 0(R1), F7
+	FMOVQ 16(R1), F12
+	FMOVQ 32(R1), F17
+	FMOVQ 48(R1), F22
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x4e2bcd2c // fmla v12.4s, v9.4s, v11.4s
+	WORD $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	WORD $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F16
+	FMOVQ 48(R4), F21
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x4ea3d610 // fsub v16.4s, v16.4s, v3.4s
+	WORD $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F13
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F23
+	WORD $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
+	WORD $0x4e2bcd2d // fmla v13.4s, v9.4s, v11.4s
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x4e35ce77 // fmla v23.4s, v19.4s, v21.4s
+	FMOVQ F5, 0(R0)
+	FMOVQ F10, 16(R0)
+	FMOVQ F15, 32(R0)
+	FMOVQ F20, 48(R0)
+	FMOVQ F7, 0(R1)
+	FMOVQ F12, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F22, 48(R1)
+	FMOVQ F8, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F18, 32(R2)
+	FMOVQ F23, 48(R2)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUBS $1, R7
 	BGT l2
 	RET
 
@@ -1688,63 +2667,107 @@ TEXT ·exp2NEON(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
-	FMOVQ 112(R26), F0
-	FMOVQ 128(R26), F1
-	FMOVQ 144(R26), F2
-	FMOVQ 160(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F5
-	FMOVQ 208(R26), F6
-	FMOVQ 224(R26), F7
+	FMOVQ 288(R26), F0
+	FMOVQ 304(R26), F1
+	FMOVQ 320(R26), F2
+	FMOVQ 336(R26), F3
+	FMOVQ 352(R26), F4
+	FMOVQ 368(R26), F5
+	FMOVQ 384(R26), F6
+	FMOVQ 400(R26), F7
 	FMOVQ 80(R26), F8
-	MOVD $8, R2
+	MOVD $4, R2
 l2:
 	FMOVQ 0(R1), F9
+	FMOVQ 16(R1), F13
+	FMOVQ 32(R1), F17
+	FMOVQ 48(R1), F21
 	WORD $0x4e20c529 // fmaxnm v9.4s, v9.4s, v0.4s
+	WORD $0x4e20c5ad // fmaxnm v13.4s, v13.4s, v0.4s
+	WORD $0x4e20c631 // fmaxnm v17.4s, v17.4s, v0.4s
+	WORD $0x4e20c6b5 // fmaxnm v21.4s, v21.4s, v0.4s
 	WORD $0x4ea1c529 // fminnm v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1c5ad // fminnm v13.4s, v13.4s, v1.4s
+	WORD $0x4ea1c631 // fminnm v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1c6b5 // fminnm v21.4s, v21.4s, v1.4s
 	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4e2199af // frintm v15.4s, v13.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4e219ab7 // frintm v23.4s, v21.4s
 	WORD $0x4eabd52a // fsub v10.4s, v9.4s, v11.4s
+	WORD $0x4eafd5ae // fsub v14.4s, v13.4s, v15.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
+	WORD $0x4eb7d6b6 // fsub v22.4s, v21.4s, v23.4s
 	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
+	WORD $0x4ea1b9ed // fcvtzs v13.4s, v15.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4ea1baf5 // fcvtzs v21.4s, v23.4s
 	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	VMOV V2.B16, V11.B16
+	VMOV V2.B16, V15.B16
+	VMOV V2.B16, V19.B16
+	VMOV V2.B16, V23.B16
 	VMOV V3.B16, V12.B16
+	VMOV V3.B16, V16.B16
+	VMOV V3.B16, V20.B16
+	VMOV V3.B16, V24.B16
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
 	VMOV V4.B16, V11.B16
+	VMOV V4.B16, V15.B16
+	VMOV V4.B16, V19.B16
+	VMOV V4.B16, V23.B16
 	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
 	VMOV V5.B16, V12.B16
+	VMOV V5.B16, V16.B16
+	VMOV V5.B16, V20.B16
+	VMOV V5.B16, V24.B16
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
 	VMOV V6.B16, V11.B16
+	VMOV V6.B16, V15.B16
+	VMOV V6.B16, V19.B16
+	VMOV V6.B16, V23.B16
 	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
 	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V16.B16
+	VMOV V7.B16, V20.B16
+	VMOV V7.B16, V24.B16
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
 	VMOV V8.B16, V11.B16
+	VMOV V8.B16, V15.B16
+	VMOV V8.B16, V19.B16
+	VMOV V8.B16, V23.B16
 	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
 	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
+	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
+	WORD $0x4eb38631 // add v17.4s, v17.4s, v19.4s
+	WORD $0x4eb786b5 // add v21.4s, v21.4s, v23.4s
 	FMOVQ F9, 0(R0)
-	FMOVQ 16(R1), F9
-	WORD $0x4e20c529 // fmaxnm v9.4s, v9.4s, v0.4s
-	WORD $0x4ea1c529 // fminnm v9.4s, v9.4s, v1.4s
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd52a // fsub v10.4s, v9.4s, v11.4s
-	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	VMOV V2.B16, V11.B16
-	VMOV V3.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V4.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	VMOV V5.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V6.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	VMOV V7.B16, V12.B16
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV V8.B16, V11.B16
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
-	FMOVQ F9, 16(R0)
-	ADD $32, R0
-	ADD $32, R1
+	FMOVQ F13, 16(R0)
+	FMOVQ F17, 32(R0)
+	FMOVQ F21, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
 	SUBS $1, R2
 	BGT l2
 	RET
@@ -1754,41 +2777,113 @@ TEXT ·log2NEON(SB), NOSPLIT, $0-16
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
 	FMOVQ 80(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 256(R26), F2
-	FMOVQ 272(R26), F3
-	FMOVQ 288(R26), F4
-	FMOVQ 304(R26), F5
-	FMOVQ 320(R26), F6
-	FMOVQ 336(R26), F7
-	MOVD $16, R2
+	FMOVQ 144(R26), F1
+	FMOVQ 160(R26), F2
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 208(R26), F5
+	FMOVQ 224(R26), F6
+	FMOVQ 240(R26), F7
+	MOVD $4, R2
 l2:
 	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F13
+	FMOVQ 32(R1), F18
+	FMOVQ 48(R1), F23
 	WORD $0x4e21c508 // fmaxnm v8.4s, v8.4s, v1.4s
+	WORD $0x4e21c5ad // fmaxnm v13.4s, v13.4s, v1.4s
+	WORD $0x4e21c652 // fmaxnm v18.4s, v18.4s, v1.4s
+	WORD $0x4e21c6f7 // fmaxnm v23.4s, v23.4s, v1.4s
 	WORD $0x6ea28509 // sub v9.4s, v8.4s, v2.4s
+	WORD $0x6ea285ae // sub v14.4s, v13.4s, v2.4s
+	WORD $0x6ea28653 // sub v19.4s, v18.4s, v2.4s
+	WORD $0x6ea286f8 // sub v24.4s, v23.4s, v2.4s
 	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
+	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
+	WORD $0x4f290673 // sshr v19.4s, v19.4s, #23
+	WORD $0x4f290718 // sshr v24.4s, v24.4s, #23
 	WORD $0x4f37552a // shl v10.4s, v9.4s, #23
+	WORD $0x4f3755cf // shl v15.4s, v14.4s, #23
+	WORD $0x4f375674 // shl v20.4s, v19.4s, #23
+	WORD $0x4f375719 // shl v25.4s, v24.4s, #23
 	WORD $0x6eaa8508 // sub v8.4s, v8.4s, v10.4s
+	WORD $0x6eaf85ad // sub v13.4s, v13.4s, v15.4s
+	WORD $0x6eb48652 // sub v18.4s, v18.4s, v20.4s
+	WORD $0x6eb986f7 // sub v23.4s, v23.4s, v25.4s
 	WORD $0x4e20d50a // fadd v10.4s, v8.4s, v0.4s
+	WORD $0x4e20d5af // fadd v15.4s, v13.4s, v0.4s
+	WORD $0x4e20d654 // fadd v20.4s, v18.4s, v0.4s
+	WORD $0x4e20d6f9 // fadd v25.4s, v23.4s, v0.4s
 	WORD $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD $0x4ea0d652 // fsub v18.4s, v18.4s, v0.4s
+	WORD $0x4ea0d6f7 // fsub v23.4s, v23.4s, v0.4s
 	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
+	WORD $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD $0x6e34fe52 // fdiv v18.4s, v18.4s, v20.4s
+	WORD $0x6e39fef7 // fdiv v23.4s, v23.4s, v25.4s
 	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
+	WORD $0x6e37def9 // fmul v25.4s, v23.4s, v23.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	VMOV V3.B16, V11.B16
+	VMOV V3.B16, V16.B16
+	VMOV V3.B16, V21.B16
+	VMOV V3.B16, V26.B16
 	VMOV V4.B16, V12.B16
+	VMOV V4.B16, V17.B16
+	VMOV V4.B16, V22.B16
+	VMOV V4.B16, V27.B16
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
 	VMOV V5.B16, V11.B16
+	VMOV V5.B16, V16.B16
+	VMOV V5.B16, V21.B16
+	VMOV V5.B16, V26.B16
 	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
 	VMOV V6.B16, V12.B16
+	VMOV V6.B16, V17.B16
+	VMOV V6.B16, V22.B16
+	VMOV V6.B16, V27.B16
 	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
 	VMOV V7.B16, V11.B16
+	VMOV V7.B16, V16.B16
+	VMOV V7.B16, V21.B16
+	VMOV V7.B16, V26.B16
 	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
 	VMOV V9.B16, V12.B16
+	VMOV V14.B16, V17.B16
+	VMOV V19.B16, V22.B16
+	VMOV V24.B16, V27.B16
 	WORD $0x4e2bcd0c // fmla v12.4s, v8.4s, v11.4s
+	WORD $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD $0x4e35ce56 // fmla v22.4s, v18.4s, v21.4s
+	WORD $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
 	VMOV V12.B16, V8.B16
+	VMOV V17.B16, V13.B16
+	VMOV V22.B16, V18.B16
+	VMOV V27.B16, V23.B16
 	FMOVQ F8, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
+	FMOVQ F13, 16(R0)
+	FMOVQ F18, 32(R0)
+	FMOVQ F23, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
 	SUBS $1, R2
 	BGT l2
 	RET
@@ -2104,9 +3199,9 @@ TEXT ·closeFitNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD bright+8(FP), R1
 	MOVD offset+16(FP), R2
-	FMOVQ 352(R26), F0
+	FMOVQ 416(R26), F0
 	FMOVQ 80(R26), F1
-	FMOVQ 368(R26), F2
+	FMOVQ 112(R26), F2
 	MOVD $4, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -2147,51 +3242,83 @@ TEXT ·vertexNEON(SB), NOSPLIT, $0-44
 	MOVD left+16(FP), R2
 	MOVD top+24(FP), R3
 	MOVD right+32(FP), R4
-	FMOVQ 384(R26), F0
-	FMOVQ 400(R26), F1
-	FMOVQ 416(R26), F2
+	FMOVQ 432(R26), F0
+	FMOVQ 448(R26), F1
+	FMOVQ 464(R26), F2
 	VMOVI $0, V3.B16
 	FMOVS last+40(FP), F4
 	VDUP V4.S[0], V4.S4
-	MOVD $8, R5
+	MOVD $4, R5
 l2:
 	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F14
 	FMOVQ 0(R2), F7
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F16
 	WORD $0x4ea7d4a6 // fsub v6.4s, v5.4s, v7.4s
+	WORD $0x4eaad509 // fsub v9.4s, v8.4s, v10.4s
+	WORD $0x4eadd56c // fsub v12.4s, v11.4s, v13.4s
+	WORD $0x4eb0d5cf // fsub v15.4s, v14.4s, v16.4s
 	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F13
+	FMOVQ 48(R4), F16
 	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
+	WORD $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
 	WORD $0x4ea5d4c7 // fsub v7.4s, v6.4s, v5.4s
+	WORD $0x4ea8d52a // fsub v10.4s, v9.4s, v8.4s
+	WORD $0x4eabd58d // fsub v13.4s, v12.4s, v11.4s
+	WORD $0x4eaed5f0 // fsub v16.4s, v15.4s, v14.4s
 	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
+	WORD $0x4e28d528 // fadd v8.4s, v9.4s, v8.4s
+	WORD $0x4e2bd58b // fadd v11.4s, v12.4s, v11.4s
+	WORD $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
 	WORD $0x6e25dc05 // fmul v5.4s, v0.4s, v5.4s
+	WORD $0x6e28dc08 // fmul v8.4s, v0.4s, v8.4s
+	WORD $0x6e2bdc0b // fmul v11.4s, v0.4s, v11.4s
+	WORD $0x6e2edc0e // fmul v14.4s, v0.4s, v14.4s
 	WORD $0x4e21c4a5 // fmaxnm v5.4s, v5.4s, v1.4s
+	WORD $0x4e21c508 // fmaxnm v8.4s, v8.4s, v1.4s
+	WORD $0x4e21c56b // fmaxnm v11.4s, v11.4s, v1.4s
+	WORD $0x4e21c5ce // fmaxnm v14.4s, v14.4s, v1.4s
 	WORD $0x4ea2c4a5 // fminnm v5.4s, v5.4s, v2.4s
+	WORD $0x4ea2c508 // fminnm v8.4s, v8.4s, v2.4s
+	WORD $0x4ea2c56b // fminnm v11.4s, v11.4s, v2.4s
+	WORD $0x4ea2c5ce // fminnm v14.4s, v14.4s, v2.4s
 	WORD $0x6e25fce5 // fdiv v5.4s, v7.4s, v5.4s
+	WORD $0x6e28fd48 // fdiv v8.4s, v10.4s, v8.4s
+	WORD $0x6e2bfdab // fdiv v11.4s, v13.4s, v11.4s
+	WORD $0x6e2efe0e // fdiv v14.4s, v16.4s, v14.4s
 	FMOVQ 0(R1), F6
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F12
+	FMOVQ 48(R1), F15
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	WORD $0x4e23c4a5 // fmaxnm v5.4s, v5.4s, v3.4s
+	WORD $0x4e23c508 // fmaxnm v8.4s, v8.4s, v3.4s
+	WORD $0x4e23c56b // fmaxnm v11.4s, v11.4s, v3.4s
+	WORD $0x4e23c5ce // fmaxnm v14.4s, v14.4s, v3.4s
 	WORD $0x4ea4c4a5 // fminnm v5.4s, v5.4s, v4.4s
+	WORD $0x4ea4c508 // fminnm v8.4s, v8.4s, v4.4s
+	WORD $0x4ea4c56b // fminnm v11.4s, v11.4s, v4.4s
+	WORD $0x4ea4c5ce // fminnm v14.4s, v14.4s, v4.4s
 	FMOVQ F5, 0(R0)
-	FMOVQ 16(R3), F5
-	FMOVQ 16(R2), F7
-	WORD $0x4ea7d4a6 // fsub v6.4s, v5.4s, v7.4s
-	FMOVQ 16(R4), F7
-	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
-	WORD $0x4ea5d4c7 // fsub v7.4s, v6.4s, v5.4s
-	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
-	WORD $0x6e25dc05 // fmul v5.4s, v0.4s, v5.4s
-	WORD $0x4e21c4a5 // fmaxnm v5.4s, v5.4s, v1.4s
-	WORD $0x4ea2c4a5 // fminnm v5.4s, v5.4s, v2.4s
-	WORD $0x6e25fce5 // fdiv v5.4s, v7.4s, v5.4s
-	FMOVQ 16(R1), F6
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD $0x4e23c4a5 // fmaxnm v5.4s, v5.4s, v3.4s
-	WORD $0x4ea4c4a5 // fminnm v5.4s, v5.4s, v4.4s
-	FMOVQ F5, 16(R0)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
+	FMOVQ F8, 16(R0)
+	FMOVQ F11, 32(R0)
+	FMOVQ F14, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
 	SUBS $1, R5
 	BGT l2
 	RET
@@ -2322,217 +3449,216 @@ l1:
 	ADD R0, R2
 	MOVD top+16(FP), R3
 	ADD R0, R3
-	FMOVQ 432(R26), F8
+	FMOVQ 480(R26), F8
 	VMOVI $0, V9.B16
-	FMOVQ 144(R26), F10
-	FMOVQ 160(R26), F11
-	FMOVQ 176(R26), F12
-	FMOVQ 192(R26), F13
-	FMOVQ 208(R26), F14
-	FMOVQ 224(R26), F15
-	FMOVQ 80(R26), F16
-	FMOVQ 0(R3), F17
-	FMOVQ 16(R3), F18
-	FMOVQ 32(R3), F19
-	FMOVQ 48(R3), F20
-	FMOVQ 64(R3), F21
-	FMOVQ 80(R3), F22
-	FMOVQ 96(R3), F23
-	FMOVQ 112(R3), F24
+	FMOVQ 320(R26), F10
+	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F12
+	FMOVQ 368(R26), F13
+	FMOVQ 384(R26), F14
+	FMOVQ 400(R26), F15
 	MOVD n+32(FP), R4
 l3:
-	FMOVQ 0(R1), F25
-	WORD $0x4eb1d739 // fsub v25.4s, v25.4s, v17.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
-	FMOVQ F25, 0(R2)
-	FMOVQ 16(R1), F25
-	WORD $0x4eb2d739 // fsub v25.4s, v25.4s, v18.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	FMOVQ F25, 16(R2)
-	FMOVQ 32(R1), F25
-	WORD $0x4eb3d739 // fsub v25.4s, v25.4s, v19.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	FMOVQ F25, 32(R2)
-	FMOVQ 48(R1), F25
-	WORD $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	FMOVQ F25, 48(R2)
-	FMOVQ 64(R1), F25
-	WORD $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	FMOVQ F25, 64(R2)
-	FMOVQ 80(R1), F25
-	WORD $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	FMOVQ F25, 80(R2)
-	FMOVQ 96(R1), F25
-	WORD $0x4eb7d739 // fsub v25.4s, v25.4s, v23.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	FMOVQ F25, 96(R2)
-	FMOVQ 112(R1), F25
-	WORD $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
-	WORD $0x4e28c739 // fmaxnm v25.4s, v25.4s, v8.4s
-	WORD $0x4ea9c739 // fminnm v25.4s, v25.4s, v9.4s
-	WORD $0x4e219b3b // frintm v27.4s, v25.4s
-	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
-	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V16.B16, V27.B16
-	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
-	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	FMOVQ F25, 112(R2)
+	FMOVQ 0(R1), F16
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F24
+	FMOVQ 48(R1), F28
+	FMOVQ 0(R3), F17
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F25
+	FMOVQ 48(R3), F29
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
+	WORD $0x4e28c610 // fmaxnm v16.4s, v16.4s, v8.4s
+	WORD $0x4e28c694 // fmaxnm v20.4s, v20.4s, v8.4s
+	WORD $0x4e28c718 // fmaxnm v24.4s, v24.4s, v8.4s
+	WORD $0x4e28c79c // fmaxnm v28.4s, v28.4s, v8.4s
+	WORD $0x4ea9c610 // fminnm v16.4s, v16.4s, v9.4s
+	WORD $0x4ea9c694 // fminnm v20.4s, v20.4s, v9.4s
+	WORD $0x4ea9c718 // fminnm v24.4s, v24.4s, v9.4s
+	WORD $0x4ea9c79c // fminnm v28.4s, v28.4s, v9.4s
+	WORD $0x4e219a12 // frintm v18.4s, v16.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4eb2d611 // fsub v17.4s, v16.4s, v18.4s
+	WORD $0x4eb6d695 // fsub v21.4s, v20.4s, v22.4s
+	WORD $0x4ebad719 // fsub v25.4s, v24.4s, v26.4s
+	WORD $0x4ebed79d // fsub v29.4s, v28.4s, v30.4s
+	WORD $0x4ea1ba50 // fcvtzs v16.4s, v18.4s
+	WORD $0x4ea1bad4 // fcvtzs v20.4s, v22.4s
+	WORD $0x4ea1bb58 // fcvtzs v24.4s, v26.4s
+	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	VMOV V10.B16, V18.B16
+	VMOV V10.B16, V22.B16
+	VMOV V10.B16, V26.B16
+	VMOV V10.B16, V30.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V23.B16
+	VMOV V11.B16, V27.B16
+	VMOV V11.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V12.B16, V18.B16
+	VMOV V12.B16, V22.B16
+	VMOV V12.B16, V26.B16
+	VMOV V12.B16, V30.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V13.B16, V19.B16
+	VMOV V13.B16, V23.B16
+	VMOV V13.B16, V27.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V14.B16, V18.B16
+	VMOV V14.B16, V22.B16
+	VMOV V14.B16, V26.B16
+	VMOV V14.B16, V30.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V15.B16, V19.B16
+	VMOV V15.B16, V23.B16
+	VMOV V15.B16, V27.B16
+	VMOV V15.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 80(R26), F18
+	FMOVQ 80(R26), F22
+	FMOVQ 80(R26), F26
+	FMOVQ 80(R26), F30
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x4eba8718 // add v24.4s, v24.4s, v26.4s
+	WORD $0x4ebe879c // add v28.4s, v28.4s, v30.4s
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	FMOVQ F16, 0(R2)
+	FMOVQ F20, 16(R2)
+	FMOVQ F24, 32(R2)
+	FMOVQ F28, 48(R2)
+	FMOVQ 64(R1), F16
+	FMOVQ 80(R1), F20
+	FMOVQ 96(R1), F24
+	FMOVQ 112(R1), F28
+	FMOVQ 64(R3), F17
+	FMOVQ 80(R3), F21
+	FMOVQ 96(R3), F25
+	FMOVQ 112(R3), F29
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
+	WORD $0x4e28c610 // fmaxnm v16.4s, v16.4s, v8.4s
+	WORD $0x4e28c694 // fmaxnm v20.4s, v20.4s, v8.4s
+	WORD $0x4e28c718 // fmaxnm v24.4s, v24.4s, v8.4s
+	WORD $0x4e28c79c // fmaxnm v28.4s, v28.4s, v8.4s
+	WORD $0x4ea9c610 // fminnm v16.4s, v16.4s, v9.4s
+	WORD $0x4ea9c694 // fminnm v20.4s, v20.4s, v9.4s
+	WORD $0x4ea9c718 // fminnm v24.4s, v24.4s, v9.4s
+	WORD $0x4ea9c79c // fminnm v28.4s, v28.4s, v9.4s
+	WORD $0x4e219a12 // frintm v18.4s, v16.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4eb2d611 // fsub v17.4s, v16.4s, v18.4s
+	WORD $0x4eb6d695 // fsub v21.4s, v20.4s, v22.4s
+	WORD $0x4ebad719 // fsub v25.4s, v24.4s, v26.4s
+	WORD $0x4ebed79d // fsub v29.4s, v28.4s, v30.4s
+	WORD $0x4ea1ba50 // fcvtzs v16.4s, v18.4s
+	WORD $0x4ea1bad4 // fcvtzs v20.4s, v22.4s
+	WORD $0x4ea1bb58 // fcvtzs v24.4s, v26.4s
+	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	VMOV V10.B16, V18.B16
+	VMOV V10.B16, V22.B16
+	VMOV V10.B16, V26.B16
+	VMOV V10.B16, V30.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V23.B16
+	VMOV V11.B16, V27.B16
+	VMOV V11.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V12.B16, V18.B16
+	VMOV V12.B16, V22.B16
+	VMOV V12.B16, V26.B16
+	VMOV V12.B16, V30.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V13.B16, V19.B16
+	VMOV V13.B16, V23.B16
+	VMOV V13.B16, V27.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V14.B16, V18.B16
+	VMOV V14.B16, V22.B16
+	VMOV V14.B16, V26.B16
+	VMOV V14.B16, V30.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V15.B16, V19.B16
+	VMOV V15.B16, V23.B16
+	VMOV V15.B16, V27.B16
+	VMOV V15.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 80(R26), F18
+	FMOVQ 80(R26), F22
+	FMOVQ 80(R26), F26
+	FMOVQ 80(R26), F30
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x4eba8718 // add v24.4s, v24.4s, v26.4s
+	WORD $0x4ebe879c // add v28.4s, v28.4s, v30.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	FMOVQ F16, 64(R2)
+	FMOVQ F20, 80(R2)
+	FMOVQ F24, 96(R2)
+	FMOVQ F28, 112(R2)
 	ADD $256, R1
 	ADD $256, R2
 	SUBS $1, R4
@@ -2600,6 +3726,55 @@ l4:
 	BGT l3
 	RET
 
+TEXT ·addShareNEON(SB), NOSPLIT, $0-32
+	MOVD sum+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS share+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD n+24(FP), R2
+l3:
+	MOVD $2, R3
+l4:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	FMOVQ 16(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 48(R0)
+	FMOVQ 64(R0), F1
+	FMOVQ 64(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 64(R0)
+	FMOVQ 80(R0), F1
+	FMOVQ 80(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 80(R0)
+	FMOVQ 96(R0), F1
+	FMOVQ 96(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 96(R0)
+	FMOVQ 112(R0), F1
+	FMOVQ 112(R1), F2
+	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+	FMOVQ F1, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	SUBS $1, R3
+	BGT l4
+	SUBS $1, R2
+	BGT l3
+	RET
+
 TEXT ·gaussianOutputsNEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD mean+0(FP), R0
@@ -2610,53 +3785,137 @@ TEXT ·gaussianOutputsNEON(SB), NOSPLIT, $0-56
 	VDUP V0.S[0], V0.S4
 	FMOVS centre+32(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 448(R26), F2
-	FMOVQ 464(R26), F3
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 192(R26), F7
-	FMOVQ 208(R26), F8
-	FMOVQ 224(R26), F9
+	FMOVQ 496(R26), F2
+	FMOVQ 512(R26), F3
+	FMOVQ 320(R26), F4
+	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F6
+	FMOVQ 368(R26), F7
+	FMOVQ 384(R26), F8
+	FMOVQ 400(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVS minSigma+40(FP), F11
 	VDUP V11.S[0], V11.S4
 	MOVD n+48(FP), R4
 l3:
-	MOVD $16, R5
+	MOVD $4, R5
 l4:
 	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V22.B16
+	VMOV V1.B16, V27.B16
 	FMOVQ 0(R2), F13
+	FMOVQ 16(R2), F18
+	FMOVQ 32(R2), F23
+	FMOVQ 48(R2), F28
 	WORD $0x4e2dcc0c // fmla v12.4s, v0.4s, v13.4s
+	WORD $0x4e32cc11 // fmla v17.4s, v0.4s, v18.4s
+	WORD $0x4e37cc16 // fmla v22.4s, v0.4s, v23.4s
+	WORD $0x4e3ccc1b // fmla v27.4s, v0.4s, v28.4s
 	FMOVQ 0(R3), F13
+	FMOVQ 16(R3), F18
+	FMOVQ 32(R3), F23
+	FMOVQ 48(R3), F28
 	WORD $0x4e22c5ad // fmaxnm v13.4s, v13.4s, v2.4s
+	WORD $0x4e22c652 // fmaxnm v18.4s, v18.4s, v2.4s
+	WORD $0x4e22c6f7 // fmaxnm v23.4s, v23.4s, v2.4s
+	WORD $0x4e22c79c // fmaxnm v28.4s, v28.4s, v2.4s
 	WORD $0x4ea3c5ad // fminnm v13.4s, v13.4s, v3.4s
+	WORD $0x4ea3c652 // fminnm v18.4s, v18.4s, v3.4s
+	WORD $0x4ea3c6f7 // fminnm v23.4s, v23.4s, v3.4s
+	WORD $0x4ea3c79c // fminnm v28.4s, v28.4s, v3.4s
 	WORD $0x4e2199af // frintm v15.4s, v13.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e219af9 // frintm v25.4s, v23.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
 	WORD $0x4eafd5ae // fsub v14.4s, v13.4s, v15.4s
+	WORD $0x4eb4d653 // fsub v19.4s, v18.4s, v20.4s
+	WORD $0x4eb9d6f8 // fsub v24.4s, v23.4s, v25.4s
+	WORD $0x4ebed79d // fsub v29.4s, v28.4s, v30.4s
 	WORD $0x4ea1b9ed // fcvtzs v13.4s, v15.4s
+	WORD $0x4ea1ba92 // fcvtzs v18.4s, v20.4s
+	WORD $0x4ea1bb37 // fcvtzs v23.4s, v25.4s
+	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V4.B16, V15.B16
+	VMOV V4.B16, V20.B16
+	VMOV V4.B16, V25.B16
+	VMOV V4.B16, V30.B16
 	VMOV V5.B16, V16.B16
+	VMOV V5.B16, V21.B16
+	VMOV V5.B16, V26.B16
+	VMOV V5.B16, V31.B16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V6.B16, V15.B16
+	VMOV V6.B16, V20.B16
+	VMOV V6.B16, V25.B16
+	VMOV V6.B16, V30.B16
 	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	VMOV V7.B16, V16.B16
+	VMOV V7.B16, V21.B16
+	VMOV V7.B16, V26.B16
+	VMOV V7.B16, V31.B16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V8.B16, V15.B16
+	VMOV V8.B16, V20.B16
+	VMOV V8.B16, V25.B16
+	VMOV V8.B16, V30.B16
 	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	VMOV V9.B16, V16.B16
+	VMOV V9.B16, V21.B16
+	VMOV V9.B16, V26.B16
+	VMOV V9.B16, V31.B16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V10.B16, V15.B16
+	VMOV V10.B16, V20.B16
+	VMOV V10.B16, V25.B16
+	VMOV V10.B16, V30.B16
 	WORD $0x4e2ece0f // fmla v15.4s, v16.4s, v14.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
+	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
+	WORD $0x4ebe879c // add v28.4s, v28.4s, v30.4s
 	VMOV V11.B16, V14.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V24.B16
+	VMOV V11.B16, V29.B16
 	WORD $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
+	WORD $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
+	WORD $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
 	FMOVQ F12, 0(R0)
+	FMOVQ F17, 16(R0)
+	FMOVQ F22, 32(R0)
+	FMOVQ F27, 48(R0)
 	FMOVQ F14, 0(R1)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
+	FMOVQ F19, 16(R1)
+	FMOVQ F24, 32(R1)
+	FMOVQ F29, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
 	SUBS $1, R5
 	BGT l4
 	SUBS $1, R4
@@ -2674,94 +3933,150 @@ TEXT ·gaussianLikelihoodNEON(SB), NOSPLIT, $0-80
 	MOVD logWidth+48(FP), R6
 	MOVD y+56(FP), R7
 	FMOVQ 80(R26), F0
-	FMOVQ 448(R26), F1
-	FMOVQ 464(R26), F2
-	FMOVQ 144(R26), F3
-	FMOVQ 160(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 192(R26), F6
-	FMOVQ 208(R26), F7
-	FMOVQ 224(R26), F8
+	FMOVQ 496(R26), F1
+	FMOVQ 512(R26), F2
+	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F6
+	FMOVQ 384(R26), F7
+	FMOVQ 400(R26), F8
 	FMOVS minSigma+64(FP), F9
 	VDUP V9.S[0], V9.S4
-	FMOVQ 240(R26), F10
-	FMOVQ 256(R26), F11
-	FMOVQ 272(R26), F12
-	FMOVQ 288(R26), F13
-	FMOVQ 304(R26), F14
-	FMOVQ 320(R26), F15
-	FMOVQ 336(R26), F16
-	FMOVQ 480(R26), F17
+	FMOVQ 144(R26), F10
+	FMOVQ 160(R26), F11
+	FMOVQ 176(R26), F12
+	FMOVQ 192(R26), F13
 	MOVD n+72(FP), R8
 l3:
-	MOVD $16, R9
+	MOVD $8, R9
 l4:
-	FMOVQ 0(R7), F18
-	FMOVQ 0(R5), F19
-	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	FMOVQ 0(R6), F19
-	WORD $0x4e21c673 // fmaxnm v19.4s, v19.4s, v1.4s
-	WORD $0x4ea2c673 // fminnm v19.4s, v19.4s, v2.4s
-	WORD $0x4e219a75 // frintm v21.4s, v19.4s
-	WORD $0x4eb5d674 // fsub v20.4s, v19.4s, v21.4s
-	WORD $0x4ea1bab3 // fcvtzs v19.4s, v21.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	VMOV V3.B16, V21.B16
-	VMOV V4.B16, V22.B16
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R7), F23
+	FMOVQ 0(R5), F15
+	FMOVQ 16(R5), F24
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	FMOVQ 0(R6), F15
+	FMOVQ 16(R6), F24
+	WORD $0x4e21c5ef // fmaxnm v15.4s, v15.4s, v1.4s
+	WORD $0x4e21c718 // fmaxnm v24.4s, v24.4s, v1.4s
+	WORD $0x4ea2c5ef // fminnm v15.4s, v15.4s, v2.4s
+	WORD $0x4ea2c718 // fminnm v24.4s, v24.4s, v2.4s
+	WORD $0x4e2199f1 // frintm v17.4s, v15.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4eb1d5f0 // fsub v16.4s, v15.4s, v17.4s
+	WORD $0x4ebad719 // fsub v25.4s, v24.4s, v26.4s
+	WORD $0x4ea1ba2f // fcvtzs v15.4s, v17.4s
+	WORD $0x4ea1bb58 // fcvtzs v24.4s, v26.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	VMOV V3.B16, V17.B16
+	VMOV V3.B16, V26.B16
+	VMOV V4.B16, V18.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOV V5.B16, V17.B16
+	VMOV V5.B16, V26.B16
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V6.B16, V18.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOV V7.B16, V17.B16
+	VMOV V7.B16, V26.B16
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V8.B16, V18.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V26.B16
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
+	WORD $0x4eba8718 // add v24.4s, v24.4s, v26.4s
+	WORD $0x4e29d5f0 // fadd v16.4s, v15.4s, v9.4s
+	WORD $0x4e29d719 // fadd v25.4s, v24.4s, v9.4s
+	WORD $0x6e30fc11 // fdiv v17.4s, v0.4s, v16.4s
+	WORD $0x6e39fc1a // fdiv v26.4s, v0.4s, v25.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
+	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	WORD $0x6e37defb // fmul v27.4s, v23.4s, v23.4s
+	WORD $0x4e2ac610 // fmaxnm v16.4s, v16.4s, v10.4s
+	WORD $0x4e2ac739 // fmaxnm v25.4s, v25.4s, v10.4s
+	WORD $0x6eab8613 // sub v19.4s, v16.4s, v11.4s
+	WORD $0x6eab873c // sub v28.4s, v25.4s, v11.4s
+	WORD $0x4f290673 // sshr v19.4s, v19.4s, #23
+	WORD $0x4f29079c // sshr v28.4s, v28.4s, #23
+	WORD $0x4f375674 // shl v20.4s, v19.4s, #23
+	WORD $0x4f37579d // shl v29.4s, v28.4s, #23
+	WORD $0x6eb48610 // sub v16.4s, v16.4s, v20.4s
+	WORD $0x6ebd8739 // sub v25.4s, v25.4s, v29.4s
+	WORD $0x4e20d614 // fadd v20.4s, v16.4s, v0.4s
+	WORD $0x4e20d73d // fadd v29.4s, v25.4s, v0.4s
+	WORD $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
+	WORD $0x4ea0d739 // fsub v25.4s, v25.4s, v0.4s
+	WORD $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD $0x6e3dff39 // fdiv v25.4s, v25.4s, v29.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD $0x6e39df3d // fmul v29.4s, v25.4s, v25.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
+	VMOV V12.B16, V21.B16
+	VMOV V12.B16, V30.B16
+	VMOV V13.B16, V22.B16
+	VMOV V13.B16, V31.B16
 	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V5.B16, V21.B16
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 208(R26), F21
+	FMOVQ 208(R26), F30
 	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	VMOV V6.B16, V22.B16
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 224(R26), F22
+	FMOVQ 224(R26), F31
 	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V7.B16, V21.B16
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 240(R26), F21
+	FMOVQ 240(R26), F30
 	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V0.B16, V21.B16
-	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
-	WORD $0x4e29d674 // fadd v20.4s, v19.4s, v9.4s
-	WORD $0x6e34fc15 // fdiv v21.4s, v0.4s, v20.4s
-	WORD $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
-	WORD $0x4e2ac694 // fmaxnm v20.4s, v20.4s, v10.4s
-	WORD $0x6eab8697 // sub v23.4s, v20.4s, v11.4s
-	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
-	WORD $0x4f3756f8 // shl v24.4s, v23.4s, #23
-	WORD $0x6eb88694 // sub v20.4s, v20.4s, v24.4s
-	WORD $0x4e20d698 // fadd v24.4s, v20.4s, v0.4s
-	WORD $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
-	WORD $0x6e38fe94 // fdiv v20.4s, v20.4s, v24.4s
-	WORD $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
-	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
-	VMOV V12.B16, V25.B16
-	VMOV V13.B16, V26.B16
-	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	VMOV V14.B16, V25.B16
-	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	VMOV V15.B16, V26.B16
-	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	VMOV V16.B16, V25.B16
-	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
-	VMOV V26.B16, V20.B16
-	FMOVQ 0(R4), F23
-	WORD $0x4eb4d6f4 // fsub v20.4s, v23.4s, v20.4s
-	WORD $0x4eb6ce34 // fmls v20.4s, v17.4s, v22.4s
-	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
-	FMOVQ F20, 0(R0)
-	FMOVQ F21, 0(R1)
-	FMOVQ F19, 0(R2)
-	FMOVQ F18, 0(R3)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V19.B16, V22.B16
+	VMOV V28.B16, V31.B16
+	WORD $0x4e35ce16 // fmla v22.4s, v16.4s, v21.4s
+	WORD $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
+	VMOV V22.B16, V16.B16
+	VMOV V31.B16, V25.B16
+	FMOVQ 0(R4), F19
+	FMOVQ 16(R4), F28
+	WORD $0x4eb0d670 // fsub v16.4s, v19.4s, v16.4s
+	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	FMOVQ 528(R26), F19
+	FMOVQ 528(R26), F28
+	WORD $0x4eb3ce50 // fmls v16.4s, v18.4s, v19.4s
+	WORD $0x4ebccf79 // fmls v25.4s, v27.4s, v28.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
+	FMOVQ F16, 0(R0)
+	FMOVQ F25, 16(R0)
+	FMOVQ F17, 0(R1)
+	FMOVQ F26, 16(R1)
+	FMOVQ F15, 0(R2)
+	FMOVQ F24, 16(R2)
+	FMOVQ F14, 0(R3)
+	FMOVQ F23, 16(R3)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
 	SUBS $1, R9
 	BGT l4
 	ADD $-256, R7
@@ -2779,55 +4094,91 @@ TEXT ·gaussianGradientNEON(SB), NOSPLIT, $0-72
 	MOVD free+40(FP), R5
 	MOVD residual+48(FP), R6
 	MOVD weight+56(FP), R7
-	FMOVQ 496(R26), F0
+	FMOVQ 544(R26), F0
 	MOVD n+64(FP), R8
 l3:
-	MOVD $8, R9
+	MOVD $4, R9
 l4:
 	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F15
+	FMOVQ 48(R3), F22
 	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F9
+	FMOVQ 32(R0), F16
+	FMOVQ 48(R0), F23
 	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F24
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F25
 	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
+	WORD $0x6e2bdd0c // fmul v12.4s, v8.4s, v11.4s
+	WORD $0x6e32ddf3 // fmul v19.4s, v15.4s, v18.4s
+	WORD $0x6e39deda // fmul v26.4s, v22.4s, v25.4s
 	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	WORD $0x6e2cdc0d // fmul v13.4s, v0.4s, v12.4s
+	WORD $0x6e33dc14 // fmul v20.4s, v0.4s, v19.4s
+	WORD $0x6e3adc1b // fmul v27.4s, v0.4s, v26.4s
 	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F21
+	FMOVQ 48(R4), F28
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
+	WORD $0x6e38df7b // fmul v27.4s, v27.4s, v24.4s
 	WORD $0x4ea4cca1 // fmls v1.4s, v5.4s, v4.4s
+	WORD $0x4eabcd88 // fmls v8.4s, v12.4s, v11.4s
+	WORD $0x4eb2ce6f // fmls v15.4s, v19.4s, v18.4s
+	WORD $0x4eb9cf56 // fmls v22.4s, v26.4s, v25.4s
 	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F25
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
+	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
 	WORD $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
+	WORD $0x6e2add0a // fmul v10.4s, v8.4s, v10.4s
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
 	FMOVQ F2, 0(R0)
+	FMOVQ F9, 16(R0)
+	FMOVQ F16, 32(R0)
+	FMOVQ F23, 48(R0)
 	FMOVQ F6, 0(R1)
+	FMOVQ F13, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F27, 48(R1)
 	FMOVQ F3, 0(R2)
-	FMOVQ 16(R3), F1
-	FMOVQ 16(R0), F2
-	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	FMOVQ 16(R7), F3
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	FMOVQ 16(R6), F4
-	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
-	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
-	FMOVQ 16(R4), F7
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x4ea4cca1 // fmls v1.4s, v5.4s, v4.4s
-	FMOVQ 16(R5), F4
-	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	WORD $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
-	FMOVQ F2, 16(R0)
-	FMOVQ F6, 16(R1)
-	FMOVQ F3, 16(R2)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
-	ADD $32, R5
-	ADD $32, R6
-	ADD $32, R7
+	FMOVQ F10, 16(R2)
+	FMOVQ F17, 32(R2)
+	FMOVQ F24, 48(R2)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
 	SUBS $1, R9
 	BGT l4
 	ADD $-256, R7
@@ -2940,7 +4291,7 @@ TEXT ·classGradientNEON(SB), NOSPLIT, $0-48
 	MOVD importance+16(FP), R2
 	MOVD share+24(FP), R3
 	MOVD weight+32(FP), R4
-	FMOVQ 400(R26), F0
+	FMOVQ 448(R26), F0
 	MOVD n+40(FP), R5
 l3:
 	MOVD $4, R6
@@ -3003,57 +4354,6 @@ l4:
 	BGT l3
 	RET
 
-TEXT ·addSquaresNEON(SB), NOSPLIT, $0-24
-	MOVD $0, R0
-l1:
-	MOVD sum+8(FP), R1
-	ADD R0, R1
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	FMOVQ 64(R1), F4
-	FMOVQ 80(R1), F5
-	FMOVQ 96(R1), F6
-	FMOVQ 112(R1), F7
-	MOVD x+0(FP), R1
-	ADD R0, R1
-	MOVD n+16(FP), R2
-l3:
-	FMOVQ 0(R1), F8
-	WORD $0x4e28cd00 // fmla v0.4s, v8.4s, v8.4s
-	FMOVQ 16(R1), F8
-	WORD $0x4e28cd01 // fmla v1.4s, v8.4s, v8.4s
-	FMOVQ 32(R1), F8
-	WORD $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
-	FMOVQ 48(R1), F8
-	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
-	FMOVQ 64(R1), F8
-	WORD $0x4e28cd04 // fmla v4.4s, v8.4s, v8.4s
-	FMOVQ 80(R1), F8
-	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
-	FMOVQ 96(R1), F8
-	WORD $0x4e28cd06 // fmla v6.4s, v8.4s, v8.4s
-	FMOVQ 112(R1), F8
-	WORD $0x4e28cd07 // fmla v7.4s, v8.4s, v8.4s
-	ADD $256, R1
-	SUBS $1, R2
-	BGT l3
-	MOVD sum+8(FP), R1
-	ADD R0, R1
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	FMOVQ F4, 64(R1)
-	FMOVQ F5, 80(R1)
-	FMOVQ F6, 96(R1)
-	FMOVQ F7, 112(R1)
-	ADD $128, R0
-	CMP $256, R0
-	BLT l1
-	RET
-
 TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD weight+0(FP), R0
@@ -3062,12 +4362,12 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD second+24(FP), R3
 	FMOVS clip+32(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 512(R26), F1
-	FMOVQ 528(R26), F2
-	FMOVQ 544(R26), F3
-	FMOVQ 560(R26), F4
-	FMOVQ 576(R26), F5
-	FMOVQ 368(R26), F6
+	FMOVQ 560(R26), F1
+	FMOVQ 576(R26), F2
+	FMOVQ 592(R26), F3
+	FMOVQ 608(R26), F4
+	FMOVQ 624(R26), F5
+	FMOVQ 112(R26), F6
 	FMOVS keep+36(FP), F7
 	VDUP V7.S[0], V7.S4
 	FMOVS size+40(FP), F8
@@ -3075,32 +4375,92 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	VMOVI $0, V9.B16
 	MOVD n+48(FP), R4
 l3:
-	MOVD $16, R5
+	MOVD $4, R5
 l4:
 	FMOVQ 0(R1), F11
+	FMOVQ 16(R1), F16
+	FMOVQ 32(R1), F21
+	FMOVQ 48(R1), F26
 	WORD $0x6e2bdc0a // fmul v10.4s, v0.4s, v11.4s
+	WORD $0x6e30dc0f // fmul v15.4s, v0.4s, v16.4s
+	WORD $0x6e35dc14 // fmul v20.4s, v0.4s, v21.4s
+	WORD $0x6e3adc19 // fmul v25.4s, v0.4s, v26.4s
 	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F22
+	FMOVQ 48(R2), F27
 	WORD $0x6e2cdc2b // fmul v11.4s, v1.4s, v12.4s
+	WORD $0x6e31dc30 // fmul v16.4s, v1.4s, v17.4s
+	WORD $0x6e36dc35 // fmul v21.4s, v1.4s, v22.4s
+	WORD $0x6e3bdc3a // fmul v26.4s, v1.4s, v27.4s
 	WORD $0x4e2acc4b // fmla v11.4s, v2.4s, v10.4s
+	WORD $0x4e2fcc50 // fmla v16.4s, v2.4s, v15.4s
+	WORD $0x4e34cc55 // fmla v21.4s, v2.4s, v20.4s
+	WORD $0x4e39cc5a // fmla v26.4s, v2.4s, v25.4s
 	WORD $0x6e2add4a // fmul v10.4s, v10.4s, v10.4s
+	WORD $0x6e2fddef // fmul v15.4s, v15.4s, v15.4s
+	WORD $0x6e34de94 // fmul v20.4s, v20.4s, v20.4s
+	WORD $0x6e39df39 // fmul v25.4s, v25.4s, v25.4s
 	FMOVQ 0(R3), F13
+	FMOVQ 16(R3), F18
+	FMOVQ 32(R3), F23
+	FMOVQ 48(R3), F28
 	WORD $0x6e2ddc6c // fmul v12.4s, v3.4s, v13.4s
+	WORD $0x6e32dc71 // fmul v17.4s, v3.4s, v18.4s
+	WORD $0x6e37dc76 // fmul v22.4s, v3.4s, v23.4s
+	WORD $0x6e3cdc7b // fmul v27.4s, v3.4s, v28.4s
 	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	WORD $0x4e2fcc91 // fmla v17.4s, v4.4s, v15.4s
+	WORD $0x4e34cc96 // fmla v22.4s, v4.4s, v20.4s
+	WORD $0x4e39cc9b // fmla v27.4s, v4.4s, v25.4s
 	WORD $0x4e25c58c // fmaxnm v12.4s, v12.4s, v5.4s
+	WORD $0x4e25c631 // fmaxnm v17.4s, v17.4s, v5.4s
+	WORD $0x4e25c6d6 // fmaxnm v22.4s, v22.4s, v5.4s
+	WORD $0x4e25c77b // fmaxnm v27.4s, v27.4s, v5.4s
 	WORD $0x4ea6c58c // fminnm v12.4s, v12.4s, v6.4s
+	WORD $0x4ea6c631 // fminnm v17.4s, v17.4s, v6.4s
+	WORD $0x4ea6c6d6 // fminnm v22.4s, v22.4s, v6.4s
+	WORD $0x4ea6c77b // fminnm v27.4s, v27.4s, v6.4s
 	WORD $0x6ea1f98a // fsqrt v10.4s, v12.4s
+	WORD $0x6ea1fa2f // fsqrt v15.4s, v17.4s
+	WORD $0x6ea1fad4 // fsqrt v20.4s, v22.4s
+	WORD $0x6ea1fb79 // fsqrt v25.4s, v27.4s
 	WORD $0x6e2afd6a // fdiv v10.4s, v11.4s, v10.4s
+	WORD $0x6e2ffe0f // fdiv v15.4s, v16.4s, v15.4s
+	WORD $0x6e34feb4 // fdiv v20.4s, v21.4s, v20.4s
+	WORD $0x6e39ff59 // fdiv v25.4s, v26.4s, v25.4s
 	FMOVQ 0(R0), F14
+	FMOVQ 16(R0), F19
+	FMOVQ 32(R0), F24
+	FMOVQ 48(R0), F29
 	WORD $0x6e2edced // fmul v13.4s, v7.4s, v14.4s
+	WORD $0x6e33dcf2 // fmul v18.4s, v7.4s, v19.4s
+	WORD $0x6e38dcf7 // fmul v23.4s, v7.4s, v24.4s
+	WORD $0x6e3ddcfc // fmul v28.4s, v7.4s, v29.4s
 	WORD $0x4eaacd0d // fmls v13.4s, v8.4s, v10.4s
+	WORD $0x4eafcd12 // fmls v18.4s, v8.4s, v15.4s
+	WORD $0x4eb4cd17 // fmls v23.4s, v8.4s, v20.4s
+	WORD $0x4eb9cd1c // fmls v28.4s, v8.4s, v25.4s
 	FMOVQ F13, 0(R0)
+	FMOVQ F18, 16(R0)
+	FMOVQ F23, 32(R0)
+	FMOVQ F28, 48(R0)
 	FMOVQ F9, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F9, 32(R1)
+	FMOVQ F9, 48(R1)
 	FMOVQ F11, 0(R2)
+	FMOVQ F16, 16(R2)
+	FMOVQ F21, 32(R2)
+	FMOVQ F26, 48(R2)
 	FMOVQ F12, 0(R3)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
+	FMOVQ F17, 16(R3)
+	FMOVQ F22, 32(R3)
+	FMOVQ F27, 48(R3)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
 	SUBS $1, R5
 	BGT l4
 	SUBS $1, R4
@@ -3124,122 +4484,203 @@ TEXT ·onGridNEON(SB), NOSPLIT, $0-80
 	VDUP V2.S[0], V2.S4
 	FMOVS perStep+72(FP), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ 656(R26), F4
-	FMOVQ 688(R26), F5
-	FMOVQ 592(R26), F6
-	FMOVQ 608(R26), F7
-	FMOVQ 624(R26), F8
+	FMOVQ 704(R26), F4
+	FMOVQ 736(R26), F5
+	FMOVQ 640(R26), F6
+	FMOVQ 656(R26), F7
+	FMOVQ 672(R26), F8
 	FMOVQ 16(R26), F9
-	FMOVQ 144(R26), F10
-	FMOVQ 160(R26), F11
-	FMOVQ 176(R26), F12
-	FMOVQ 192(R26), F13
-	FMOVQ 208(R26), F14
-	FMOVQ 224(R26), F15
-	FMOVQ 240(R26), F16
-	FMOVQ 256(R26), F17
-	FMOVQ 272(R26), F18
-	FMOVQ 288(R26), F19
-	FMOVQ 304(R26), F20
-	FMOVQ 320(R26), F21
-	FMOVQ 336(R26), F22
-	MOVD $16, R9
+	FMOVQ 320(R26), F10
+	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F12
+	FMOVQ 368(R26), F13
+	MOVD $8, R9
 l2:
-	FMOVQ 0(R8), F23
-	FMOVQ 0(R7), F24
-	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD $0x6e23def7 // fmul v23.4s, v23.4s, v3.4s
-	WORD $0x6e37fc17 // fdiv v23.4s, v0.4s, v23.4s
-	WORD $0x6e37dcd8 // fmul v24.4s, v6.4s, v23.4s
-	WORD $0x4e27c718 // fmaxnm v24.4s, v24.4s, v7.4s
-	WORD $0x4ea0c718 // fminnm v24.4s, v24.4s, v0.4s
-	FMOVQ 0(R6), F26
-	WORD $0x6e3adc79 // fmul v25.4s, v3.4s, v26.4s
-	WORD $0x4e21c739 // fmaxnm v25.4s, v25.4s, v1.4s
-	WORD $0x4ea2c739 // fminnm v25.4s, v25.4s, v2.4s
-	FMOVQ 0(R5), F26
-	WORD $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
-	WORD $0x6e28def7 // fmul v23.4s, v23.4s, v8.4s
-	WORD $0x4e29c6f7 // fmaxnm v23.4s, v23.4s, v9.4s
-	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
-	WORD $0x4e219afc // frintm v28.4s, v23.4s
-	WORD $0x4ebcd6fb // fsub v27.4s, v23.4s, v28.4s
-	WORD $0x4ea1bb97 // fcvtzs v23.4s, v28.4s
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	VMOV V10.B16, V28.B16
-	VMOV V11.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V12.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V13.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V14.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V15.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V0.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	WORD $0x4ebc86f7 // add v23.4s, v23.4s, v28.4s
-	WORD $0x4e37cf5a // fmla v26.4s, v26.4s, v23.4s
-	WORD $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
-	WORD $0x4e30c75a // fmaxnm v26.4s, v26.4s, v16.4s
-	WORD $0x6eb18757 // sub v23.4s, v26.4s, v17.4s
-	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
-	WORD $0x4f3756fb // shl v27.4s, v23.4s, #23
-	WORD $0x6ebb875a // sub v26.4s, v26.4s, v27.4s
-	WORD $0x4e20d75b // fadd v27.4s, v26.4s, v0.4s
-	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
-	WORD $0x6e3bff5a // fdiv v26.4s, v26.4s, v27.4s
-	WORD $0x6e3adf5b // fmul v27.4s, v26.4s, v26.4s
-	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
-	VMOV V18.B16, V28.B16
-	VMOV V19.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
-	VMOV V20.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V21.B16, V29.B16
-	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F22
+	FMOVQ 0(R7), F15
+	FMOVQ 16(R7), F23
+	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	WORD $0x6e23ded6 // fmul v22.4s, v22.4s, v3.4s
+	WORD $0x6e2efc0e // fdiv v14.4s, v0.4s, v14.4s
+	WORD $0x6e36fc16 // fdiv v22.4s, v0.4s, v22.4s
+	WORD $0x6e2edccf // fmul v15.4s, v6.4s, v14.4s
+	WORD $0x6e36dcd7 // fmul v23.4s, v6.4s, v22.4s
+	WORD $0x4e27c5ef // fmaxnm v15.4s, v15.4s, v7.4s
+	WORD $0x4e27c6f7 // fmaxnm v23.4s, v23.4s, v7.4s
+	WORD $0x4ea0c5ef // fminnm v15.4s, v15.4s, v0.4s
+	WORD $0x4ea0c6f7 // fminnm v23.4s, v23.4s, v0.4s
+	FMOVQ 0(R6), F17
+	FMOVQ 16(R6), F25
+	WORD $0x6e31dc70 // fmul v16.4s, v3.4s, v17.4s
+	WORD $0x6e39dc78 // fmul v24.4s, v3.4s, v25.4s
+	WORD $0x4e21c610 // fmaxnm v16.4s, v16.4s, v1.4s
+	WORD $0x4e21c718 // fmaxnm v24.4s, v24.4s, v1.4s
+	WORD $0x4ea2c610 // fminnm v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2c718 // fminnm v24.4s, v24.4s, v2.4s
+	FMOVQ 0(R5), F17
+	FMOVQ 16(R5), F25
+	WORD $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
+	WORD $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
+	WORD $0x6e28ddce // fmul v14.4s, v14.4s, v8.4s
+	WORD $0x6e28ded6 // fmul v22.4s, v22.4s, v8.4s
+	WORD $0x4e29c5ce // fmaxnm v14.4s, v14.4s, v9.4s
+	WORD $0x4e29c6d6 // fmaxnm v22.4s, v22.4s, v9.4s
+	WORD $0x4ea1c5ce // fminnm v14.4s, v14.4s, v1.4s
+	WORD $0x4ea1c6d6 // fminnm v22.4s, v22.4s, v1.4s
+	WORD $0x4e2199d3 // frintm v19.4s, v14.4s
+	WORD $0x4e219adb // frintm v27.4s, v22.4s
+	WORD $0x4eb3d5d2 // fsub v18.4s, v14.4s, v19.4s
+	WORD $0x4ebbd6da // fsub v26.4s, v22.4s, v27.4s
+	WORD $0x4ea1ba6e // fcvtzs v14.4s, v19.4s
+	WORD $0x4ea1bb76 // fcvtzs v22.4s, v27.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	VMOV V10.B16, V19.B16
+	VMOV V10.B16, V27.B16
+	VMOV V11.B16, V20.B16
+	VMOV V11.B16, V28.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V12.B16, V19.B16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V13.B16, V20.B16
+	VMOV V13.B16, V28.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	FMOVQ 384(R26), F19
+	FMOVQ 384(R26), F27
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	FMOVQ 400(R26), F20
+	FMOVQ 400(R26), F28
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4eb385ce // add v14.4s, v14.4s, v19.4s
+	WORD $0x4ebb86d6 // add v22.4s, v22.4s, v27.4s
+	WORD $0x4e2ece31 // fmla v17.4s, v17.4s, v14.4s
+	WORD $0x4e36cf39 // fmla v25.4s, v25.4s, v22.4s
+	WORD $0x6e2fde31 // fmul v17.4s, v17.4s, v15.4s
+	WORD $0x6e37df39 // fmul v25.4s, v25.4s, v23.4s
+	FMOVQ 144(R26), F19
+	FMOVQ 144(R26), F27
+	WORD $0x4e33c631 // fmaxnm v17.4s, v17.4s, v19.4s
+	WORD $0x4e3bc739 // fmaxnm v25.4s, v25.4s, v27.4s
+	FMOVQ 160(R26), F19
+	FMOVQ 160(R26), F27
+	WORD $0x6eb3862e // sub v14.4s, v17.4s, v19.4s
+	WORD $0x6ebb8736 // sub v22.4s, v25.4s, v27.4s
+	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
+	WORD $0x4f2906d6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4f3755d2 // shl v18.4s, v14.4s, #23
+	WORD $0x4f3756da // shl v26.4s, v22.4s, #23
+	WORD $0x6eb28631 // sub v17.4s, v17.4s, v18.4s
+	WORD $0x6eba8739 // sub v25.4s, v25.4s, v26.4s
+	WORD $0x4e20d632 // fadd v18.4s, v17.4s, v0.4s
+	WORD $0x4e20d73a // fadd v26.4s, v25.4s, v0.4s
+	WORD $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
+	WORD $0x4ea0d739 // fsub v25.4s, v25.4s, v0.4s
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x6e3aff39 // fdiv v25.4s, v25.4s, v26.4s
+	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
+	WORD $0x6e39df3a // fmul v26.4s, v25.4s, v25.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	FMOVQ 176(R26), F19
+	FMOVQ 176(R26), F27
+	FMOVQ 192(R26), F20
+	FMOVQ 192(R26), F28
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	FMOVQ 208(R26), F19
+	FMOVQ 208(R26), F27
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	FMOVQ 224(R26), F20
+	FMOVQ 224(R26), F28
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	FMOVQ 240(R26), F19
+	FMOVQ 240(R26), F27
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V14.B16, V20.B16
 	VMOV V22.B16, V28.B16
-	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
-	VMOV V23.B16, V29.B16
-	WORD $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV V29.B16, V26.B16
-	FMOVQ 640(R26), F23
-	WORD $0x4e37d75a // fadd v26.4s, v26.4s, v23.4s
-	WORD $0x4e24c75a // fmaxnm v26.4s, v26.4s, v4.4s
-	FMOVQ 672(R26), F23
-	WORD $0x4eb7c75a // fminnm v26.4s, v26.4s, v23.4s
-	WORD $0x4ea4d757 // fsub v23.4s, v26.4s, v4.4s
-	WORD $0x6ea1faf7 // fsqrt v23.4s, v23.4s
-	WORD $0x6e38fef7 // fdiv v23.4s, v23.4s, v24.4s
-	WORD $0x4eb7d73b // fsub v27.4s, v25.4s, v23.4s
-	WORD $0x4e20d77b // fadd v27.4s, v27.4s, v0.4s
-	WORD $0x4e21c77b // fmaxnm v27.4s, v27.4s, v1.4s
+	WORD $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	WORD $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV V20.B16, V17.B16
+	VMOV V28.B16, V25.B16
+	FMOVQ 688(R26), F14
+	FMOVQ 688(R26), F22
+	WORD $0x4e2ed631 // fadd v17.4s, v17.4s, v14.4s
+	WORD $0x4e36d739 // fadd v25.4s, v25.4s, v22.4s
+	WORD $0x4e24c631 // fmaxnm v17.4s, v17.4s, v4.4s
+	WORD $0x4e24c739 // fmaxnm v25.4s, v25.4s, v4.4s
+	FMOVQ 720(R26), F14
+	FMOVQ 720(R26), F22
+	WORD $0x4eaec631 // fminnm v17.4s, v17.4s, v14.4s
+	WORD $0x4eb6c739 // fminnm v25.4s, v25.4s, v22.4s
+	WORD $0x4ea4d62e // fsub v14.4s, v17.4s, v4.4s
+	WORD $0x4ea4d736 // fsub v22.4s, v25.4s, v4.4s
+	WORD $0x6ea1f9ce // fsqrt v14.4s, v14.4s
+	WORD $0x6ea1fad6 // fsqrt v22.4s, v22.4s
+	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
+	WORD $0x6e37fed6 // fdiv v22.4s, v22.4s, v23.4s
+	WORD $0x4eaed612 // fsub v18.4s, v16.4s, v14.4s
+	WORD $0x4eb6d71a // fsub v26.4s, v24.4s, v22.4s
+	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
+	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
+	WORD $0x4e21c652 // fmaxnm v18.4s, v18.4s, v1.4s
+	WORD $0x4e21c75a // fmaxnm v26.4s, v26.4s, v1.4s
+	WORD $0x6e25de52 // fmul v18.4s, v18.4s, v5.4s
+	WORD $0x6e25df5a // fmul v26.4s, v26.4s, v5.4s
+	WORD $0x4e219a52 // frintm v18.4s, v18.4s
+	WORD $0x4e219b5a // frintm v26.4s, v26.4s
+	WORD $0x6ea1e5d3 // fcmgt v19.4s, v14.4s, v1.4s
+	WORD $0x6ea1e6db // fcmgt v27.4s, v22.4s, v1.4s
+	VBIF V19.B16, V2.B16, V18.B16
+	VBIF V27.B16, V2.B16, V26.B16
+	WORD $0x4e2ed613 // fadd v19.4s, v16.4s, v14.4s
+	WORD $0x4e36d71b // fadd v27.4s, v24.4s, v22.4s
+	WORD $0x4ea2c673 // fminnm v19.4s, v19.4s, v2.4s
+	WORD $0x4ea2c77b // fminnm v27.4s, v27.4s, v2.4s
+	WORD $0x6e25de73 // fmul v19.4s, v19.4s, v5.4s
 	WORD $0x6e25df7b // fmul v27.4s, v27.4s, v5.4s
+	WORD $0x4e219a73 // frintm v19.4s, v19.4s
 	WORD $0x4e219b7b // frintm v27.4s, v27.4s
-	WORD $0x6ea1e6fc // fcmgt v28.4s, v23.4s, v1.4s
-	VBIF V28.B16, V2.B16, V27.B16
-	WORD $0x4e37d73c // fadd v28.4s, v25.4s, v23.4s
-	WORD $0x4ea2c79c // fminnm v28.4s, v28.4s, v2.4s
-	WORD $0x6e25df9c // fmul v28.4s, v28.4s, v5.4s
-	WORD $0x4e219b9c // frintm v28.4s, v28.4s
-	WORD $0x6ea1e6fd // fcmgt v29.4s, v23.4s, v1.4s
-	FMOVQ 704(R26), F30
-	VBIF V29.B16, V30.B16, V28.B16
-	FMOVQ F24, 0(R0)
-	FMOVQ F25, 0(R1)
-	FMOVQ F26, 0(R2)
-	FMOVQ F27, 0(R3)
-	FMOVQ F28, 0(R4)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
+	WORD $0x6ea1e5d4 // fcmgt v20.4s, v14.4s, v1.4s
+	WORD $0x6ea1e6dc // fcmgt v28.4s, v22.4s, v1.4s
+	FMOVQ 752(R26), F21
+	FMOVQ 752(R26), F29
+	VBIF V20.B16, V21.B16, V19.B16
+	VBIF V28.B16, V29.B16, V27.B16
+	FMOVQ F15, 0(R0)
+	FMOVQ F23, 16(R0)
+	FMOVQ F16, 0(R1)
+	FMOVQ F24, 16(R1)
+	FMOVQ F17, 0(R2)
+	FMOVQ F25, 16(R2)
+	FMOVQ F18, 0(R3)
+	FMOVQ F26, 16(R3)
+	FMOVQ F19, 0(R4)
+	FMOVQ F27, 16(R4)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
 	SUBS $1, R9
 	BGT l2
 	RET
@@ -3257,166 +4698,301 @@ TEXT ·steppingNEON(SB), NOSPLIT, $0-80
 	MOVD height+64(FP), R8
 	MOVD first+72(FP), R9
 	FMOVQ 80(R26), F0
-	FMOVQ 144(R26), F1
-	FMOVQ 160(R26), F2
-	FMOVQ 176(R26), F3
-	FMOVQ 192(R26), F4
-	FMOVQ 208(R26), F5
-	FMOVQ 224(R26), F6
-	FMOVQ 720(R26), F7
-	FMOVQ 736(R26), F8
-	FMOVQ 112(R26), F9
-	FMOVQ 656(R26), F10
+	FMOVQ 320(R26), F1
+	FMOVQ 336(R26), F2
+	FMOVQ 352(R26), F3
+	FMOVQ 368(R26), F4
+	FMOVQ 384(R26), F5
+	FMOVQ 400(R26), F6
+	FMOVQ 768(R26), F7
+	FMOVQ 784(R26), F8
+	FMOVQ 288(R26), F9
+	FMOVQ 704(R26), F10
 	VMOVI $0, V11.B16
-	FMOVQ 464(R26), F12
-	FMOVQ 752(R26), F13
-	FMOVQ 768(R26), F14
-	FMOVQ 784(R26), F15
-	MOVD $16, R10
+	FMOVQ 512(R26), F12
+	FMOVQ 800(R26), F13
+	MOVD $8, R10
 l2:
-	FMOVQ 0(R6), F16
-	FMOVQ 0(R9), F18
-	WORD $0x6e32dcf1 // fmul v17.4s, v7.4s, v18.4s
-	FMOVQ 0(R7), F18
-	WORD $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
-	WORD $0x4e28c631 // fmaxnm v17.4s, v17.4s, v8.4s
-	WORD $0x4ea0c631 // fminnm v17.4s, v17.4s, v0.4s
-	FMOVQ 0(R8), F18
-	WORD $0x4eb1ce32 // fmls v18.4s, v17.4s, v17.4s
-	WORD $0x4e29c652 // fmaxnm v18.4s, v18.4s, v9.4s
-	WORD $0x4e219a54 // frintm v20.4s, v18.4s
-	WORD $0x4eb4d653 // fsub v19.4s, v18.4s, v20.4s
-	WORD $0x4ea1ba92 // fcvtzs v18.4s, v20.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	VMOV V1.B16, V20.B16
-	VMOV V2.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	VMOV V3.B16, V20.B16
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	VMOV V4.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	VMOV V5.B16, V20.B16
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	VMOV V6.B16, V21.B16
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	VMOV V0.B16, V20.B16
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-	WORD $0x6e30dd53 // fmul v19.4s, v10.4s, v16.4s
-	WORD $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	WORD $0x4e219a35 // frintm v21.4s, v17.4s
-	WORD $0x4eb5d634 // fsub v20.4s, v17.4s, v21.4s
-	WORD $0x4ea1bab3 // fcvtzs v19.4s, v21.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	VMOV V1.B16, V21.B16
-	VMOV V2.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V3.B16, V21.B16
-	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V5.B16, V21.B16
-	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	VMOV V6.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V0.B16, V21.B16
-	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
-	VMOV V11.B16, V20.B16
-	WORD $0x4eb0ce14 // fmls v20.4s, v16.4s, v16.4s
-	WORD $0x6e31dd91 // fmul v17.4s, v12.4s, v17.4s
-	WORD $0x4e34cdb1 // fmla v17.4s, v13.4s, v20.4s
-	WORD $0x4e219a35 // frintm v21.4s, v17.4s
-	WORD $0x4eb5d630 // fsub v16.4s, v17.4s, v21.4s
-	WORD $0x4ea1bab1 // fcvtzs v17.4s, v21.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V1.B16, V21.B16
-	VMOV V2.B16, V22.B16
-	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
-	VMOV V3.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
-	VMOV V5.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOV V6.B16, V22.B16
-	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
-	VMOV V0.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
-	WORD $0x6e34ddd0 // fmul v16.4s, v14.4s, v20.4s
-	WORD $0x4e219a16 // frintm v22.4s, v16.4s
-	WORD $0x4eb6d615 // fsub v21.4s, v16.4s, v22.4s
-	WORD $0x4ea1bad0 // fcvtzs v16.4s, v22.4s
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F23
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F25
+	WORD $0x6e30dcef // fmul v15.4s, v7.4s, v16.4s
+	WORD $0x6e39dcf8 // fmul v24.4s, v7.4s, v25.4s
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F25
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	WORD $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
+	WORD $0x4e28c5ef // fmaxnm v15.4s, v15.4s, v8.4s
+	WORD $0x4e28c718 // fmaxnm v24.4s, v24.4s, v8.4s
+	WORD $0x4ea0c5ef // fminnm v15.4s, v15.4s, v0.4s
+	WORD $0x4ea0c718 // fminnm v24.4s, v24.4s, v0.4s
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F25
+	WORD $0x4eafcdf0 // fmls v16.4s, v15.4s, v15.4s
+	WORD $0x4eb8cf19 // fmls v25.4s, v24.4s, v24.4s
+	WORD $0x4e29c610 // fmaxnm v16.4s, v16.4s, v9.4s
+	WORD $0x4e29c739 // fmaxnm v25.4s, v25.4s, v9.4s
+	WORD $0x4e219a12 // frintm v18.4s, v16.4s
+	WORD $0x4e219b3b // frintm v27.4s, v25.4s
+	WORD $0x4eb2d611 // fsub v17.4s, v16.4s, v18.4s
+	WORD $0x4ebbd73a // fsub v26.4s, v25.4s, v27.4s
+	WORD $0x4ea1ba50 // fcvtzs v16.4s, v18.4s
+	WORD $0x4ea1bb79 // fcvtzs v25.4s, v27.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	VMOV V1.B16, V22.B16
-	VMOV V2.B16, V23.B16
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOV V3.B16, V22.B16
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	VMOV V6.B16, V23.B16
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOV V0.B16, V22.B16
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	WORD $0x4eb68610 // add v16.4s, v16.4s, v22.4s
-	WORD $0x6e34ddf5 // fmul v21.4s, v15.4s, v20.4s
-	WORD $0x4e219ab7 // frintm v23.4s, v21.4s
-	WORD $0x4eb7d6b6 // fsub v22.4s, v21.4s, v23.4s
-	WORD $0x4ea1baf5 // fcvtzs v21.4s, v23.4s
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	VMOV V1.B16, V23.B16
-	VMOV V2.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	VMOV V6.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V0.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	WORD $0x4eb786b5 // add v21.4s, v21.4s, v23.4s
-	WORD $0x4e219a97 // frintm v23.4s, v20.4s
-	WORD $0x4eb7d696 // fsub v22.4s, v20.4s, v23.4s
-	WORD $0x4ea1baf4 // fcvtzs v20.4s, v23.4s
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	VMOV V1.B16, V23.B16
-	VMOV V2.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	VMOV V6.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V0.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	WORD $0x4eb78694 // add v20.4s, v20.4s, v23.4s
-	FMOVQ F18, 0(R0)
-	FMOVQ F19, 0(R1)
-	FMOVQ F17, 0(R2)
-	FMOVQ F16, 0(R3)
-	FMOVQ F21, 0(R4)
-	FMOVQ F20, 0(R5)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
-	ADD $16, R9
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V1.B16, V18.B16
+	VMOV V1.B16, V27.B16
+	VMOV V2.B16, V19.B16
+	VMOV V2.B16, V28.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V3.B16, V18.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V4.B16, V19.B16
+	VMOV V4.B16, V28.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V5.B16, V18.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V6.B16, V19.B16
+	VMOV V6.B16, V28.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x6e2edd51 // fmul v17.4s, v10.4s, v14.4s
+	WORD $0x6e37dd5a // fmul v26.4s, v10.4s, v23.4s
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
+	WORD $0x4e2199f3 // frintm v19.4s, v15.4s
+	WORD $0x4e219b1c // frintm v28.4s, v24.4s
+	WORD $0x4eb3d5f2 // fsub v18.4s, v15.4s, v19.4s
+	WORD $0x4ebcd71b // fsub v27.4s, v24.4s, v28.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
+	WORD $0x4ea1bb9a // fcvtzs v26.4s, v28.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	VMOV V1.B16, V19.B16
+	VMOV V1.B16, V28.B16
+	VMOV V2.B16, V20.B16
+	VMOV V2.B16, V29.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V3.B16, V19.B16
+	VMOV V3.B16, V28.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V4.B16, V20.B16
+	VMOV V4.B16, V29.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V5.B16, V19.B16
+	VMOV V5.B16, V28.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V6.B16, V20.B16
+	VMOV V6.B16, V29.B16
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V28.B16
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	WORD $0x4eb38631 // add v17.4s, v17.4s, v19.4s
+	WORD $0x4ebc875a // add v26.4s, v26.4s, v28.4s
+	VMOV V11.B16, V18.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4eaecdd2 // fmls v18.4s, v14.4s, v14.4s
+	WORD $0x4eb7cefb // fmls v27.4s, v23.4s, v23.4s
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	WORD $0x6e38dd98 // fmul v24.4s, v12.4s, v24.4s
+	WORD $0x4e32cdaf // fmla v15.4s, v13.4s, v18.4s
+	WORD $0x4e3bcdb8 // fmla v24.4s, v13.4s, v27.4s
+	WORD $0x4e2199f3 // frintm v19.4s, v15.4s
+	WORD $0x4e219b1c // frintm v28.4s, v24.4s
+	WORD $0x4eb3d5ee // fsub v14.4s, v15.4s, v19.4s
+	WORD $0x4ebcd717 // fsub v23.4s, v24.4s, v28.4s
+	WORD $0x4ea1ba6f // fcvtzs v15.4s, v19.4s
+	WORD $0x4ea1bb98 // fcvtzs v24.4s, v28.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	VMOV V1.B16, V19.B16
+	VMOV V1.B16, V28.B16
+	VMOV V2.B16, V20.B16
+	VMOV V2.B16, V29.B16
+	WORD $0x4e2ece74 // fmla v20.4s, v19.4s, v14.4s
+	WORD $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
+	VMOV V3.B16, V19.B16
+	VMOV V3.B16, V28.B16
+	WORD $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V4.B16, V20.B16
+	VMOV V4.B16, V29.B16
+	WORD $0x4e2ece74 // fmla v20.4s, v19.4s, v14.4s
+	WORD $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
+	VMOV V5.B16, V19.B16
+	VMOV V5.B16, V28.B16
+	WORD $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V6.B16, V20.B16
+	VMOV V6.B16, V29.B16
+	WORD $0x4e2ece74 // fmla v20.4s, v19.4s, v14.4s
+	WORD $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V28.B16
+	WORD $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x4ebc8718 // add v24.4s, v24.4s, v28.4s
+	FMOVQ 816(R26), F19
+	FMOVQ 816(R26), F28
+	WORD $0x6e33de4e // fmul v14.4s, v18.4s, v19.4s
+	WORD $0x6e3cdf77 // fmul v23.4s, v27.4s, v28.4s
+	WORD $0x4e2199d4 // frintm v20.4s, v14.4s
+	WORD $0x4e219afd // frintm v29.4s, v23.4s
+	WORD $0x4eb4d5d3 // fsub v19.4s, v14.4s, v20.4s
+	WORD $0x4ebdd6fc // fsub v28.4s, v23.4s, v29.4s
+	WORD $0x4ea1ba8e // fcvtzs v14.4s, v20.4s
+	WORD $0x4ea1bbb7 // fcvtzs v23.4s, v29.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	VMOV V1.B16, V20.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V21.B16
+	VMOV V2.B16, V30.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	VMOV V3.B16, V20.B16
+	VMOV V3.B16, V29.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	VMOV V4.B16, V21.B16
+	VMOV V4.B16, V30.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	VMOV V5.B16, V20.B16
+	VMOV V5.B16, V29.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	VMOV V6.B16, V21.B16
+	VMOV V6.B16, V30.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V29.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
+	WORD $0x4ebd86f7 // add v23.4s, v23.4s, v29.4s
+	FMOVQ 832(R26), F20
+	FMOVQ 832(R26), F29
+	WORD $0x6e34de53 // fmul v19.4s, v18.4s, v20.4s
+	WORD $0x6e3ddf7c // fmul v28.4s, v27.4s, v29.4s
+	WORD $0x4e219a75 // frintm v21.4s, v19.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4eb5d674 // fsub v20.4s, v19.4s, v21.4s
+	WORD $0x4ebed79d // fsub v29.4s, v28.4s, v30.4s
+	WORD $0x4ea1bab3 // fcvtzs v19.4s, v21.4s
+	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	VMOV V1.B16, V21.B16
+	VMOV V1.B16, V30.B16
+	VMOV V2.B16, V22.B16
+	VMOV V2.B16, V31.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V3.B16, V21.B16
+	VMOV V3.B16, V30.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V4.B16, V22.B16
+	VMOV V4.B16, V31.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V5.B16, V21.B16
+	VMOV V5.B16, V30.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V6.B16, V22.B16
+	VMOV V6.B16, V31.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V30.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x4ebe879c // add v28.4s, v28.4s, v30.4s
+	WORD $0x4e219a55 // frintm v21.4s, v18.4s
+	WORD $0x4e219b7e // frintm v30.4s, v27.4s
+	WORD $0x4eb5d654 // fsub v20.4s, v18.4s, v21.4s
+	WORD $0x4ebed77d // fsub v29.4s, v27.4s, v30.4s
+	WORD $0x4ea1bab2 // fcvtzs v18.4s, v21.4s
+	WORD $0x4ea1bbdb // fcvtzs v27.4s, v30.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	VMOV V1.B16, V21.B16
+	VMOV V1.B16, V30.B16
+	VMOV V2.B16, V22.B16
+	VMOV V2.B16, V31.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V3.B16, V21.B16
+	VMOV V3.B16, V30.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V4.B16, V22.B16
+	VMOV V4.B16, V31.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V5.B16, V21.B16
+	VMOV V5.B16, V30.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V6.B16, V22.B16
+	VMOV V6.B16, V31.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V30.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	WORD $0x4eb58652 // add v18.4s, v18.4s, v21.4s
+	WORD $0x4ebe877b // add v27.4s, v27.4s, v30.4s
+	FMOVQ F16, 0(R0)
+	FMOVQ F25, 16(R0)
+	FMOVQ F17, 0(R1)
+	FMOVQ F26, 16(R1)
+	FMOVQ F15, 0(R2)
+	FMOVQ F24, 16(R2)
+	FMOVQ F14, 0(R3)
+	FMOVQ F23, 16(R3)
+	FMOVQ F19, 0(R4)
+	FMOVQ F28, 16(R4)
+	FMOVQ F18, 0(R5)
+	FMOVQ F27, 16(R5)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
 	SUBS $1, R10
 	BGT l2
 	RET
@@ -3446,198 +5022,197 @@ l1:
 	FMOVS narrow+36(FP), F9
 	VDUP V9.S[0], V9.S4
 	VMOVI $0, V10.B16
-	FMOVQ 800(R26), F11
-	FMOVQ 816(R26), F12
+	FMOVQ 848(R26), F11
+	FMOVQ 864(R26), F12
 	FMOVQ 32(R26), F13
 	FMOVQ 48(R26), F14
 	FMOVQ 64(R26), F15
-	FMOVQ 80(R26), F16
 	MOVD n+40(FP), R4
 l3:
-	FMOVQ 0(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 0(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 0(R1), F18
-	WORD $0x4e32ce20 // fmla v0.4s, v17.4s, v18.4s
-	FMOVQ 16(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 16(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 16(R1), F18
-	WORD $0x4e32ce21 // fmla v1.4s, v17.4s, v18.4s
-	FMOVQ 32(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 32(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 32(R1), F18
-	WORD $0x4e32ce22 // fmla v2.4s, v17.4s, v18.4s
-	FMOVQ 48(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 48(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 48(R1), F18
-	WORD $0x4e32ce23 // fmla v3.4s, v17.4s, v18.4s
-	FMOVQ 64(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 64(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 64(R1), F18
-	WORD $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	FMOVQ 80(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 80(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 80(R1), F18
-	WORD $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 96(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 96(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 96(R1), F18
-	WORD $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	FMOVQ 112(R2), F18
-	WORD $0x4eb2d511 // fsub v17.4s, v8.4s, v18.4s
-	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 112(R3), F18
-	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ac631 // fmaxnm v17.4s, v17.4s, v10.4s
-	WORD $0x4eabc631 // fminnm v17.4s, v17.4s, v11.4s
-	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
-	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
-	WORD $0x4e219a33 // frintm v19.4s, v17.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOV V13.B16, V19.B16
-	VMOV V14.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOV V15.B16, V19.B16
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOV V16.B16, V20.B16
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 112(R1), F18
-	WORD $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
+	FMOVQ 0(R2), F17
+	FMOVQ 16(R2), F21
+	FMOVQ 32(R2), F25
+	FMOVQ 48(R2), F29
+	WORD $0x4eb1d510 // fsub v16.4s, v8.4s, v17.4s
+	WORD $0x4eb5d514 // fsub v20.4s, v8.4s, v21.4s
+	WORD $0x4eb9d518 // fsub v24.4s, v8.4s, v25.4s
+	WORD $0x4ebdd51c // fsub v28.4s, v8.4s, v29.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x6e29de94 // fmul v20.4s, v20.4s, v9.4s
+	WORD $0x6e29df18 // fmul v24.4s, v24.4s, v9.4s
+	WORD $0x6e29df9c // fmul v28.4s, v28.4s, v9.4s
+	FMOVQ 0(R3), F17
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F25
+	FMOVQ 48(R3), F29
+	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
+	WORD $0x6e35fe94 // fdiv v20.4s, v20.4s, v21.4s
+	WORD $0x6e39ff18 // fdiv v24.4s, v24.4s, v25.4s
+	WORD $0x6e3dff9c // fdiv v28.4s, v28.4s, v29.4s
+	WORD $0x4e2ac610 // fmaxnm v16.4s, v16.4s, v10.4s
+	WORD $0x4e2ac694 // fmaxnm v20.4s, v20.4s, v10.4s
+	WORD $0x4e2ac718 // fmaxnm v24.4s, v24.4s, v10.4s
+	WORD $0x4e2ac79c // fmaxnm v28.4s, v28.4s, v10.4s
+	WORD $0x4eabc610 // fminnm v16.4s, v16.4s, v11.4s
+	WORD $0x4eabc694 // fminnm v20.4s, v20.4s, v11.4s
+	WORD $0x4eabc718 // fminnm v24.4s, v24.4s, v11.4s
+	WORD $0x4eabc79c // fminnm v28.4s, v28.4s, v11.4s
+	WORD $0x6e30dd91 // fmul v17.4s, v12.4s, v16.4s
+	WORD $0x6e34dd95 // fmul v21.4s, v12.4s, v20.4s
+	WORD $0x6e38dd99 // fmul v25.4s, v12.4s, v24.4s
+	WORD $0x6e3cdd9d // fmul v29.4s, v12.4s, v28.4s
+	WORD $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
+	WORD $0x6e34deb4 // fmul v20.4s, v21.4s, v20.4s
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x6e3cdfbc // fmul v28.4s, v29.4s, v28.4s
+	WORD $0x4e219a12 // frintm v18.4s, v16.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4eb2d611 // fsub v17.4s, v16.4s, v18.4s
+	WORD $0x4eb6d695 // fsub v21.4s, v20.4s, v22.4s
+	WORD $0x4ebad719 // fsub v25.4s, v24.4s, v26.4s
+	WORD $0x4ebed79d // fsub v29.4s, v28.4s, v30.4s
+	WORD $0x4ea1ba50 // fcvtzs v16.4s, v18.4s
+	WORD $0x4ea1bad4 // fcvtzs v20.4s, v22.4s
+	WORD $0x4ea1bb58 // fcvtzs v24.4s, v26.4s
+	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	VMOV V13.B16, V18.B16
+	VMOV V13.B16, V22.B16
+	VMOV V13.B16, V26.B16
+	VMOV V13.B16, V30.B16
+	VMOV V14.B16, V19.B16
+	VMOV V14.B16, V23.B16
+	VMOV V14.B16, V27.B16
+	VMOV V14.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V15.B16, V18.B16
+	VMOV V15.B16, V22.B16
+	VMOV V15.B16, V26.B16
+	VMOV V15.B16, V30.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 80(R26), F19
+	FMOVQ 80(R26), F23
+	FMOVQ 80(R26), F27
+	FMOVQ 80(R26), F31
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x4eb78694 // add v20.4s, v20.4s, v23.4s
+	WORD $0x4ebb8718 // add v24.4s, v24.4s, v27.4s
+	WORD $0x4ebf879c // add v28.4s, v28.4s, v31.4s
+	FMOVQ 0(R1), F17
+	FMOVQ 16(R1), F21
+	FMOVQ 32(R1), F25
+	FMOVQ 48(R1), F29
+	WORD $0x4e31ce00 // fmla v0.4s, v16.4s, v17.4s
+	WORD $0x4e35ce81 // fmla v1.4s, v20.4s, v21.4s
+	WORD $0x4e39cf02 // fmla v2.4s, v24.4s, v25.4s
+	WORD $0x4e3dcf83 // fmla v3.4s, v28.4s, v29.4s
+	FMOVQ 64(R2), F17
+	FMOVQ 80(R2), F21
+	FMOVQ 96(R2), F25
+	FMOVQ 112(R2), F29
+	WORD $0x4eb1d510 // fsub v16.4s, v8.4s, v17.4s
+	WORD $0x4eb5d514 // fsub v20.4s, v8.4s, v21.4s
+	WORD $0x4eb9d518 // fsub v24.4s, v8.4s, v25.4s
+	WORD $0x4ebdd51c // fsub v28.4s, v8.4s, v29.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x6e29de94 // fmul v20.4s, v20.4s, v9.4s
+	WORD $0x6e29df18 // fmul v24.4s, v24.4s, v9.4s
+	WORD $0x6e29df9c // fmul v28.4s, v28.4s, v9.4s
+	FMOVQ 64(R3), F17
+	FMOVQ 80(R3), F21
+	FMOVQ 96(R3), F25
+	FMOVQ 112(R3), F29
+	WORD $0x6e31fe10 // fdiv v16.4s, v16.4s, v17.4s
+	WORD $0x6e35fe94 // fdiv v20.4s, v20.4s, v21.4s
+	WORD $0x6e39ff18 // fdiv v24.4s, v24.4s, v25.4s
+	WORD $0x6e3dff9c // fdiv v28.4s, v28.4s, v29.4s
+	WORD $0x4e2ac610 // fmaxnm v16.4s, v16.4s, v10.4s
+	WORD $0x4e2ac694 // fmaxnm v20.4s, v20.4s, v10.4s
+	WORD $0x4e2ac718 // fmaxnm v24.4s, v24.4s, v10.4s
+	WORD $0x4e2ac79c // fmaxnm v28.4s, v28.4s, v10.4s
+	WORD $0x4eabc610 // fminnm v16.4s, v16.4s, v11.4s
+	WORD $0x4eabc694 // fminnm v20.4s, v20.4s, v11.4s
+	WORD $0x4eabc718 // fminnm v24.4s, v24.4s, v11.4s
+	WORD $0x4eabc79c // fminnm v28.4s, v28.4s, v11.4s
+	WORD $0x6e30dd91 // fmul v17.4s, v12.4s, v16.4s
+	WORD $0x6e34dd95 // fmul v21.4s, v12.4s, v20.4s
+	WORD $0x6e38dd99 // fmul v25.4s, v12.4s, v24.4s
+	WORD $0x6e3cdd9d // fmul v29.4s, v12.4s, v28.4s
+	WORD $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
+	WORD $0x6e34deb4 // fmul v20.4s, v21.4s, v20.4s
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x6e3cdfbc // fmul v28.4s, v29.4s, v28.4s
+	WORD $0x4e219a12 // frintm v18.4s, v16.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4eb2d611 // fsub v17.4s, v16.4s, v18.4s
+	WORD $0x4eb6d695 // fsub v21.4s, v20.4s, v22.4s
+	WORD $0x4ebad719 // fsub v25.4s, v24.4s, v26.4s
+	WORD $0x4ebed79d // fsub v29.4s, v28.4s, v30.4s
+	WORD $0x4ea1ba50 // fcvtzs v16.4s, v18.4s
+	WORD $0x4ea1bad4 // fcvtzs v20.4s, v22.4s
+	WORD $0x4ea1bb58 // fcvtzs v24.4s, v26.4s
+	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	VMOV V13.B16, V18.B16
+	VMOV V13.B16, V22.B16
+	VMOV V13.B16, V26.B16
+	VMOV V13.B16, V30.B16
+	VMOV V14.B16, V19.B16
+	VMOV V14.B16, V23.B16
+	VMOV V14.B16, V27.B16
+	VMOV V14.B16, V31.B16
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	VMOV V15.B16, V18.B16
+	VMOV V15.B16, V22.B16
+	VMOV V15.B16, V26.B16
+	VMOV V15.B16, V30.B16
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 80(R26), F19
+	FMOVQ 80(R26), F23
+	FMOVQ 80(R26), F27
+	FMOVQ 80(R26), F31
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x4eb78694 // add v20.4s, v20.4s, v23.4s
+	WORD $0x4ebb8718 // add v24.4s, v24.4s, v27.4s
+	WORD $0x4ebf879c // add v28.4s, v28.4s, v31.4s
+	FMOVQ 64(R1), F17
+	FMOVQ 80(R1), F21
+	FMOVQ 96(R1), F25
+	FMOVQ 112(R1), F29
+	WORD $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
+	WORD $0x4e35ce85 // fmla v5.4s, v20.4s, v21.4s
+	WORD $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
+	WORD $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
 	ADD $256, R1
 	ADD $256, R2
 	ADD $256, R3
@@ -3658,54 +5233,265 @@ l3:
 	BLT l1
 	RET
 
+TEXT ·placeAtZeroNEON(SB), NOSPLIT, $0-40
+	MOVD mean+0(FP), R0
+	MOVD sigma+8(FP), R1
+	MOVD keep+16(FP), R2
+	VMOVI $0, V0.B16
+	FMOVS width+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD n+32(FP), R3
+l3:
+	MOVD $4, R4
+l4:
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F14
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea0e4c8 // fcmgt v8.4s, v6.4s, v0.4s
+	WORD $0x6ea0e54c // fcmgt v12.4s, v10.4s, v0.4s
+	WORD $0x6ea0e5d0 // fcmgt v16.4s, v14.4s, v0.4s
+	FMOVQ 0(R0), F5
+	FMOVQ 16(R0), F9
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F17
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V15.B16
+	VBIT V4.B16, V5.B16, V3.B16
+	VBIT V8.B16, V9.B16, V7.B16
+	VBIT V12.B16, V13.B16, V11.B16
+	VBIT V16.B16, V17.B16, V15.B16
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea0e4c8 // fcmgt v8.4s, v6.4s, v0.4s
+	WORD $0x6ea0e54c // fcmgt v12.4s, v10.4s, v0.4s
+	WORD $0x6ea0e5d0 // fcmgt v16.4s, v14.4s, v0.4s
+	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F13
+	FMOVQ 48(R1), F17
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V10.B16
+	VMOV V1.B16, V14.B16
+	VBIT V4.B16, V5.B16, V2.B16
+	VBIT V8.B16, V9.B16, V6.B16
+	VBIT V12.B16, V13.B16, V10.B16
+	VBIT V16.B16, V17.B16, V14.B16
+	FMOVQ F3, 0(R0)
+	FMOVQ F7, 16(R0)
+	FMOVQ F11, 32(R0)
+	FMOVQ F15, 48(R0)
+	FMOVQ F2, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F14, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUBS $1, R4
+	BGT l4
+	ADD $-256, R2
+	SUBS $1, R3
+	BGT l3
+	RET
+
+TEXT ·addProductsNEON(SB), NOSPLIT, $0-32
+	MOVD $0, R0
+l1:
+	MOVD sum+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD a+0(FP), R1
+	ADD R0, R1
+	MOVD b+8(FP), R2
+	ADD R0, R2
+	MOVD n+24(FP), R3
+l3:
+	FMOVQ 0(R2), F8
+	FMOVQ 0(R1), F9
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	FMOVQ 16(R2), F8
+	FMOVQ 16(R1), F9
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	FMOVQ 32(R2), F8
+	FMOVQ 32(R1), F9
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	FMOVQ 48(R2), F8
+	FMOVQ 48(R1), F9
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	FMOVQ 64(R2), F8
+	FMOVQ 64(R1), F9
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	FMOVQ 80(R2), F8
+	FMOVQ 80(R1), F9
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	FMOVQ 96(R2), F8
+	FMOVQ 96(R1), F9
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	FMOVQ 112(R2), F8
+	FMOVQ 112(R1), F9
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	ADD $256, R1
+	ADD $256, R2
+	SUBS $1, R3
+	BGT l3
+	MOVD sum+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
 TEXT ·logisticSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R26
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 80(R26), F0
-	FMOVQ 432(R26), F1
-	FMOVQ 832(R26), F2
-	FMOVQ 144(R26), F3
-	FMOVQ 160(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 192(R26), F6
-	FMOVQ 208(R26), F7
-	FMOVQ 224(R26), F8
-	FMOVQ 848(R26), F9
+	FMOVQ 480(R26), F1
+	FMOVQ 880(R26), F2
+	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F6
+	FMOVQ 384(R26), F7
+	FMOVQ 400(R26), F8
+	FMOVQ 896(R26), F9
 	MOVD n+16(FP), R2
 l3:
-	MOVD $16, R3
+	MOVD $4, R3
 l4:
 	FMOVQ 0(R0), F10
+	FMOVQ 16(R0), F14
+	FMOVQ 32(R0), F18
+	FMOVQ 48(R0), F22
 	WORD $0x4e21c54a // fmaxnm v10.4s, v10.4s, v1.4s
+	WORD $0x4e21c5ce // fmaxnm v14.4s, v14.4s, v1.4s
+	WORD $0x4e21c652 // fmaxnm v18.4s, v18.4s, v1.4s
+	WORD $0x4e21c6d6 // fmaxnm v22.4s, v22.4s, v1.4s
 	WORD $0x4ea2c54a // fminnm v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2c5ce // fminnm v14.4s, v14.4s, v2.4s
+	WORD $0x4ea2c652 // fminnm v18.4s, v18.4s, v2.4s
+	WORD $0x4ea2c6d6 // fminnm v22.4s, v22.4s, v2.4s
 	WORD $0x4e21994c // frintm v12.4s, v10.4s
+	WORD $0x4e2199d0 // frintm v16.4s, v14.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e219ad8 // frintm v24.4s, v22.4s
 	WORD $0x4eacd54b // fsub v11.4s, v10.4s, v12.4s
+	WORD $0x4eb0d5cf // fsub v15.4s, v14.4s, v16.4s
+	WORD $0x4eb4d653 // fsub v19.4s, v18.4s, v20.4s
+	WORD $0x4eb8d6d7 // fsub v23.4s, v22.4s, v24.4s
 	WORD $0x4ea1b98a // fcvtzs v10.4s, v12.4s
+	WORD $0x4ea1ba0e // fcvtzs v14.4s, v16.4s
+	WORD $0x4ea1ba92 // fcvtzs v18.4s, v20.4s
+	WORD $0x4ea1bb16 // fcvtzs v22.4s, v24.4s
 	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	VMOV V3.B16, V12.B16
+	VMOV V3.B16, V16.B16
+	VMOV V3.B16, V20.B16
+	VMOV V3.B16, V24.B16
 	VMOV V4.B16, V13.B16
+	VMOV V4.B16, V17.B16
+	VMOV V4.B16, V21.B16
+	VMOV V4.B16, V25.B16
 	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	VMOV V5.B16, V12.B16
+	VMOV V5.B16, V16.B16
+	VMOV V5.B16, V20.B16
+	VMOV V5.B16, V24.B16
 	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
 	VMOV V6.B16, V13.B16
+	VMOV V6.B16, V17.B16
+	VMOV V6.B16, V21.B16
+	VMOV V6.B16, V25.B16
 	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V16.B16
+	VMOV V7.B16, V20.B16
+	VMOV V7.B16, V24.B16
 	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
 	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V17.B16
+	VMOV V8.B16, V21.B16
+	VMOV V8.B16, V25.B16
 	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V24.B16
 	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
 	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
 	WORD $0x4e2ad40a // fadd v10.4s, v0.4s, v10.4s
+	WORD $0x4e2ed40e // fadd v14.4s, v0.4s, v14.4s
+	WORD $0x4e32d412 // fadd v18.4s, v0.4s, v18.4s
+	WORD $0x4e36d416 // fadd v22.4s, v0.4s, v22.4s
 	WORD $0x6e2afc0a // fdiv v10.4s, v0.4s, v10.4s
+	WORD $0x6e2efc0e // fdiv v14.4s, v0.4s, v14.4s
+	WORD $0x6e32fc12 // fdiv v18.4s, v0.4s, v18.4s
+	WORD $0x6e36fc16 // fdiv v22.4s, v0.4s, v22.4s
 	VMOV V10.B16, V11.B16
+	VMOV V14.B16, V15.B16
+	VMOV V18.B16, V19.B16
+	VMOV V22.B16, V23.B16
 	WORD $0x4eaacd4b // fmls v11.4s, v10.4s, v10.4s
+	WORD $0x4eaecdcf // fmls v15.4s, v14.4s, v14.4s
+	WORD $0x4eb2ce53 // fmls v19.4s, v18.4s, v18.4s
+	WORD $0x4eb6ced7 // fmls v23.4s, v22.4s, v22.4s
 	WORD $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	WORD $0x6e2fdd2f // fmul v15.4s, v9.4s, v15.4s
+	WORD $0x6e33dd33 // fmul v19.4s, v9.4s, v19.4s
+	WORD $0x6e37dd37 // fmul v23.4s, v9.4s, v23.4s
 	FMOVQ F10, 0(R0)
+	FMOVQ F14, 16(R0)
+	FMOVQ F18, 32(R0)
+	FMOVQ F22, 48(R0)
 	FMOVQ F11, 0(R1)
-	ADD $16, R0
-	ADD $16, R1
+	FMOVQ F15, 16(R1)
+	FMOVQ F19, 32(R1)
+	FMOVQ F23, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
 	SUBS $1, R3
 	BGT l4
 	SUBS $1, R2
@@ -3717,43 +5503,69 @@ TEXT ·hardSwishSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 0(R26), F0
-	FMOVQ 688(R26), F1
+	FMOVQ 736(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 80(R26), F3
-	FMOVQ 384(R26), F4
-	FMOVQ 768(R26), F5
+	FMOVQ 432(R26), F4
+	FMOVQ 816(R26), F5
 	MOVD n+16(FP), R2
 l3:
-	MOVD $8, R3
+	MOVD $4, R3
 l4:
 	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F11
+	FMOVQ 32(R0), F16
+	FMOVQ 48(R0), F21
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V22.B16
 	WORD $0x4ea6cc27 // fmls v7.4s, v1.4s, v6.4s
+	WORD $0x4eabcc2c // fmls v12.4s, v1.4s, v11.4s
+	WORD $0x4eb0cc31 // fmls v17.4s, v1.4s, v16.4s
+	WORD $0x4eb5cc36 // fmls v22.4s, v1.4s, v21.4s
 	WORD $0x4e22c4e7 // fmaxnm v7.4s, v7.4s, v2.4s
+	WORD $0x4e22c58c // fmaxnm v12.4s, v12.4s, v2.4s
+	WORD $0x4e22c631 // fmaxnm v17.4s, v17.4s, v2.4s
+	WORD $0x4e22c6d6 // fmaxnm v22.4s, v22.4s, v2.4s
 	WORD $0x4ea3c4e7 // fminnm v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3c58c // fminnm v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3c631 // fminnm v17.4s, v17.4s, v3.4s
+	WORD $0x4ea3c6d6 // fminnm v22.4s, v22.4s, v3.4s
 	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
+	WORD $0x6e2cdd6d // fmul v13.4s, v11.4s, v12.4s
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e36deb7 // fmul v23.4s, v21.4s, v22.4s
 	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x6e2bdd6b // fmul v11.4s, v11.4s, v11.4s
+	WORD $0x6e30de10 // fmul v16.4s, v16.4s, v16.4s
+	WORD $0x6e35deb5 // fmul v21.4s, v21.4s, v21.4s
 	WORD $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
+	WORD $0x6e2cdc8e // fmul v14.4s, v4.4s, v12.4s
+	WORD $0x6e31dc93 // fmul v19.4s, v4.4s, v17.4s
+	WORD $0x6e36dc98 // fmul v24.4s, v4.4s, v22.4s
 	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
+	WORD $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
+	WORD $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
+	WORD $0x4ea0d718 // fsub v24.4s, v24.4s, v0.4s
 	WORD $0x6ea6e4aa // fcmgt v10.4s, v5.4s, v6.4s
+	WORD $0x6eabe4af // fcmgt v15.4s, v5.4s, v11.4s
+	WORD $0x6eb0e4b4 // fcmgt v20.4s, v5.4s, v16.4s
+	WORD $0x6eb5e4b9 // fcmgt v25.4s, v5.4s, v21.4s
 	VBIT V10.B16, V9.B16, V7.B16
+	VBIT V15.B16, V14.B16, V12.B16
+	VBIT V20.B16, V19.B16, V17.B16
+	VBIT V25.B16, V24.B16, V22.B16
 	FMOVQ F8, 0(R0)
+	FMOVQ F13, 16(R0)
+	FMOVQ F18, 32(R0)
+	FMOVQ F23, 48(R0)
 	FMOVQ F7, 0(R1)
-	FMOVQ 16(R0), F6
-	VMOV V0.B16, V7.B16
-	WORD $0x4ea6cc27 // fmls v7.4s, v1.4s, v6.4s
-	WORD $0x4e22c4e7 // fmaxnm v7.4s, v7.4s, v2.4s
-	WORD $0x4ea3c4e7 // fminnm v7.4s, v7.4s, v3.4s
-	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
-	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
-	WORD $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
-	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
-	WORD $0x6ea6e4aa // fcmgt v10.4s, v5.4s, v6.4s
-	VBIT V10.B16, V9.B16, V7.B16
-	FMOVQ F8, 16(R0)
-	FMOVQ F7, 16(R1)
-	ADD $32, R0
-	ADD $32, R1
+	FMOVQ F12, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F22, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
 	SUBS $1, R3
 	BGT l4
 	SUBS $1, R2
@@ -3768,96 +5580,289 @@ TEXT ·bandErrorNEON(SB), NOSPLIT, $0-52
 	MOVD flux+24(FP), R3
 	MOVD given+32(FP), R4
 	FMOVQ 80(R26), F0
-	FMOVQ 368(R26), F1
+	FMOVQ 112(R26), F1
 	FMOVS perKnee+44(FP), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ 240(R26), F3
-	FMOVQ 256(R26), F4
-	FMOVQ 272(R26), F5
-	FMOVQ 288(R26), F6
-	FMOVQ 304(R26), F7
-	FMOVQ 320(R26), F8
-	FMOVQ 336(R26), F9
-	FMOVS slope+48(FP), F10
-	VDUP V10.S[0], V10.S4
-	FMOVQ 112(R26), F11
-	FMOVQ 128(R26), F12
-	FMOVQ 144(R26), F13
-	FMOVQ 160(R26), F14
-	FMOVQ 176(R26), F15
-	FMOVQ 192(R26), F16
-	FMOVQ 208(R26), F17
-	FMOVQ 224(R26), F18
-	FMOVS depth+40(FP), F19
-	VDUP V19.S[0], V19.S4
-	FMOVQ 864(R26), F20
-	VMOVI $0, V21.B16
-	MOVD $16, R5
+	FMOVQ 144(R26), F3
+	MOVD $4, R5
 l2:
-	FMOVQ 0(R4), F22
-	FMOVQ 0(R3), F24
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F16
+	FMOVQ 48(R4), F22
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F18
+	FMOVQ 48(R3), F24
+	WORD $0x6e26dc45 // fmul v5.4s, v2.4s, v6.4s
+	WORD $0x6e2cdc4b // fmul v11.4s, v2.4s, v12.4s
+	WORD $0x6e32dc51 // fmul v17.4s, v2.4s, v18.4s
 	WORD $0x6e38dc57 // fmul v23.4s, v2.4s, v24.4s
+	WORD $0x4e20c4a5 // fmaxnm v5.4s, v5.4s, v0.4s
+	WORD $0x4e20c56b // fmaxnm v11.4s, v11.4s, v0.4s
+	WORD $0x4e20c631 // fmaxnm v17.4s, v17.4s, v0.4s
 	WORD $0x4e20c6f7 // fmaxnm v23.4s, v23.4s, v0.4s
+	WORD $0x4ea1c4a5 // fminnm v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1c56b // fminnm v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1c631 // fminnm v17.4s, v17.4s, v1.4s
 	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
+	WORD $0x4e23c4a5 // fmaxnm v5.4s, v5.4s, v3.4s
+	WORD $0x4e23c56b // fmaxnm v11.4s, v11.4s, v3.4s
+	WORD $0x4e23c631 // fmaxnm v17.4s, v17.4s, v3.4s
 	WORD $0x4e23c6f7 // fmaxnm v23.4s, v23.4s, v3.4s
-	WORD $0x6ea486f8 // sub v24.4s, v23.4s, v4.4s
+	FMOVQ 160(R26), F8
+	FMOVQ 160(R26), F14
+	FMOVQ 160(R26), F20
+	FMOVQ 160(R26), F26
+	WORD $0x6ea884a6 // sub v6.4s, v5.4s, v8.4s
+	WORD $0x6eae856c // sub v12.4s, v11.4s, v14.4s
+	WORD $0x6eb48632 // sub v18.4s, v17.4s, v20.4s
+	WORD $0x6eba86f8 // sub v24.4s, v23.4s, v26.4s
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
+	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
 	WORD $0x4f290718 // sshr v24.4s, v24.4s, #23
+	WORD $0x4f3754c7 // shl v7.4s, v6.4s, #23
+	WORD $0x4f37558d // shl v13.4s, v12.4s, #23
+	WORD $0x4f375653 // shl v19.4s, v18.4s, #23
 	WORD $0x4f375719 // shl v25.4s, v24.4s, #23
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x6ead856b // sub v11.4s, v11.4s, v13.4s
+	WORD $0x6eb38631 // sub v17.4s, v17.4s, v19.4s
 	WORD $0x6eb986f7 // sub v23.4s, v23.4s, v25.4s
+	WORD $0x4e20d4a7 // fadd v7.4s, v5.4s, v0.4s
+	WORD $0x4e20d56d // fadd v13.4s, v11.4s, v0.4s
+	WORD $0x4e20d633 // fadd v19.4s, v17.4s, v0.4s
 	WORD $0x4e20d6f9 // fadd v25.4s, v23.4s, v0.4s
+	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD $0x4ea0d56b // fsub v11.4s, v11.4s, v0.4s
+	WORD $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
 	WORD $0x4ea0d6f7 // fsub v23.4s, v23.4s, v0.4s
+	WORD $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
+	WORD $0x6e2dfd6b // fdiv v11.4s, v11.4s, v13.4s
+	WORD $0x6e33fe31 // fdiv v17.4s, v17.4s, v19.4s
 	WORD $0x6e39fef7 // fdiv v23.4s, v23.4s, v25.4s
+	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
+	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
 	WORD $0x6e37def9 // fmul v25.4s, v23.4s, v23.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
-	VMOV V5.B16, V26.B16
-	VMOV V6.B16, V27.B16
+	FMOVQ 176(R26), F8
+	FMOVQ 176(R26), F14
+	FMOVQ 176(R26), F20
+	FMOVQ 176(R26), F26
+	FMOVQ 192(R26), F9
+	FMOVQ 192(R26), F15
+	FMOVQ 192(R26), F21
+	FMOVQ 192(R26), F27
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
 	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	VMOV V7.B16, V26.B16
+	FMOVQ 208(R26), F8
+	FMOVQ 208(R26), F14
+	FMOVQ 208(R26), F20
+	FMOVQ 208(R26), F26
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
 	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	VMOV V8.B16, V27.B16
+	FMOVQ 224(R26), F9
+	FMOVQ 224(R26), F15
+	FMOVQ 224(R26), F21
+	FMOVQ 224(R26), F27
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
 	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	VMOV V9.B16, V26.B16
+	FMOVQ 240(R26), F8
+	FMOVQ 240(R26), F14
+	FMOVQ 240(R26), F20
+	FMOVQ 240(R26), F26
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
 	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V6.B16, V9.B16
+	VMOV V12.B16, V15.B16
+	VMOV V18.B16, V21.B16
 	VMOV V24.B16, V27.B16
+	WORD $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	WORD $0x4e2ecd6f // fmla v15.4s, v11.4s, v14.4s
+	WORD $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
 	WORD $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	VMOV V9.B16, V5.B16
+	VMOV V15.B16, V11.B16
+	VMOV V21.B16, V17.B16
 	VMOV V27.B16, V23.B16
-	WORD $0x6e37dd57 // fmul v23.4s, v10.4s, v23.4s
-	WORD $0x4e2bc6f7 // fmaxnm v23.4s, v23.4s, v11.4s
-	WORD $0x4eacc6f7 // fminnm v23.4s, v23.4s, v12.4s
+	FMOVS slope+48(FP), F6
+	FMOVS slope+48(FP), F12
+	FMOVS slope+48(FP), F18
+	FMOVS slope+48(FP), F24
+	VDUP V6.S[0], V6.S4
+	VDUP V12.S[0], V12.S4
+	VDUP V18.S[0], V18.S4
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ 288(R26), F6
+	FMOVQ 288(R26), F12
+	FMOVQ 288(R26), F18
+	FMOVQ 288(R26), F24
+	WORD $0x4e26c4a5 // fmaxnm v5.4s, v5.4s, v6.4s
+	WORD $0x4e2cc56b // fmaxnm v11.4s, v11.4s, v12.4s
+	WORD $0x4e32c631 // fmaxnm v17.4s, v17.4s, v18.4s
+	WORD $0x4e38c6f7 // fmaxnm v23.4s, v23.4s, v24.4s
+	FMOVQ 304(R26), F6
+	FMOVQ 304(R26), F12
+	FMOVQ 304(R26), F18
+	FMOVQ 304(R26), F24
+	WORD $0x4ea6c4a5 // fminnm v5.4s, v5.4s, v6.4s
+	WORD $0x4eacc56b // fminnm v11.4s, v11.4s, v12.4s
+	WORD $0x4eb2c631 // fminnm v17.4s, v17.4s, v18.4s
+	WORD $0x4eb8c6f7 // fminnm v23.4s, v23.4s, v24.4s
+	WORD $0x4e2198a7 // frintm v7.4s, v5.4s
+	WORD $0x4e21996d // frintm v13.4s, v11.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
+	WORD $0x4ea7d4a6 // fsub v6.4s, v5.4s, v7.4s
+	WORD $0x4eadd56c // fsub v12.4s, v11.4s, v13.4s
+	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
 	WORD $0x4eb9d6f8 // fsub v24.4s, v23.4s, v25.4s
+	WORD $0x4ea1b8e5 // fcvtzs v5.4s, v7.4s
+	WORD $0x4ea1b9ab // fcvtzs v11.4s, v13.4s
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s
 	WORD $0x4ea1bb37 // fcvtzs v23.4s, v25.4s
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	VMOV V13.B16, V25.B16
-	VMOV V14.B16, V26.B16
+	FMOVQ 320(R26), F7
+	FMOVQ 320(R26), F13
+	FMOVQ 320(R26), F19
+	FMOVQ 320(R26), F25
+	FMOVQ 336(R26), F8
+	FMOVQ 336(R26), F14
+	FMOVQ 336(R26), F20
+	FMOVQ 336(R26), F26
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	VMOV V15.B16, V25.B16
+	FMOVQ 352(R26), F7
+	FMOVQ 352(R26), F13
+	FMOVQ 352(R26), F19
+	FMOVQ 352(R26), F25
+	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	VMOV V16.B16, V26.B16
+	FMOVQ 368(R26), F8
+	FMOVQ 368(R26), F14
+	FMOVQ 368(R26), F20
+	FMOVQ 368(R26), F26
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	VMOV V17.B16, V25.B16
+	FMOVQ 384(R26), F7
+	FMOVQ 384(R26), F13
+	FMOVQ 384(R26), F19
+	FMOVQ 384(R26), F25
+	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
-	VMOV V18.B16, V26.B16
+	FMOVQ 400(R26), F8
+	FMOVQ 400(R26), F14
+	FMOVQ 400(R26), F20
+	FMOVQ 400(R26), F26
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V19.B16
 	VMOV V0.B16, V25.B16
+	WORD $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
+	WORD $0x4eb38631 // add v17.4s, v17.4s, v19.4s
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-	WORD $0x6e37de77 // fmul v23.4s, v19.4s, v23.4s
-	WORD $0x6eb6e698 // fcmgt v24.4s, v20.4s, v22.4s
-	VBIT V24.B16, V23.B16, V22.B16
+	FMOVS depth+40(FP), F6
+	FMOVS depth+40(FP), F12
+	FMOVS depth+40(FP), F18
+	FMOVS depth+40(FP), F24
+	VDUP V6.S[0], V6.S4
+	VDUP V12.S[0], V12.S4
+	VDUP V18.S[0], V18.S4
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ 912(R26), F6
+	FMOVQ 912(R26), F12
+	FMOVQ 912(R26), F18
+	FMOVQ 912(R26), F24
+	WORD $0x6ea4e4c7 // fcmgt v7.4s, v6.4s, v4.4s
+	WORD $0x6eaae58d // fcmgt v13.4s, v12.4s, v10.4s
+	WORD $0x6eb0e653 // fcmgt v19.4s, v18.4s, v16.4s
+	WORD $0x6eb6e719 // fcmgt v25.4s, v24.4s, v22.4s
+	VBIT V7.B16, V5.B16, V4.B16
+	VBIT V13.B16, V11.B16, V10.B16
+	VBIT V19.B16, V17.B16, V16.B16
+	VBIT V25.B16, V23.B16, V22.B16
+	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
+	WORD $0x6eaae42d // fcmgt v13.4s, v1.4s, v10.4s
+	WORD $0x6eb0e433 // fcmgt v19.4s, v1.4s, v16.4s
 	WORD $0x6eb6e439 // fcmgt v25.4s, v1.4s, v22.4s
-	VMOV V21.B16, V24.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V26.B16
+	VMOV V8.B16, V6.B16
+	VMOV V14.B16, V12.B16
+	VMOV V20.B16, V18.B16
+	VMOV V26.B16, V24.B16
+	VBIT V7.B16, V0.B16, V6.B16
+	VBIT V13.B16, V0.B16, V12.B16
+	VBIT V19.B16, V0.B16, V18.B16
 	VBIT V25.B16, V0.B16, V24.B16
-	FMOVQ 0(R2), F25
+	FMOVQ 0(R2), F7
+	FMOVQ 16(R2), F13
+	FMOVQ 32(R2), F19
+	FMOVQ 48(R2), F25
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	FMOVQ F22, 0(R0)
-	FMOVQ F23, 0(R1)
-	FMOVQ F24, 0(R2)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
+	FMOVQ F4, 0(R0)
+	FMOVQ F10, 16(R0)
+	FMOVQ F16, 32(R0)
+	FMOVQ F22, 48(R0)
+	FMOVQ F5, 0(R1)
+	FMOVQ F11, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F23, 48(R1)
+	FMOVQ F6, 0(R2)
+	FMOVQ F12, 16(R2)
+	FMOVQ F18, 32(R2)
+	FMOVQ F24, 48(R2)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
 	SUBS $1, R5
 	BGT l2
 	RET
@@ -3877,80 +5882,132 @@ TEXT ·asinhMagnitudeNEON(SB), NOSPLIT, $0-68
 	FMOVS hopeless+64(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
-	FMOVQ 880(R26), F4
-	FMOVQ 368(R26), F5
+	FMOVQ 928(R26), F4
+	FMOVQ 112(R26), F5
 	FMOVQ 0(R26), F6
-	FMOVQ 240(R26), F7
-	FMOVQ 256(R26), F8
-	FMOVQ 272(R26), F9
-	FMOVQ 288(R26), F10
-	FMOVQ 304(R26), F11
-	FMOVQ 320(R26), F12
-	FMOVQ 336(R26), F13
+	FMOVQ 144(R26), F7
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F9
+	FMOVQ 192(R26), F10
+	FMOVQ 208(R26), F11
+	FMOVQ 224(R26), F12
+	FMOVQ 240(R26), F13
 	FMOVS zeroPoint+60(FP), F14
 	VDUP V14.S[0], V14.S4
-	FMOVQ 896(R26), F15
-	FMOVQ 912(R26), F16
-	FMOVQ 928(R26), F17
-	FMOVQ 864(R26), F18
-	MOVD $16, R7
+	FMOVQ 944(R26), F15
+	MOVD $8, R7
 l2:
-	WORD $0x6e20dc93 // fmul v19.4s, v4.4s, v0.4s
-	FMOVQ 0(R4), F20
-	WORD $0x4e33c693 // fmaxnm v19.4s, v20.4s, v19.4s
-	WORD $0x4ea5c673 // fminnm v19.4s, v19.4s, v5.4s
-	WORD $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
-	WORD $0x4e20cc14 // fmla v20.4s, v0.4s, v0.4s
-	WORD $0x6ea1fa94 // fsqrt v20.4s, v20.4s
-	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-	WORD $0x6e26de73 // fmul v19.4s, v19.4s, v6.4s
-	WORD $0x4e27c673 // fmaxnm v19.4s, v19.4s, v7.4s
-	WORD $0x6ea88675 // sub v21.4s, v19.4s, v8.4s
-	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
-	WORD $0x4f3756b6 // shl v22.4s, v21.4s, #23
-	WORD $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
-	WORD $0x4e21d676 // fadd v22.4s, v19.4s, v1.4s
-	WORD $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD $0x6e36fe73 // fdiv v19.4s, v19.4s, v22.4s
-	WORD $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	VMOV V9.B16, V23.B16
-	VMOV V10.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V11.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	VMOV V12.B16, V24.B16
-	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
-	VMOV V13.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	VMOV V24.B16, V19.B16
-	VMOV V14.B16, V21.B16
-	WORD $0x4e2fce75 // fmla v21.4s, v19.4s, v15.4s
-	FMOVQ 0(R5), F19
-	WORD $0x6e34fe74 // fdiv v20.4s, v19.4s, v20.4s
-	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
-	WORD $0x4e31c694 // fmaxnm v20.4s, v20.4s, v17.4s
-	WORD $0x4ea2c694 // fminnm v20.4s, v20.4s, v2.4s
-	WORD $0x6eb4e456 // fcmgt v22.4s, v2.4s, v20.4s
-	VMOV V3.B16, V19.B16
-	VBIT V22.B16, V1.B16, V19.B16
-	FMOVQ 0(R6), F23
-	WORD $0x6eb7e658 // fcmgt v24.4s, v18.4s, v23.4s
-	VMOV V19.B16, V22.B16
-	VBIT V24.B16, V3.B16, V22.B16
-	FMOVQ F21, 0(R0)
-	FMOVQ F20, 0(R1)
-	FMOVQ F19, 0(R2)
-	FMOVQ F22, 0(R3)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
+	WORD $0x6e20dc90 // fmul v16.4s, v4.4s, v0.4s
+	WORD $0x6e20dc97 // fmul v23.4s, v4.4s, v0.4s
+	FMOVQ 0(R4), F17
+	FMOVQ 16(R4), F24
+	WORD $0x4e30c630 // fmaxnm v16.4s, v17.4s, v16.4s
+	WORD $0x4e37c717 // fmaxnm v23.4s, v24.4s, v23.4s
+	WORD $0x4ea5c610 // fminnm v16.4s, v16.4s, v5.4s
+	WORD $0x4ea5c6f7 // fminnm v23.4s, v23.4s, v5.4s
+	WORD $0x6e30de11 // fmul v17.4s, v16.4s, v16.4s
+	WORD $0x6e37def8 // fmul v24.4s, v23.4s, v23.4s
+	WORD $0x4e20cc11 // fmla v17.4s, v0.4s, v0.4s
+	WORD $0x4e20cc18 // fmla v24.4s, v0.4s, v0.4s
+	WORD $0x6ea1fa31 // fsqrt v17.4s, v17.4s
+	WORD $0x6ea1fb18 // fsqrt v24.4s, v24.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x6e26de10 // fmul v16.4s, v16.4s, v6.4s
+	WORD $0x6e26def7 // fmul v23.4s, v23.4s, v6.4s
+	WORD $0x4e27c610 // fmaxnm v16.4s, v16.4s, v7.4s
+	WORD $0x4e27c6f7 // fmaxnm v23.4s, v23.4s, v7.4s
+	WORD $0x6ea88612 // sub v18.4s, v16.4s, v8.4s
+	WORD $0x6ea886f9 // sub v25.4s, v23.4s, v8.4s
+	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
+	WORD $0x4f290739 // sshr v25.4s, v25.4s, #23
+	WORD $0x4f375653 // shl v19.4s, v18.4s, #23
+	WORD $0x4f37573a // shl v26.4s, v25.4s, #23
+	WORD $0x6eb38610 // sub v16.4s, v16.4s, v19.4s
+	WORD $0x6eba86f7 // sub v23.4s, v23.4s, v26.4s
+	WORD $0x4e21d613 // fadd v19.4s, v16.4s, v1.4s
+	WORD $0x4e21d6fa // fadd v26.4s, v23.4s, v1.4s
+	WORD $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
+	WORD $0x6e3afef7 // fdiv v23.4s, v23.4s, v26.4s
+	WORD $0x6e30de13 // fmul v19.4s, v16.4s, v16.4s
+	WORD $0x6e37defa // fmul v26.4s, v23.4s, v23.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	VMOV V9.B16, V20.B16
+	VMOV V9.B16, V27.B16
+	VMOV V10.B16, V21.B16
+	VMOV V10.B16, V28.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V11.B16, V20.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V12.B16, V21.B16
+	VMOV V12.B16, V28.B16
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
+	VMOV V13.B16, V20.B16
+	VMOV V13.B16, V27.B16
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	VMOV V18.B16, V21.B16
+	VMOV V25.B16, V28.B16
+	WORD $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	WORD $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	VMOV V21.B16, V16.B16
+	VMOV V28.B16, V23.B16
+	VMOV V14.B16, V18.B16
+	VMOV V14.B16, V25.B16
+	WORD $0x4e2fce12 // fmla v18.4s, v16.4s, v15.4s
+	WORD $0x4e2fcef9 // fmla v25.4s, v23.4s, v15.4s
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F23
+	WORD $0x6e31fe11 // fdiv v17.4s, v16.4s, v17.4s
+	WORD $0x6e38fef8 // fdiv v24.4s, v23.4s, v24.4s
+	FMOVQ 960(R26), F16
+	FMOVQ 960(R26), F23
+	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
+	WORD $0x6e37df18 // fmul v24.4s, v24.4s, v23.4s
+	FMOVQ 976(R26), F16
+	FMOVQ 976(R26), F23
+	WORD $0x4e30c631 // fmaxnm v17.4s, v17.4s, v16.4s
+	WORD $0x4e37c718 // fmaxnm v24.4s, v24.4s, v23.4s
+	WORD $0x4ea2c631 // fminnm v17.4s, v17.4s, v2.4s
+	WORD $0x4ea2c718 // fminnm v24.4s, v24.4s, v2.4s
+	WORD $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
+	WORD $0x6eb8e45a // fcmgt v26.4s, v2.4s, v24.4s
+	VMOV V3.B16, V16.B16
+	VMOV V3.B16, V23.B16
+	VBIT V19.B16, V1.B16, V16.B16
+	VBIT V26.B16, V1.B16, V23.B16
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F27
+	FMOVQ 912(R26), F21
+	FMOVQ 912(R26), F28
+	WORD $0x6eb4e6b6 // fcmgt v22.4s, v21.4s, v20.4s
+	WORD $0x6ebbe79d // fcmgt v29.4s, v28.4s, v27.4s
+	VMOV V16.B16, V19.B16
+	VMOV V23.B16, V26.B16
+	VBIT V22.B16, V3.B16, V19.B16
+	VBIT V29.B16, V3.B16, V26.B16
+	FMOVQ F18, 0(R0)
+	FMOVQ F25, 16(R0)
+	FMOVQ F17, 0(R1)
+	FMOVQ F24, 16(R1)
+	FMOVQ F16, 0(R2)
+	FMOVQ F23, 16(R2)
+	FMOVQ F19, 0(R3)
+	FMOVQ F26, 16(R3)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
 	SUBS $1, R7
 	BGT l2
 	RET
@@ -4093,259 +6150,6 @@ l3:
 	BLT l1
 	RET
 
-TEXT ·bandVarianceNEON(SB), NOSPLIT, $0-36
-	MOVD $constants<>(SB), R26
-	MOVD variance+0(FP), R0
-	MOVD perReference+8(FP), R1
-	MOVD noise+16(FP), R2
-	MOVD seen+24(FP), R3
-	FMOVQ 944(R26), F0
-	FMOVS reference+32(FP), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ 80(R26), F2
-	MOVD $8, R4
-l2:
-	FMOVQ 0(R2), F3
-	VMOV V0.B16, V4.B16
-	FMOVQ 0(R3), F5
-	WORD $0x4ea5cc04 // fmls v4.4s, v0.4s, v5.4s
-	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
-	WORD $0x4e21d483 // fadd v3.4s, v4.4s, v1.4s
-	WORD $0x6e23fc43 // fdiv v3.4s, v2.4s, v3.4s
-	FMOVQ F4, 0(R0)
-	FMOVQ F3, 0(R1)
-	FMOVQ 16(R2), F3
-	VMOV V0.B16, V4.B16
-	FMOVQ 16(R3), F5
-	WORD $0x4ea5cc04 // fmls v4.4s, v0.4s, v5.4s
-	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
-	WORD $0x4e21d483 // fadd v3.4s, v4.4s, v1.4s
-	WORD $0x6e23fc43 // fdiv v3.4s, v2.4s, v3.4s
-	FMOVQ F4, 16(R0)
-	FMOVQ F3, 16(R1)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	SUBS $1, R4
-	BGT l2
-	RET
-
-TEXT ·diagonalTermNEON(SB), NOSPLIT, $0-64
-	MOVD $constants<>(SB), R26
-	MOVD inverse+0(FP), R0
-	MOVD weighted+8(FP), R1
-	MOVD surprise+16(FP), R2
-	MOVD det+24(FP), R3
-	MOVD mag+32(FP), R4
-	MOVD variance+40(FP), R5
-	MOVD perReference+48(FP), R6
-	FMOVS own+60(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 80(R26), F1
-	FMOVS mean+56(FP), F2
-	VDUP V2.S[0], V2.S4
-	MOVD $8, R7
-l2:
-	FMOVQ 0(R5), F4
-	WORD $0x4e24d403 // fadd v3.4s, v0.4s, v4.4s
-	WORD $0x6e23fc24 // fdiv v4.4s, v1.4s, v3.4s
-	FMOVQ 0(R4), F5
-	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
-	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
-	FMOVQ 0(R2), F7
-	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	FMOVQ 0(R6), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ 0(R3), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ F4, 0(R0)
-	FMOVQ F6, 0(R1)
-	FMOVQ F7, 0(R2)
-	FMOVQ F3, 0(R3)
-	FMOVQ 16(R5), F4
-	WORD $0x4e24d403 // fadd v3.4s, v0.4s, v4.4s
-	WORD $0x6e23fc24 // fdiv v4.4s, v1.4s, v3.4s
-	FMOVQ 16(R4), F5
-	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
-	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
-	FMOVQ 16(R2), F7
-	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ 16(R3), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ F4, 16(R0)
-	FMOVQ F6, 16(R1)
-	FMOVQ F7, 16(R2)
-	FMOVQ F3, 16(R3)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	ADD $32, R4
-	ADD $32, R5
-	ADD $32, R6
-	SUBS $1, R7
-	BGT l2
-	RET
-
-TEXT ·pivotNEON(SB), NOSPLIT, $0-32
-	MOVD $constants<>(SB), R26
-	MOVD pivot+0(FP), R0
-	MOVD surprise+8(FP), R1
-	MOVD det+16(FP), R2
-	MOVD side+24(FP), R3
-	FMOVQ 80(R26), F0
-	FMOVQ 368(R26), F1
-	FMOVQ 704(R26), F2
-	MOVD $8, R4
-l2:
-	FMOVQ 0(R0), F3
-	WORD $0x4e20c463 // fmaxnm v3.4s, v3.4s, v0.4s
-	WORD $0x4ea1c463 // fminnm v3.4s, v3.4s, v1.4s
-	WORD $0x6e23fc44 // fdiv v4.4s, v2.4s, v3.4s
-	FMOVQ 0(R3), F5
-	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
-	FMOVQ 0(R1), F7
-	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	FMOVQ 0(R2), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ F4, 0(R0)
-	FMOVQ F7, 0(R1)
-	FMOVQ F3, 0(R2)
-	FMOVQ 16(R0), F3
-	WORD $0x4e20c463 // fmaxnm v3.4s, v3.4s, v0.4s
-	WORD $0x4ea1c463 // fminnm v3.4s, v3.4s, v1.4s
-	WORD $0x6e23fc44 // fdiv v4.4s, v2.4s, v3.4s
-	FMOVQ 16(R3), F5
-	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
-	FMOVQ 16(R1), F7
-	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	FMOVQ 16(R2), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	FMOVQ F4, 16(R0)
-	FMOVQ F7, 16(R1)
-	FMOVQ F3, 16(R2)
-	ADD $32, R0
-	ADD $32, R1
-	ADD $32, R2
-	ADD $32, R3
-	SUBS $1, R4
-	BGT l2
-	RET
-
-TEXT ·eliminateNEON(SB), NOSPLIT, $0-48
-	MOVD factor+0(FP), R0
-	MOVD diagonal+8(FP), R1
-	MOVD side+16(FP), R2
-	MOVD cell+24(FP), R3
-	MOVD pivot+32(FP), R4
-	MOVD pivotSide+40(FP), R5
-	MOVD $4, R6
-l2:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R4), F2
-	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 0(R1), F2
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVQ 0(R2), F0
-	FMOVQ 0(R5), F3
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 0(R1)
-	FMOVQ F0, 0(R2)
-	FMOVQ 16(R3), F0
-	FMOVQ 16(R4), F2
-	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 16(R1), F2
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVQ 16(R2), F0
-	FMOVQ 16(R5), F3
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 16(R1)
-	FMOVQ F0, 16(R2)
-	FMOVQ 32(R3), F0
-	FMOVQ 32(R4), F2
-	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 32(R1), F2
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVQ 32(R2), F0
-	FMOVQ 32(R5), F3
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
-	FMOVQ F1, 32(R0)
-	FMOVQ F2, 32(R1)
-	FMOVQ F0, 32(R2)
-	FMOVQ 48(R3), F0
-	FMOVQ 48(R4), F2
-	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 48(R1), F2
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVQ 48(R2), F0
-	FMOVQ 48(R5), F3
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
-	FMOVQ F1, 48(R0)
-	FMOVQ F2, 48(R1)
-	FMOVQ F0, 48(R2)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	SUBS $1, R6
-	BGT l2
-	RET
-
-TEXT ·addLogNEON(SB), NOSPLIT, $0-16
-	MOVD $constants<>(SB), R26
-	MOVD surprise+0(FP), R0
-	MOVD det+8(FP), R1
-	FMOVQ 80(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 256(R26), F2
-	FMOVQ 272(R26), F3
-	FMOVQ 288(R26), F4
-	FMOVQ 304(R26), F5
-	FMOVQ 320(R26), F6
-	FMOVQ 336(R26), F7
-	FMOVQ 960(R26), F8
-	MOVD $16, R2
-l2:
-	FMOVQ 0(R1), F9
-	WORD $0x4e21c529 // fmaxnm v9.4s, v9.4s, v1.4s
-	WORD $0x6ea2852a // sub v10.4s, v9.4s, v2.4s
-	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
-	WORD $0x4f37554b // shl v11.4s, v10.4s, #23
-	WORD $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
-	WORD $0x4e20d52b // fadd v11.4s, v9.4s, v0.4s
-	WORD $0x4ea0d529 // fsub v9.4s, v9.4s, v0.4s
-	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
-	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	VMOV V3.B16, V12.B16
-	VMOV V4.B16, V13.B16
-	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	VMOV V5.B16, V12.B16
-	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	VMOV V7.B16, V12.B16
-	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
-	VMOV V13.B16, V9.B16
-	FMOVQ 0(R0), F10
-	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	FMOVQ F10, 0(R0)
-	FMOVQ F0, 0(R1)
-	ADD $16, R0
-	ADD $16, R1
-	SUBS $1, R2
-	BGT l2
-	RET
-
 TEXT ·doubtNEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
@@ -4366,32 +6170,192 @@ TEXT ·doubtNEON(SB), NOSPLIT, $0-56
 	VDUP V6.S[0], V6.S4
 	FMOVS mostErr+48(FP), F7
 	VDUP V7.S[0], V7.S4
-	MOVD $16, R4
+	MOVD $8, R4
 l2:
 	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F14
 	WORD $0x6e28dc29 // fmul v9.4s, v1.4s, v8.4s
+	WORD $0x6e2edc2f // fmul v15.4s, v1.4s, v14.4s
 	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	WORD $0x6eafe450 // fcmgt v16.4s, v2.4s, v15.4s
 	VBIT V10.B16, V2.B16, V9.B16
+	VBIT V16.B16, V2.B16, V15.B16
 	FMOVQ 0(R3), F10
+	FMOVQ 16(R3), F16
 	FMOVQ 0(R1), F12
+	FMOVQ 16(R1), F18
 	WORD $0x6eace46d // fcmgt v13.4s, v3.4s, v12.4s
+	WORD $0x6eb2e473 // fcmgt v19.4s, v3.4s, v18.4s
 	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V17.B16
 	VBIT V13.B16, V4.B16, V11.B16
+	VBIT V19.B16, V4.B16, V17.B16
 	WORD $0x6ea8e4ac // fcmgt v12.4s, v5.4s, v8.4s
+	WORD $0x6eaee4b2 // fcmgt v18.4s, v5.4s, v14.4s
 	VBIF V12.B16, V0.B16, V11.B16
+	VBIF V18.B16, V0.B16, V17.B16
 	WORD $0x6ea6e50c // fcmgt v12.4s, v8.4s, v6.4s
+	WORD $0x6ea6e5d2 // fcmgt v18.4s, v14.4s, v6.4s
 	VBIF V12.B16, V0.B16, V11.B16
+	VBIF V18.B16, V0.B16, V17.B16
 	WORD $0x6eaae4e8 // fcmgt v8.4s, v7.4s, v10.4s
+	WORD $0x6eb0e4ee // fcmgt v14.4s, v7.4s, v16.4s
 	VBIF V8.B16, V0.B16, V11.B16
+	VBIF V14.B16, V0.B16, V17.B16
 	WORD $0x6ea9e548 // fcmgt v8.4s, v10.4s, v9.4s
+	WORD $0x6eafe60e // fcmgt v14.4s, v16.4s, v15.4s
 	VBIF V8.B16, V0.B16, V11.B16
+	VBIF V14.B16, V0.B16, V17.B16
 	FMOVQ F11, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
+	FMOVQ F17, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
 	SUBS $1, R4
 	BGT l2
+	RET
+
+TEXT ·addBandsNEON(SB), NOSPLIT, $0-48
+	MOVD $0, R0
+l1:
+	MOVD mean+16(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	MOVD complete+24(FP), R1
+	ADD R0, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	FMOVQ 64(R1), F12
+	FMOVQ 80(R1), F13
+	FMOVQ 96(R1), F14
+	FMOVQ 112(R1), F15
+	MOVD mag+0(FP), R1
+	ADD R0, R1
+	MOVD seen+8(FP), R2
+	ADD R0, R2
+	FMOVS share+32(FP), F16
+	VDUP V16.S[0], V16.S4
+	MOVD n+40(FP), R3
+l3:
+	FMOVQ 0(R1), F17
+	WORD $0x4e31ce00 // fmla v0.4s, v16.4s, v17.4s
+	FMOVQ 0(R2), F17
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	FMOVQ 16(R1), F17
+	WORD $0x4e31ce01 // fmla v1.4s, v16.4s, v17.4s
+	FMOVQ 16(R2), F17
+	WORD $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
+	FMOVQ 32(R1), F17
+	WORD $0x4e31ce02 // fmla v2.4s, v16.4s, v17.4s
+	FMOVQ 32(R2), F17
+	WORD $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
+	FMOVQ 48(R1), F17
+	WORD $0x4e31ce03 // fmla v3.4s, v16.4s, v17.4s
+	FMOVQ 48(R2), F17
+	WORD $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
+	FMOVQ 64(R1), F17
+	WORD $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
+	FMOVQ 64(R2), F17
+	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
+	FMOVQ 80(R1), F17
+	WORD $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
+	FMOVQ 80(R2), F17
+	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	FMOVQ 96(R1), F17
+	WORD $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
+	FMOVQ 96(R2), F17
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	FMOVQ 112(R1), F17
+	WORD $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
+	FMOVQ 112(R2), F17
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	ADD $256, R1
+	ADD $256, R2
+	SUBS $1, R3
+	BGT l3
+	MOVD mean+16(FP), R1
+	ADD R0, R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	MOVD complete+24(FP), R2
+	ADD R0, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	FMOVQ F12, 64(R2)
+	FMOVQ F13, 80(R2)
+	FMOVQ F14, 96(R2)
+	FMOVQ F15, 112(R2)
+	ADD $128, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
+TEXT ·lessNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD n+24(FP), R3
+l3:
+	MOVD $2, R4
+l4:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 32(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 48(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R1), F0
+	FMOVQ 64(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R1), F0
+	FMOVQ 80(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R1), F0
+	FMOVQ 96(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R1), F0
+	FMOVQ 112(R2), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	SUBS $1, R4
+	BGT l4
+	ADD $-256, R2
+	SUBS $1, R3
+	BGT l3
 	RET
 
 TEXT ·extremesNEON(SB), NOSPLIT, $0-40
@@ -4616,40 +6580,100 @@ TEXT ·fitWeightNEON(SB), NOSPLIT, $0-72
 	MOVD floor2+56(FP), R7
 	FMOVS evenFloor2+64(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 976(R26), F1
+	FMOVQ 992(R26), F1
 	FMOVS most+68(FP), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ 480(R26), F3
-	MOVD $16, R8
+	FMOVQ 528(R26), F3
+	MOVD $4, R8
 l2:
 	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F20
 	WORD $0x4e25d404 // fadd v4.4s, v0.4s, v5.4s
+	WORD $0x4e2ad409 // fadd v9.4s, v0.4s, v10.4s
+	WORD $0x4e2fd40e // fadd v14.4s, v0.4s, v15.4s
+	WORD $0x4e34d413 // fadd v19.4s, v0.4s, v20.4s
 	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F20
 	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F16
+	FMOVQ 48(R4), F21
 	WORD $0x6e25fcc6 // fdiv v6.4s, v6.4s, v5.4s
+	WORD $0x6e2afd6b // fdiv v11.4s, v11.4s, v10.4s
+	WORD $0x6e2ffe10 // fdiv v16.4s, v16.4s, v15.4s
+	WORD $0x6e34feb5 // fdiv v21.4s, v21.4s, v20.4s
 	WORD $0x6e26dcc7 // fmul v7.4s, v6.4s, v6.4s
+	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	WORD $0x6e30de11 // fmul v17.4s, v16.4s, v16.4s
+	WORD $0x6e35deb6 // fmul v22.4s, v21.4s, v21.4s
 	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F23
 	WORD $0x6e25fd05 // fdiv v5.4s, v8.4s, v5.4s
+	WORD $0x6e2afdaa // fdiv v10.4s, v13.4s, v10.4s
+	WORD $0x6e2ffe4f // fdiv v15.4s, v18.4s, v15.4s
+	WORD $0x6e34fef4 // fdiv v20.4s, v23.4s, v20.4s
 	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	WORD $0x6e2add4a // fmul v10.4s, v10.4s, v10.4s
+	WORD $0x6e2fddef // fmul v15.4s, v15.4s, v15.4s
+	WORD $0x6e34de94 // fmul v20.4s, v20.4s, v20.4s
 	WORD $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
+	WORD $0x4e2ccd2a // fmla v10.4s, v9.4s, v12.4s
+	WORD $0x4e31cdcf // fmla v15.4s, v14.4s, v17.4s
+	WORD $0x4e36ce74 // fmla v20.4s, v19.4s, v22.4s
 	WORD $0x4e21c4a5 // fmaxnm v5.4s, v5.4s, v1.4s
+	WORD $0x4e21c54a // fmaxnm v10.4s, v10.4s, v1.4s
+	WORD $0x4e21c5ef // fmaxnm v15.4s, v15.4s, v1.4s
+	WORD $0x4e21c694 // fmaxnm v20.4s, v20.4s, v1.4s
 	WORD $0x4ea2c4a5 // fminnm v5.4s, v5.4s, v2.4s
+	WORD $0x4ea2c54a // fminnm v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2c5ef // fminnm v15.4s, v15.4s, v2.4s
+	WORD $0x4ea2c694 // fminnm v20.4s, v20.4s, v2.4s
 	WORD $0x6e25fc65 // fdiv v5.4s, v3.4s, v5.4s
+	WORD $0x6e2afc6a // fdiv v10.4s, v3.4s, v10.4s
+	WORD $0x6e2ffc6f // fdiv v15.4s, v3.4s, v15.4s
+	WORD $0x6e34fc74 // fdiv v20.4s, v3.4s, v20.4s
 	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
+	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
+	WORD $0x6e30ddee // fmul v14.4s, v15.4s, v16.4s
+	WORD $0x6e35de93 // fmul v19.4s, v20.4s, v21.4s
 	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F17
+	FMOVQ 48(R3), F22
 	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	WORD $0x4eabcd2c // fmls v12.4s, v9.4s, v11.4s
+	WORD $0x4eb0cdd1 // fmls v17.4s, v14.4s, v16.4s
+	WORD $0x4eb5ce76 // fmls v22.4s, v19.4s, v21.4s
 	FMOVQ F4, 0(R0)
+	FMOVQ F9, 16(R0)
+	FMOVQ F14, 32(R0)
+	FMOVQ F19, 48(R0)
 	FMOVQ F5, 0(R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F20, 48(R1)
 	FMOVQ F6, 0(R2)
+	FMOVQ F11, 16(R2)
+	FMOVQ F16, 32(R2)
+	FMOVQ F21, 48(R2)
 	FMOVQ F7, 0(R3)
-	ADD $16, R0
-	ADD $16, R1
-	ADD $16, R2
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
+	FMOVQ F12, 16(R3)
+	FMOVQ F17, 32(R3)
+	FMOVQ F22, 48(R3)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
 	SUBS $1, R8
 	BGT l2
 	RET
@@ -4664,7 +6688,7 @@ TEXT ·knotNEON(SB), NOSPLIT, $0-32
 	FMOVS step+28(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
-	FMOVQ 992(R26), F3
+	FMOVQ 1008(R26), F3
 	MOVD $8, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -4757,7 +6781,7 @@ TEXT ·misfitNEON(SB), NOSPLIT, $0-48
 	MOVD weight+24(FP), R3
 	MOVD scale+32(FP), R4
 	MOVD unit+40(FP), R5
-	FMOVQ 1008(R26), F0
+	FMOVQ 1024(R26), F0
 	MOVD $8, R6
 l2:
 	FMOVQ 0(R1), F1
@@ -4805,42 +6829,114 @@ TEXT ·redshiftNEON(SB), NOSPLIT, $0-20
 	FMOVQ 80(R26), F0
 	FMOVS bits+16(FP), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 112(R26), F2
-	FMOVQ 128(R26), F3
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 192(R26), F7
-	FMOVQ 208(R26), F8
-	FMOVQ 224(R26), F9
-	MOVD $16, R2
+	FMOVQ 288(R26), F2
+	FMOVQ 304(R26), F3
+	FMOVQ 320(R26), F4
+	FMOVQ 336(R26), F5
+	FMOVQ 352(R26), F6
+	FMOVQ 368(R26), F7
+	FMOVQ 384(R26), F8
+	FMOVQ 400(R26), F9
+	MOVD $4, R2
 l2:
 	FMOVQ 0(R1), F11
+	FMOVQ 16(R1), F15
+	FMOVQ 32(R1), F19
+	FMOVQ 48(R1), F23
 	WORD $0x6e2bdc2a // fmul v10.4s, v1.4s, v11.4s
+	WORD $0x6e2fdc2e // fmul v14.4s, v1.4s, v15.4s
+	WORD $0x6e33dc32 // fmul v18.4s, v1.4s, v19.4s
+	WORD $0x6e37dc36 // fmul v22.4s, v1.4s, v23.4s
 	WORD $0x4e22c54a // fmaxnm v10.4s, v10.4s, v2.4s
+	WORD $0x4e22c5ce // fmaxnm v14.4s, v14.4s, v2.4s
+	WORD $0x4e22c652 // fmaxnm v18.4s, v18.4s, v2.4s
+	WORD $0x4e22c6d6 // fmaxnm v22.4s, v22.4s, v2.4s
 	WORD $0x4ea3c54a // fminnm v10.4s, v10.4s, v3.4s
+	WORD $0x4ea3c5ce // fminnm v14.4s, v14.4s, v3.4s
+	WORD $0x4ea3c652 // fminnm v18.4s, v18.4s, v3.4s
+	WORD $0x4ea3c6d6 // fminnm v22.4s, v22.4s, v3.4s
 	WORD $0x4e21994c // frintm v12.4s, v10.4s
+	WORD $0x4e2199d0 // frintm v16.4s, v14.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e219ad8 // frintm v24.4s, v22.4s
 	WORD $0x4eacd54b // fsub v11.4s, v10.4s, v12.4s
+	WORD $0x4eb0d5cf // fsub v15.4s, v14.4s, v16.4s
+	WORD $0x4eb4d653 // fsub v19.4s, v18.4s, v20.4s
+	WORD $0x4eb8d6d7 // fsub v23.4s, v22.4s, v24.4s
 	WORD $0x4ea1b98a // fcvtzs v10.4s, v12.4s
+	WORD $0x4ea1ba0e // fcvtzs v14.4s, v16.4s
+	WORD $0x4ea1ba92 // fcvtzs v18.4s, v20.4s
+	WORD $0x4ea1bb16 // fcvtzs v22.4s, v24.4s
 	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	VMOV V4.B16, V12.B16
+	VMOV V4.B16, V16.B16
+	VMOV V4.B16, V20.B16
+	VMOV V4.B16, V24.B16
 	VMOV V5.B16, V13.B16
+	VMOV V5.B16, V17.B16
+	VMOV V5.B16, V21.B16
+	VMOV V5.B16, V25.B16
 	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	VMOV V6.B16, V12.B16
+	VMOV V6.B16, V16.B16
+	VMOV V6.B16, V20.B16
+	VMOV V6.B16, V24.B16
 	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
 	VMOV V7.B16, V13.B16
+	VMOV V7.B16, V17.B16
+	VMOV V7.B16, V21.B16
+	VMOV V7.B16, V25.B16
 	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	VMOV V8.B16, V12.B16
+	VMOV V8.B16, V16.B16
+	VMOV V8.B16, V20.B16
+	VMOV V8.B16, V24.B16
 	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
 	VMOV V9.B16, V13.B16
+	VMOV V9.B16, V17.B16
+	VMOV V9.B16, V21.B16
+	VMOV V9.B16, V25.B16
 	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V24.B16
 	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
 	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
 	WORD $0x4ea0d54a // fsub v10.4s, v10.4s, v0.4s
+	WORD $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
+	WORD $0x4ea0d652 // fsub v18.4s, v18.4s, v0.4s
+	WORD $0x4ea0d6d6 // fsub v22.4s, v22.4s, v0.4s
 	FMOVQ F10, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
+	FMOVQ F14, 16(R0)
+	FMOVQ F18, 32(R0)
+	FMOVQ F22, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
 	SUBS $1, R2
 	BGT l2
 	RET
@@ -5224,9 +7320,9 @@ l4:
 	BGT l4
 	FMOVQ 80(R26), F24
 	FMOVQ 16(R26), F25
-	FMOVQ 1024(R26), F26
-	FMOVQ 1040(R26), F27
-	FMOVQ 1056(R26), F28
+	FMOVQ 1040(R26), F26
+	FMOVQ 1056(R26), F27
+	FMOVQ 1072(R26), F28
 	WORD $0x4e39c400 // fmaxnm v0.4s, v0.4s, v25.4s
 	WORD $0x4ebac400 // fminnm v0.4s, v0.4s, v26.4s
 	WORD $0x4e21981e // frintm v30.4s, v0.4s
@@ -5236,9 +7332,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5254,9 +7350,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5272,9 +7368,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5290,9 +7386,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5313,9 +7409,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5331,9 +7427,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5349,9 +7445,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5367,9 +7463,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5390,9 +7486,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5408,9 +7504,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5426,9 +7522,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5444,9 +7540,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5467,9 +7563,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5485,9 +7581,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5503,9 +7599,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5521,9 +7617,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5544,9 +7640,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5562,9 +7658,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5580,9 +7676,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5598,9 +7694,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5621,9 +7717,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5639,9 +7735,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5657,9 +7753,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5675,9 +7771,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -5766,11 +7862,11 @@ l7:
 	BGT l7
 	FMOVQ 80(R26), F16
 	FMOVQ 16(R26), F17
-	FMOVQ 1024(R26), F18
-	FMOVQ 1040(R26), F19
-	FMOVQ 1056(R26), F20
-	FMOVQ 1072(R26), F21
-	FMOVQ 1088(R26), F22
+	FMOVQ 1040(R26), F18
+	FMOVQ 1056(R26), F19
+	FMOVQ 1072(R26), F20
+	FMOVQ 1088(R26), F21
+	FMOVQ 1104(R26), F22
 	WORD $0x4e31c400 // fmaxnm v0.4s, v0.4s, v17.4s
 	WORD $0x4eb2c400 // fminnm v0.4s, v0.4s, v18.4s
 	WORD $0x4e219818 // frintm v24.4s, v0.4s
@@ -6120,11 +8216,11 @@ l10:
 	BGT l10
 	FMOVQ 80(R26), F4
 	FMOVQ 16(R26), F5
-	FMOVQ 1024(R26), F6
-	FMOVQ 1040(R26), F7
-	FMOVQ 1056(R26), F8
-	FMOVQ 1072(R26), F9
-	FMOVQ 1088(R26), F10
+	FMOVQ 1040(R26), F6
+	FMOVQ 1056(R26), F7
+	FMOVQ 1072(R26), F8
+	FMOVQ 1088(R26), F9
+	FMOVQ 1104(R26), F10
 	WORD $0x4e25c400 // fmaxnm v0.4s, v0.4s, v5.4s
 	WORD $0x4ea6c400 // fminnm v0.4s, v0.4s, v6.4s
 	WORD $0x4e21980c // frintm v12.4s, v0.4s
@@ -6315,8 +8411,8 @@ l4:
 	BGT l4
 	FMOVQ 80(R26), F24
 	FMOVQ 16(R26), F25
-	FMOVQ 1024(R26), F26
-	FMOVQ 1040(R26), F27
+	FMOVQ 1040(R26), F26
+	FMOVQ 1056(R26), F27
 	WORD $0x4e39c41c // fmaxnm v28.4s, v0.4s, v25.4s
 	WORD $0x4ebac79c // fminnm v28.4s, v28.4s, v26.4s
 	WORD $0x4e219b9e // frintm v30.4s, v28.4s
@@ -6324,11 +8420,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6342,11 +8438,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6360,11 +8456,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6378,11 +8474,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6401,11 +8497,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6419,11 +8515,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6437,11 +8533,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6455,11 +8551,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6478,11 +8574,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6496,11 +8592,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6514,11 +8610,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6532,11 +8628,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6555,11 +8651,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6573,11 +8669,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6591,11 +8687,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6609,11 +8705,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6632,11 +8728,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6650,11 +8746,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6668,11 +8764,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6686,11 +8782,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6709,11 +8805,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6727,11 +8823,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6745,11 +8841,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6763,11 +8859,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1056(R26), F31
+	FMOVQ 1072(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1072(R26), F30
+	FMOVQ 1088(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1088(R26), F31
+	FMOVQ 1104(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -6856,11 +8952,11 @@ l7:
 	BGT l7
 	FMOVQ 80(R26), F16
 	FMOVQ 16(R26), F17
-	FMOVQ 1024(R26), F18
-	FMOVQ 1040(R26), F19
-	FMOVQ 1056(R26), F20
-	FMOVQ 1072(R26), F21
-	FMOVQ 1088(R26), F22
+	FMOVQ 1040(R26), F18
+	FMOVQ 1056(R26), F19
+	FMOVQ 1072(R26), F20
+	FMOVQ 1088(R26), F21
+	FMOVQ 1104(R26), F22
 	WORD $0x4e31c417 // fmaxnm v23.4s, v0.4s, v17.4s
 	WORD $0x4eb2c6f7 // fminnm v23.4s, v23.4s, v18.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
@@ -7210,11 +9306,11 @@ l10:
 	BGT l10
 	FMOVQ 80(R26), F4
 	FMOVQ 16(R26), F5
-	FMOVQ 1024(R26), F6
-	FMOVQ 1040(R26), F7
-	FMOVQ 1056(R26), F8
-	FMOVQ 1072(R26), F9
-	FMOVQ 1088(R26), F10
+	FMOVQ 1040(R26), F6
+	FMOVQ 1056(R26), F7
+	FMOVQ 1072(R26), F8
+	FMOVQ 1088(R26), F9
+	FMOVQ 1104(R26), F10
 	WORD $0x4e25c40b // fmaxnm v11.4s, v0.4s, v5.4s
 	WORD $0x4ea6c56b // fminnm v11.4s, v11.4s, v6.4s
 	WORD $0x4e21996d // frintm v13.4s, v11.4s
@@ -7404,7 +9500,7 @@ l4:
 	SUBS $1, R10
 	BGT l4
 	FMOVQ 0(R26), F24
-	FMOVQ 1104(R26), F25
+	FMOVQ 1120(R26), F25
 	VMOVI $0, V26.B16
 	FMOVQ 80(R26), F27
 	VMOV V24.B16, V28.B16
@@ -7633,7 +9729,7 @@ l7:
 	SUBS $1, R10
 	BGT l7
 	FMOVQ 0(R26), F16
-	FMOVQ 1104(R26), F17
+	FMOVQ 1120(R26), F17
 	VMOVI $0, V18.B16
 	FMOVQ 80(R26), F19
 	VMOV V16.B16, V20.B16
@@ -7776,7 +9872,7 @@ l10:
 	SUBS $1, R9
 	BGT l10
 	FMOVQ 0(R26), F4
-	FMOVQ 1104(R26), F5
+	FMOVQ 1120(R26), F5
 	VMOVI $0, V6.B16
 	FMOVQ 80(R26), F7
 	VMOV V4.B16, V8.B16
@@ -8702,16 +10798,16 @@ l1:
 	FMOVQ F0, 0(R0)
 	FMOVQ 256(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 1120(R26), F1
+	FMOVQ 1136(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 1136(R26), F2
+	FMOVQ 1152(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ 272(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 1120(R26), F1
+	FMOVQ 1136(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 1136(R26), F2
+	FMOVQ 1152(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 32(R0)
 	MOVD level+0(FP), R5
@@ -8720,14 +10816,14 @@ l1:
 	ADD R1, R6
 	MOVD blocks+48(FP), R7
 l2:
-	FMOVQ 1152(R26), F0
+	FMOVQ 1168(R26), F0
 	FMOVQ F0, 0(R5)
 	FMOVQ F0, 16(R5)
 	FMOVQ F0, 256(R5)
 	FMOVQ F0, 272(R5)
 	FMOVQ F0, 512(R5)
 	FMOVQ F0, 528(R5)
-	FMOVQ 704(R26), F0
+	FMOVQ 752(R26), F0
 	FMOVQ 1024(R2), F1
 	FMOVQ 1040(R2), F2
 	VMOVI $0, V3.B16
@@ -9016,7 +11112,7 @@ l15:
 	FMOVQ F21, 528(R8)
 	ADD $768, R8
 l16:
-	FMOVQ 864(R26), F22
+	FMOVQ 912(R26), F22
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	SUBS $1, R9
 	BGT l10
@@ -9032,8 +11128,8 @@ l16:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	FMOVQ 16(R26), F6
-	FMOVQ 1168(R26), F7
-	FMOVQ 1184(R26), F8
+	FMOVQ 1184(R26), F7
+	FMOVQ 1200(R26), F8
 	FMOVQ 80(R26), F9
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
@@ -9295,7 +11391,7 @@ l4:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	FMOVQ 768(R6), F2
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	FMOVQ 1200(R26), F2
+	FMOVQ 1216(R26), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	VMOVI $0, V2.B16
 	WORD $0x4e22c421 // fmaxnm v1.4s, v1.4s, v2.4s
@@ -9355,35 +11451,36 @@ l7:
 	FMOVQ 0(R10), F19
 	WORD $0x4e33d611 // fadd v17.4s, v16.4s, v19.4s
 	FMOVQ F17, 0(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e22de13 // fmul v19.4s, v16.4s, v2.4s
+	WORD $0x6e22dc54 // fmul v20.4s, v2.4s, v2.4s
+	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
 	FMOVQ 64(R10), F17
-	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
+	WORD $0x4e29ce71 // fmla v17.4s, v19.4s, v9.4s
 	FMOVQ F17, 64(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	FMOVQ 128(R10), F17
 	WORD $0x4e2ace11 // fmla v17.4s, v16.4s, v10.4s
 	FMOVQ F17, 128(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	FMOVQ 192(R10), F17
-	WORD $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	WORD $0x4e2bce71 // fmla v17.4s, v19.4s, v11.4s
 	FMOVQ F17, 192(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	FMOVQ 256(R10), F17
 	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
 	FMOVQ F17, 256(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	FMOVQ 320(R10), F17
-	WORD $0x4e2dce11 // fmla v17.4s, v16.4s, v13.4s
+	WORD $0x4e2dce71 // fmla v17.4s, v19.4s, v13.4s
 	FMOVQ F17, 320(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	FMOVQ 384(R10), F17
 	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
 	FMOVQ F17, 384(R10)
-	WORD $0x6e22de10 // fmul v16.4s, v16.4s, v2.4s
+	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	FMOVQ 448(R10), F17
-	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
 	FMOVQ F17, 448(R10)
-	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD $512, R10
 	SUBS $1, R11
@@ -10022,142 +12119,144 @@ DATA constants<>+80(SB)/8, $0x3f8000003f800000
 DATA constants<>+88(SB)/8, $0x3f8000003f800000
 DATA constants<>+96(SB)/8, $0xf149f2caf149f2ca
 DATA constants<>+104(SB)/8, $0xf149f2caf149f2ca
-DATA constants<>+112(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+120(SB)/8, $0xc2fc0000c2fc0000
-DATA constants<>+128(SB)/8, $0x42fe000042fe0000
-DATA constants<>+136(SB)/8, $0x42fe000042fe0000
-DATA constants<>+144(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+152(SB)/8, $0x3963b2d43963b2d4
-DATA constants<>+160(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+168(SB)/8, $0x3aa310a83aa310a8
-DATA constants<>+176(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+184(SB)/8, $0x3c1e90be3c1e90be
-DATA constants<>+192(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+200(SB)/8, $0x3d63435a3d63435a
-DATA constants<>+208(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+216(SB)/8, $0x3e75feba3e75feba
-DATA constants<>+224(SB)/8, $0x3f3172153f317215
-DATA constants<>+232(SB)/8, $0x3f3172153f317215
-DATA constants<>+240(SB)/8, $0x0080000000800000
-DATA constants<>+248(SB)/8, $0x0080000000800000
-DATA constants<>+256(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+264(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+272(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+280(SB)/8, $0x3ea4258a3ea4258a
-DATA constants<>+288(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+296(SB)/8, $0x3ed30bb13ed30bb1
-DATA constants<>+304(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+312(SB)/8, $0x3f13bb633f13bb63
-DATA constants<>+320(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+328(SB)/8, $0x3f76384f3f76384f
-DATA constants<>+336(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+344(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+352(SB)/8, $0x3a8000003a800000
-DATA constants<>+360(SB)/8, $0x3a8000003a800000
-DATA constants<>+368(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+376(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+384(SB)/8, $0x4000000040000000
-DATA constants<>+392(SB)/8, $0x4000000040000000
-DATA constants<>+400(SB)/8, $0x0da242600da24260
-DATA constants<>+408(SB)/8, $0x0da242600da24260
-DATA constants<>+416(SB)/8, $0x7e9676997e967699
-DATA constants<>+424(SB)/8, $0x7e9676997e967699
-DATA constants<>+432(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+440(SB)/8, $0xc1f00000c1f00000
-DATA constants<>+448(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+456(SB)/8, $0xc1a00000c1a00000
-DATA constants<>+464(SB)/8, $0x4080000040800000
-DATA constants<>+472(SB)/8, $0x4080000040800000
-DATA constants<>+480(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+488(SB)/8, $0x3f38aa3b3f38aa3b
-DATA constants<>+496(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+504(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+512(SB)/8, $0x3f6666663f666666
-DATA constants<>+520(SB)/8, $0x3f6666663f666666
-DATA constants<>+528(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+536(SB)/8, $0x3dcccccd3dcccccd
-DATA constants<>+544(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+552(SB)/8, $0x3f7d70a43f7d70a4
-DATA constants<>+560(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+568(SB)/8, $0x3c23d70a3c23d70a
-DATA constants<>+576(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+584(SB)/8, $0x2b8cbccc2b8cbccc
-DATA constants<>+592(SB)/8, $0x3f596d273f596d27
-DATA constants<>+600(SB)/8, $0x3f596d273f596d27
-DATA constants<>+608(SB)/8, $0x3089705f3089705f
-DATA constants<>+616(SB)/8, $0x3089705f3089705f
-DATA constants<>+624(SB)/8, $0xc01d265fc01d265f
-DATA constants<>+632(SB)/8, $0xc01d265fc01d265f
-DATA constants<>+640(SB)/8, $0x41c8000041c80000
-DATA constants<>+648(SB)/8, $0x41c8000041c80000
-DATA constants<>+656(SB)/8, $0xc0000000c0000000
-DATA constants<>+664(SB)/8, $0xc0000000c0000000
-DATA constants<>+672(SB)/8, $0x41d0000041d00000
-DATA constants<>+680(SB)/8, $0x41d0000041d00000
-DATA constants<>+688(SB)/8, $0x3e0000003e000000
-DATA constants<>+696(SB)/8, $0x3e0000003e000000
-DATA constants<>+704(SB)/8, $0xbf800000bf800000
-DATA constants<>+712(SB)/8, $0xbf800000bf800000
-DATA constants<>+720(SB)/8, $0x4100000041000000
-DATA constants<>+728(SB)/8, $0x4100000041000000
-DATA constants<>+736(SB)/8, $0xc144cccdc144cccd
-DATA constants<>+744(SB)/8, $0xc144cccdc144cccd
-DATA constants<>+752(SB)/8, $0x4200000042000000
-DATA constants<>+760(SB)/8, $0x4200000042000000
-DATA constants<>+768(SB)/8, $0x4180000041800000
-DATA constants<>+776(SB)/8, $0x4180000041800000
-DATA constants<>+784(SB)/8, $0x4280000042800000
-DATA constants<>+792(SB)/8, $0x4280000042800000
-DATA constants<>+800(SB)/8, $0x4120000041200000
-DATA constants<>+808(SB)/8, $0x4120000041200000
-DATA constants<>+816(SB)/8, $0xbf38aa3bbf38aa3b
-DATA constants<>+824(SB)/8, $0xbf38aa3bbf38aa3b
-DATA constants<>+832(SB)/8, $0x41f0000041f00000
-DATA constants<>+840(SB)/8, $0x41f0000041f00000
-DATA constants<>+848(SB)/8, $0xbf317218bf317218
-DATA constants<>+856(SB)/8, $0xbf317218bf317218
-DATA constants<>+864(SB)/8, $0x0000000100000001
-DATA constants<>+872(SB)/8, $0x0000000100000001
-DATA constants<>+880(SB)/8, $0xc1200000c1200000
-DATA constants<>+888(SB)/8, $0xc1200000c1200000
-DATA constants<>+896(SB)/8, $0xbf40a8c1bf40a8c1
-DATA constants<>+904(SB)/8, $0xbf40a8c1bf40a8c1
-DATA constants<>+912(SB)/8, $0x3f8af9673f8af967
-DATA constants<>+920(SB)/8, $0x3f8af9673f8af967
-DATA constants<>+928(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+936(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+944(SB)/8, $0x4974240049742400
-DATA constants<>+952(SB)/8, $0x4974240049742400
-DATA constants<>+960(SB)/8, $0x3f3172183f317218
-DATA constants<>+968(SB)/8, $0x3f3172183f317218
-DATA constants<>+976(SB)/8, $0x219392ef219392ef
-DATA constants<>+984(SB)/8, $0x219392ef219392ef
-DATA constants<>+992(SB)/8, $0x40e0000040e00000
-DATA constants<>+1000(SB)/8, $0x40e0000040e00000
-DATA constants<>+1008(SB)/8, $0x3fb172183fb17218
-DATA constants<>+1016(SB)/8, $0x3fb172183fb17218
-DATA constants<>+1024(SB)/8, $0x4270000042700000
-DATA constants<>+1032(SB)/8, $0x4270000042700000
-DATA constants<>+1040(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+1048(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+1056(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+1064(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+1072(SB)/8, $0x3e772c423e772c42
-DATA constants<>+1080(SB)/8, $0x3e772c423e772c42
-DATA constants<>+1088(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+1096(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+1104(SB)/8, $0xbe000000be000000
-DATA constants<>+1112(SB)/8, $0xbe000000be000000
-DATA constants<>+1120(SB)/8, $0x0404040404040404
-DATA constants<>+1128(SB)/8, $0x0404040404040404
-DATA constants<>+1136(SB)/8, $0x0302010003020100
-DATA constants<>+1144(SB)/8, $0x0302010003020100
-DATA constants<>+1152(SB)/8, $0xffffffffffffffff
-DATA constants<>+1160(SB)/8, $0xffffffffffffffff
-DATA constants<>+1168(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+1176(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+1184(SB)/8, $0x3f2905183f290518
-DATA constants<>+1192(SB)/8, $0x3f2905183f290518
-DATA constants<>+1200(SB)/8, $0x3e8000003e800000
-DATA constants<>+1208(SB)/8, $0x3e8000003e800000
-GLOBL constants<>(SB), RODATA|NOPTR, $1216
+DATA constants<>+112(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+120(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+128(SB)/8, $0x4974240049742400
+DATA constants<>+136(SB)/8, $0x4974240049742400
+DATA constants<>+144(SB)/8, $0x0080000000800000
+DATA constants<>+152(SB)/8, $0x0080000000800000
+DATA constants<>+160(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+168(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+176(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+184(SB)/8, $0x3ea4258a3ea4258a
+DATA constants<>+192(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+200(SB)/8, $0x3ed30bb13ed30bb1
+DATA constants<>+208(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+216(SB)/8, $0x3f13bb633f13bb63
+DATA constants<>+224(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+232(SB)/8, $0x3f76384f3f76384f
+DATA constants<>+240(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+248(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+256(SB)/8, $0x3f3172183f317218
+DATA constants<>+264(SB)/8, $0x3f3172183f317218
+DATA constants<>+272(SB)/8, $0x3f40a8c13f40a8c1
+DATA constants<>+280(SB)/8, $0x3f40a8c13f40a8c1
+DATA constants<>+288(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+296(SB)/8, $0xc2fc0000c2fc0000
+DATA constants<>+304(SB)/8, $0x42fe000042fe0000
+DATA constants<>+312(SB)/8, $0x42fe000042fe0000
+DATA constants<>+320(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+328(SB)/8, $0x3963b2d43963b2d4
+DATA constants<>+336(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+344(SB)/8, $0x3aa310a83aa310a8
+DATA constants<>+352(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+360(SB)/8, $0x3c1e90be3c1e90be
+DATA constants<>+368(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+376(SB)/8, $0x3d63435a3d63435a
+DATA constants<>+384(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+392(SB)/8, $0x3e75feba3e75feba
+DATA constants<>+400(SB)/8, $0x3f3172153f317215
+DATA constants<>+408(SB)/8, $0x3f3172153f317215
+DATA constants<>+416(SB)/8, $0x3a8000003a800000
+DATA constants<>+424(SB)/8, $0x3a8000003a800000
+DATA constants<>+432(SB)/8, $0x4000000040000000
+DATA constants<>+440(SB)/8, $0x4000000040000000
+DATA constants<>+448(SB)/8, $0x0da242600da24260
+DATA constants<>+456(SB)/8, $0x0da242600da24260
+DATA constants<>+464(SB)/8, $0x7e9676997e967699
+DATA constants<>+472(SB)/8, $0x7e9676997e967699
+DATA constants<>+480(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+488(SB)/8, $0xc1f00000c1f00000
+DATA constants<>+496(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+504(SB)/8, $0xc1a00000c1a00000
+DATA constants<>+512(SB)/8, $0x4080000040800000
+DATA constants<>+520(SB)/8, $0x4080000040800000
+DATA constants<>+528(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+536(SB)/8, $0x3f38aa3b3f38aa3b
+DATA constants<>+544(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+552(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+560(SB)/8, $0x3f6666663f666666
+DATA constants<>+568(SB)/8, $0x3f6666663f666666
+DATA constants<>+576(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+584(SB)/8, $0x3dcccccd3dcccccd
+DATA constants<>+592(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+600(SB)/8, $0x3f7d70a43f7d70a4
+DATA constants<>+608(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+616(SB)/8, $0x3c23d70a3c23d70a
+DATA constants<>+624(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+632(SB)/8, $0x2b8cbccc2b8cbccc
+DATA constants<>+640(SB)/8, $0x3f596d273f596d27
+DATA constants<>+648(SB)/8, $0x3f596d273f596d27
+DATA constants<>+656(SB)/8, $0x3089705f3089705f
+DATA constants<>+664(SB)/8, $0x3089705f3089705f
+DATA constants<>+672(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+680(SB)/8, $0xc01d265fc01d265f
+DATA constants<>+688(SB)/8, $0x41c8000041c80000
+DATA constants<>+696(SB)/8, $0x41c8000041c80000
+DATA constants<>+704(SB)/8, $0xc0000000c0000000
+DATA constants<>+712(SB)/8, $0xc0000000c0000000
+DATA constants<>+720(SB)/8, $0x41d0000041d00000
+DATA constants<>+728(SB)/8, $0x41d0000041d00000
+DATA constants<>+736(SB)/8, $0x3e0000003e000000
+DATA constants<>+744(SB)/8, $0x3e0000003e000000
+DATA constants<>+752(SB)/8, $0xbf800000bf800000
+DATA constants<>+760(SB)/8, $0xbf800000bf800000
+DATA constants<>+768(SB)/8, $0x4100000041000000
+DATA constants<>+776(SB)/8, $0x4100000041000000
+DATA constants<>+784(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+792(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+800(SB)/8, $0x4200000042000000
+DATA constants<>+808(SB)/8, $0x4200000042000000
+DATA constants<>+816(SB)/8, $0x4180000041800000
+DATA constants<>+824(SB)/8, $0x4180000041800000
+DATA constants<>+832(SB)/8, $0x4280000042800000
+DATA constants<>+840(SB)/8, $0x4280000042800000
+DATA constants<>+848(SB)/8, $0x4120000041200000
+DATA constants<>+856(SB)/8, $0x4120000041200000
+DATA constants<>+864(SB)/8, $0xbf38aa3bbf38aa3b
+DATA constants<>+872(SB)/8, $0xbf38aa3bbf38aa3b
+DATA constants<>+880(SB)/8, $0x41f0000041f00000
+DATA constants<>+888(SB)/8, $0x41f0000041f00000
+DATA constants<>+896(SB)/8, $0xbf317218bf317218
+DATA constants<>+904(SB)/8, $0xbf317218bf317218
+DATA constants<>+912(SB)/8, $0x0000000100000001
+DATA constants<>+920(SB)/8, $0x0000000100000001
+DATA constants<>+928(SB)/8, $0xc1200000c1200000
+DATA constants<>+936(SB)/8, $0xc1200000c1200000
+DATA constants<>+944(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+952(SB)/8, $0xbf40a8c1bf40a8c1
+DATA constants<>+960(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+968(SB)/8, $0x3f8af9673f8af967
+DATA constants<>+976(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+984(SB)/8, $0x38d1b71738d1b717
+DATA constants<>+992(SB)/8, $0x219392ef219392ef
+DATA constants<>+1000(SB)/8, $0x219392ef219392ef
+DATA constants<>+1008(SB)/8, $0x40e0000040e00000
+DATA constants<>+1016(SB)/8, $0x40e0000040e00000
+DATA constants<>+1024(SB)/8, $0x3fb172183fb17218
+DATA constants<>+1032(SB)/8, $0x3fb172183fb17218
+DATA constants<>+1040(SB)/8, $0x4270000042700000
+DATA constants<>+1048(SB)/8, $0x4270000042700000
+DATA constants<>+1056(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+1064(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+1072(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1080(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1088(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1096(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1104(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1112(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1120(SB)/8, $0xbe000000be000000
+DATA constants<>+1128(SB)/8, $0xbe000000be000000
+DATA constants<>+1136(SB)/8, $0x0404040404040404
+DATA constants<>+1144(SB)/8, $0x0404040404040404
+DATA constants<>+1152(SB)/8, $0x0302010003020100
+DATA constants<>+1160(SB)/8, $0x0302010003020100
+DATA constants<>+1168(SB)/8, $0xffffffffffffffff
+DATA constants<>+1176(SB)/8, $0xffffffffffffffff
+DATA constants<>+1184(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1192(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1200(SB)/8, $0x3f2905183f290518
+DATA constants<>+1208(SB)/8, $0x3f2905183f290518
+DATA constants<>+1216(SB)/8, $0x3e8000003e800000
+DATA constants<>+1224(SB)/8, $0x3e8000003e800000
+GLOBL constants<>(SB), RODATA|NOPTR, $1232

@@ -10,7 +10,8 @@ import (
 // Marked //kernel:planes, it gives a function of planes as long as the first.
 //
 // A float32 parameter is a Vec that is read, a *float32 is one that is written and may be read,
-// and a uniform is one number for all rows. A Vec that is written may also be passed as one that
+// and a uniform is one number for all rows. An array is Vecs that are read, at constant indices.
+// A Vec that is written may also be passed as one that
 // is only read. Among planes, a common or *common is one Vec that every point shares, a perPoint is
 // one number for each point, and a coarse plane moves on once in every stride points. There may be 10 Vecs,
 // and no parameter can be named g, which is a register to the assembler.

@@ -176,6 +176,104 @@ func valleyGo(depth *Vec, right *Vec, gap *Vec, left *Vec, wide float32) {
 	}
 }
 
+// Outside raises excess, where valid is 1, to max(low − value, value − high)·perUnit − allowance·noise.
+func Outside(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32) {
+	outsideKernel(excess, value, noise, valid, low, high, perUnit, allowance)
+}
+
+func outsideGo(excess *Vec, value *Vec, noise *Vec, valid *Vec, low float32, high float32, perUnit float32, allowance float32) {
+	for i := range Lanes {
+		outsideLane(&excess[i], value[i], noise[i], valid[i], low, high, perUnit, allowance)
+	}
+}
+
+// BandVariance dims each band, and gives its variance, which is huge if it is not seen, and 1/(variance + reference).
+func BandVariance(dimmed []Vec, variance []Vec, perReference []Vec, mag []Vec, noise []Vec, seen []Vec, dimming *Vec, reference []float32) {
+	bandVarianceKernel(&dimmed[:len(dimmed)][0], &variance[:len(dimmed)][0], &perReference[:len(dimmed)][0], &mag[:len(dimmed)][0], &noise[:len(dimmed)][0], &seen[:len(dimmed)][0], dimming, &reference[:len(dimmed)][0], len(dimmed))
+}
+
+func bandVarianceGo(dimmed *Vec, variance *Vec, perReference *Vec, mag *Vec, noise *Vec, seen *Vec, dimming *Vec, reference *float32, n int) {
+	for z := range n {
+		dimmed := nth(dimmed, z)
+		variance := nth(variance, z)
+		perReference := nth(perReference, z)
+		mag := nth(mag, z)
+		noise := nth(noise, z)
+		seen := nth(seen, z)
+		reference := nth(reference, z)
+		for i := range Lanes {
+			bandVarianceLane(&dimmed[i], &variance[i], &perReference[i], mag[i], noise[i], seen[i], dimming[i], *reference)
+		}
+	}
+}
+
+// DiagonalTerms takes in each band, with D = variance + own and δ = mag − mean:
+//
+//	inverse = 1/D    weighted = δ/D    surprise += δ²/D    det ·= D·perReference
+func DiagonalTerms(inverse []Vec, weighted []Vec, surprise *Vec, det *Vec, mag []Vec, variance []Vec, perReference []Vec, mean []float32, own []float32) {
+	diagonalTermsKernel(&inverse[:len(inverse)][0], &weighted[:len(inverse)][0], surprise, det, &mag[:len(inverse)][0], &variance[:len(inverse)][0], &perReference[:len(inverse)][0], &mean[:len(inverse)][0], &own[:len(inverse)][0], len(inverse))
+}
+
+func diagonalTermsGo(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean *float32, own *float32, n int) {
+	for z := range n {
+		inverse := nth(inverse, z)
+		weighted := nth(weighted, z)
+		mag := nth(mag, z)
+		variance := nth(variance, z)
+		perReference := nth(perReference, z)
+		mean := nth(mean, z)
+		own := nth(own, z)
+		for i := range Lanes {
+			diagonalTermsLane(&inverse[i], &weighted[i], &surprise[i], &det[i], mag[i], variance[i], perReference[i], *mean, *own)
+		}
+	}
+}
+
+// AddLog adds ln det to surprise, and sets det to 1.
+func AddLog(surprise *Vec, det *Vec) {
+	addLogKernel(surprise, det)
+}
+
+func addLogGo(surprise *Vec, det *Vec) {
+	for i := range Lanes {
+		addLogLane(&surprise[i], &det[i])
+	}
+}
+
+// LowRankTerm takes sideᵀM⁻¹side from surprise, and multiplies det by det M, by Gaussian
+// elimination. m is M's lower triangle, row by row. Each pivot is at least 1.
+func LowRankTerm(surprise *Vec, det *Vec, m *[10]Vec, side *[4]Vec) {
+	lowRankTermKernel(surprise, det, &m[0], &side[0])
+}
+
+func lowRankTermGo(surprise *Vec, det *Vec, m *Vec, side *Vec) {
+	for i := range Lanes {
+		lowRankTermLane(&surprise[i], &det[i], [...]float32{nth(m, 0)[i], nth(m, 1)[i], nth(m, 2)[i], nth(m, 3)[i], nth(m, 4)[i], nth(m, 5)[i], nth(m, 6)[i], nth(m, 7)[i], nth(m, 8)[i], nth(m, 9)[i]}, [...]float32{nth(side, 0)[i], nth(side, 1)[i], nth(side, 2)[i], nth(side, 3)[i]})
+	}
+}
+
+// Residual gives a band's magnitude less the model's, within ±reach.
+func Residual(dst *Vec, model *Vec, flux *Vec, reach float32) {
+	residualKernel(dst, model, flux, reach)
+}
+
+func residualGo(dst *Vec, model *Vec, flux *Vec, reach float32) {
+	for i := range Lanes {
+		residualLane(&dst[i], model[i], flux[i], reach)
+	}
+}
+
+// Drift counts a complete row whose noise is under mostNoise, and adds how its residual and its tilt differ from the usual ones.
+func Drift(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32) {
+	driftKernel(rows, residuals, tilts, residual, tilt, noise, complete, mostNoise, usualResidual, usualTilt)
+}
+
+func driftGo(rows *Vec, residuals *Vec, tilts *Vec, residual *Vec, tilt *Vec, noise *Vec, complete *Vec, mostNoise float32, usualResidual float32, usualTilt float32) {
+	for i := range Lanes {
+		driftLane(&rows[i], &residuals[i], &tilts[i], residual[i], tilt[i], noise[i], complete[i], mostNoise, usualResidual, usualTilt)
+	}
+}
+
 // Add sets dst = a + b.
 func Add(dst *Vec, a *Vec, b *Vec) {
 	addKernel(dst, a, b)
@@ -439,6 +537,21 @@ func divideByGo(p *Vec, sum *Vec, n int) {
 	}
 }
 
+// AddShare adds a share of each x to its sum.
+func AddShare(sum []Vec, x []Vec, share float32) {
+	addShareKernel(&sum[:len(sum)][0], &x[:len(sum)][0], share, len(sum))
+}
+
+func addShareGo(sum *Vec, x *Vec, share float32, n int) {
+	for z := range n {
+		sum := nth(sum, z)
+		x := nth(x, z)
+		for i := range Lanes {
+			addShareLane(&sum[i], x[i], share)
+		}
+	}
+}
+
 // GaussianOutputs turns a network's outputs into means and widths in the target's units.
 func GaussianOutputs(mean []Vec, sigma []Vec, rawMean []Vec, logWidth []Vec, centre float32, spread float32, minSigma float32) {
 	gaussianOutputsKernel(&mean[:len(mean)][0], &sigma[:len(mean)][0], &rawMean[:len(mean)][0], &logWidth[:len(mean)][0], centre, spread, minSigma, len(mean))
@@ -532,20 +645,6 @@ func classGradientGo(p *Vec, allowed *Vec, importance *Vec, share *Vec, weight *
 	}
 }
 
-// AddSquares adds each x² to sum.
-func AddSquares(x []Vec, sum *Vec) {
-	addSquaresKernel(&x[:len(x)][0], sum, len(x))
-}
-
-func addSquaresGo(x *Vec, sum *Vec, n int) {
-	for z := range n {
-		x := nth(x, z)
-		for i := range Lanes {
-			addSquaresLane(x[i], &sum[i])
-		}
-	}
-}
-
 // Adam makes one step of AdamW, with g = clip·grad, and clears grad:
 //
 //	first ← β₁·first + (1−β₁)·g    second ← β₂·second + (1−β₂)·g²    weight ← keep·weight − size·first/√second
@@ -601,6 +700,36 @@ func reachingGo(weight *Vec, mean *Vec, sigma *Vec, beyond *Vec, end float32, na
 		sigma := nth(sigma, z)
 		for i := range Lanes {
 			reachingLane(weight[i], mean[i], sigma[i], &beyond[i], end, narrow)
+		}
+	}
+}
+
+// PlaceAtZero gives each Gaussian a mean of 0 and a width, except where keep is positive.
+func PlaceAtZero(mean []Vec, sigma []Vec, keep *Vec, width float32) {
+	placeAtZeroKernel(&mean[:len(mean)][0], &sigma[:len(mean)][0], keep, width, len(mean))
+}
+
+func placeAtZeroGo(mean *Vec, sigma *Vec, keep *Vec, width float32, n int) {
+	for z := range n {
+		mean := nth(mean, z)
+		sigma := nth(sigma, z)
+		for i := range Lanes {
+			placeAtZeroLane(&mean[i], &sigma[i], keep[i], width)
+		}
+	}
+}
+
+// AddProducts adds each a·b to sum.
+func AddProducts(a []Vec, b []Vec, sum *Vec) {
+	addProductsKernel(&a[:len(a)][0], &b[:len(a)][0], sum, len(a))
+}
+
+func addProductsGo(a *Vec, b *Vec, sum *Vec, n int) {
+	for z := range n {
+		a := nth(a, z)
+		b := nth(b, z)
+		for i := range Lanes {
+			addProductsLane(a[i], b[i], &sum[i])
 		}
 	}
 }
@@ -689,64 +818,6 @@ func missingMarksGo(seen *Vec, known *Vec, dst *Vec, unknown *Vec, mark float32,
 	}
 }
 
-// BandVariance gives a band's variance, which is huge if it is not seen, and 1/(variance + reference).
-func BandVariance(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
-	bandVarianceKernel(variance, perReference, noise, seen, reference)
-}
-
-func bandVarianceGo(variance *Vec, perReference *Vec, noise *Vec, seen *Vec, reference float32) {
-	for i := range Lanes {
-		bandVarianceLane(&variance[i], &perReference[i], noise[i], seen[i], reference)
-	}
-}
-
-// DiagonalTerm takes in one band, with D = variance + own and δ = mag − mean:
-//
-//	inverse = 1/D    weighted = δ/D    surprise += δ²/D    det ·= D·perReference
-func DiagonalTerm(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
-	diagonalTermKernel(inverse, weighted, surprise, det, mag, variance, perReference, mean, own)
-}
-
-func diagonalTermGo(inverse *Vec, weighted *Vec, surprise *Vec, det *Vec, mag *Vec, variance *Vec, perReference *Vec, mean float32, own float32) {
-	for i := range Lanes {
-		diagonalTermLane(&inverse[i], &weighted[i], &surprise[i], &det[i], mag[i], variance[i], perReference[i], mean, own)
-	}
-}
-
-// Pivot starts a step of Gaussian elimination. The pivot p, which is at least 1,
-// multiplies det and takes side²/p from surprise. It is replaced by −1/p.
-func Pivot(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
-	pivotKernel(pivot, surprise, det, side)
-}
-
-func pivotGo(pivot *Vec, surprise *Vec, det *Vec, side *Vec) {
-	for i := range Lanes {
-		pivotLane(&pivot[i], &surprise[i], &det[i], side[i])
-	}
-}
-
-// Eliminate finds the factor of a row whose cell is under a pivot from [Pivot], and applies it to the row's diagonal and its right-hand side.
-func Eliminate(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
-	eliminateKernel(factor, diagonal, side, cell, pivot, pivotSide)
-}
-
-func eliminateGo(factor *Vec, diagonal *Vec, side *Vec, cell *Vec, pivot *Vec, pivotSide *Vec) {
-	for i := range Lanes {
-		eliminateLane(&factor[i], &diagonal[i], &side[i], cell[i], pivot[i], pivotSide[i])
-	}
-}
-
-// AddLog adds ln det to surprise, and sets det to 1.
-func AddLog(surprise *Vec, det *Vec) {
-	addLogKernel(surprise, det)
-}
-
-func addLogGo(surprise *Vec, det *Vec) {
-	for i := range Lanes {
-		addLogLane(&surprise[i], &det[i])
-	}
-}
-
 // Doubt is 0 for a plain measurement, and else 1: value < top, the flux within its range, and the error within its own and above a share of the flux.
 func Doubt(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
 	doubtKernel(dst, value, flux, err, top, leastFlux, mostFlux, leastErr, mostErr, share)
@@ -755,6 +826,36 @@ func Doubt(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux flo
 func doubtGo(dst *Vec, value *Vec, flux *Vec, err *Vec, top float32, leastFlux float32, mostFlux float32, leastErr float32, mostErr float32, share float32) {
 	for i := range Lanes {
 		doubtLane(&dst[i], value[i], flux[i], err[i], top, leastFlux, mostFlux, leastErr, mostErr, share)
+	}
+}
+
+// AddBands adds a share of each mag to mean, and multiplies complete by each seen.
+func AddBands(mag []Vec, seen []Vec, mean *Vec, complete *Vec, share float32) {
+	addBandsKernel(&mag[:len(mag)][0], &seen[:len(mag)][0], mean, complete, share, len(mag))
+}
+
+func addBandsGo(mag *Vec, seen *Vec, mean *Vec, complete *Vec, share float32, n int) {
+	for z := range n {
+		mag := nth(mag, z)
+		seen := nth(seen, z)
+		for i := range Lanes {
+			addBandsLane(mag[i], seen[i], &mean[i], &complete[i], share)
+		}
+	}
+}
+
+// Less sets dst to each a less b.
+func Less(dst []Vec, a []Vec, b *Vec) {
+	lessKernel(&dst[:len(dst)][0], &a[:len(dst)][0], b, len(dst))
+}
+
+func lessGo(dst *Vec, a *Vec, b *Vec, n int) {
+	for z := range n {
+		dst := nth(dst, z)
+		a := nth(a, z)
+		for i := range Lanes {
+			lessLane(&dst[i], a[i], b[i])
+		}
 	}
 }
 

@@ -31,6 +31,11 @@ func relativeLane(logit float32, p *float32, top common, sum *common) {
 //kernel:planes
 func divideByLane(p *float32, sum common) { *p /= sum }
 
+// addShareLane adds a share of each x to its sum.
+//
+//kernel:planes
+func addShareLane(sum *float32, x float32, share uniform) { *sum += x * share }
+
 // width turns a network's output into a Gaussian's width, short of the least.
 func width(output float32) float32 { return exp2(clamp(output, -20, 4)) }
 
@@ -81,11 +86,6 @@ func allowedShareLane(p, allowed float32, importance, share *common) {
 func classGradientLane(p *float32, allowed float32, importance, share, weight common) {
 	*p *= (importance - allowed*(importance/atLeast(share, 1e-30))) * weight
 }
-
-// addSquaresLane adds each x² to sum.
-//
-//kernel:planes
-func addSquaresLane(x float32, sum *common) { *sum += x * x }
 
 // The shares of Adam's two running means that each step keeps.
 const (

@@ -105,3 +105,15 @@ func reachingLane(weight, mean, sigma float32, beyond *common, end, narrow unifo
 	x := clamp((end-mean)*narrow/sigma, 0, 10)
 	*beyond += weight * roughExp2(-math.Log2E/2*x*x)
 }
+
+// placeAtZeroLane gives each Gaussian a mean of 0 and a width, except where keep is positive.
+//
+//kernel:planes
+func placeAtZeroLane(mean, sigma *float32, keep common, width uniform) {
+	*mean, *sigma = ifLess(0, keep, *mean, 0), ifLess(0, keep, *sigma, width)
+}
+
+// addProductsLane adds each a·b to sum.
+//
+//kernel:planes
+func addProductsLane(a, b float32, sum *common) { *sum += a * b }

@@ -48,55 +48,6 @@ func missingMarksLane(seen, known float32, dst *float32, unknown *common, mark, 
 	*unknown += share * (seen - known)
 }
 
-// The steps of scoring rows against a Gaussian whose covariance is a diagonal D plus a matrix of low rank.
-
-// bandVarianceLane gives a band's variance, which is huge if it is not seen, and 1/(variance + reference).
-//
-//kernel:lanewise
-func bandVarianceLane(variance, perReference *float32, noise, seen float32, reference uniform) {
-	const unseen = 1e6 // stands for infinity
-	*variance = unseen - unseen*seen + noise*noise
-	*perReference = 1 / (*variance + reference)
-}
-
-// diagonalTermLane takes in one band, with D = variance + own and δ = mag − mean:
-//
-//	inverse = 1/D    weighted = δ/D    surprise += δ²/D    det ·= D·perReference
-//
-//kernel:lanewise
-func diagonalTermLane(inverse, weighted, surprise, det *float32, mag, variance, perReference float32, mean, own uniform) {
-	d, offset := variance+own, mag-mean
-	*inverse = 1 / d
-	*weighted = offset * *inverse
-	*surprise += offset * *weighted
-	*det *= d * perReference
-}
-
-// pivotLane starts a step of Gaussian elimination. The pivot p, which is at least 1,
-// multiplies det and takes side²/p from surprise. It is replaced by −1/p.
-//
-//kernel:lanewise
-func pivotLane(pivot, surprise, det *float32, side float32) {
-	p := clamp(*pivot, 1, math.MaxFloat32)
-	*pivot = -1 / p
-	*surprise += side * *pivot * side
-	*det *= p
-}
-
-// eliminateLane finds the factor of a row whose cell is under a pivot from [Pivot], and applies it to the row's diagonal and its right-hand side.
-//
-//kernel:lanewise
-func eliminateLane(factor, diagonal, side *float32, cell, pivot, pivotSide float32) {
-	*factor = cell * pivot
-	*diagonal += *factor * cell
-	*side += *factor * pivotSide
-}
-
-// addLogLane adds ln det to surprise, and sets det to 1.
-//
-//kernel:lanewise
-func addLogLane(surprise, det *float32) { *surprise, *det = *surprise+math.Ln2*log2(*det), 1 }
-
 // doubtLane is 0 for a plain measurement, and else 1: value < top, the flux within its range, and the error within its own and above a share of the flux.
 //
 //kernel:lanewise
@@ -105,3 +56,15 @@ func doubtLane(dst *float32, value, flux, err float32, top, leastFlux, mostFlux,
 	doubt = ifLess(leastFlux, flux, ifLess(flux, mostFlux, doubt, 1), 1)
 	*dst = ifLess(greater(leastErr, share*flux), err, ifLess(err, mostErr, doubt, 1), 1)
 }
+
+// addBandsLane adds a share of each mag to mean, and multiplies complete by each seen.
+//
+//kernel:planes
+func addBandsLane(mag, seen float32, mean, complete *common, share uniform) {
+	*mean, *complete = *mean+mag*share, *complete*seen
+}
+
+// lessLane sets dst to each a less b.
+//
+//kernel:planes
+func lessLane(dst *float32, a float32, b common) { *dst = a - b }

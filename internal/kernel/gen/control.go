@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // The loops and branches of a machine. Each frees the registers that its body takes.
 
 // value copies a gpr, an int or an argument to a new register.
@@ -94,4 +96,27 @@ func (m *machine) sweep(n any, planes []mem, visit func()) {
 			}
 		})
 	})
+}
+
+// interleave writes n runs of straight code, each with registers of its own, an instruction of each in turn.
+// A processor sees too few instructions ahead to overlap long chains by itself.
+func (m *machine) interleave(n int, body func(i int)) {
+	defer m.scope()()
+	start, streams := len(m.lines), make([][]string, n)
+	for m.stream = range n {
+		m.taken = nil
+		undo := m.scope()
+		body(m.stream)
+		undo()
+		for _, r := range slices.Clone(m.taken) {
+			m.take(r)
+		}
+		streams[m.stream], m.lines = slices.Clone(m.lines[start:]), m.lines[:start]
+	}
+	m.stream = 0
+	for line := 0; slices.ContainsFunc(streams, func(s []string) bool { return line < len(s) }); line++ {
+		for _, s := range streams {
+			m.lines = append(m.lines, s[min(line, len(s)):min(line+1, len(s))]...)
+		}
+	}
 }

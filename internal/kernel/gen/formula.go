@@ -64,13 +64,18 @@ func hasDirective(f *ast.FuncDecl, text string) bool {
 type variable struct {
 	name, kind string
 	written    bool
+	length     int // of an array
 }
 
 func variables(f *ast.FuncDecl) (all []variable) {
 	for _, field := range f.Type.Params.List {
 		kind, written := strings.CutPrefix(types.ExprString(field.Type), "*")
+		var length int
+		if _, err := fmt.Sscanf(kind, "[%d]float32", &length); err == nil {
+			kind = "array"
+		}
 		for _, name := range field.Names {
-			all = append(all, variable{name.Name, kind, written})
+			all = append(all, variable{name.Name, kind, written, length})
 		}
 	}
 	return all
@@ -97,6 +102,12 @@ func (s source) formula(f *ast.FuncDecl, planes bool) (routine, string) {
 		case v.kind == "perPoint":
 			kind, element = "*float32", "*"+v.name
 			slice("float32", points, "z")
+		case v.kind == "array":
+			publicKind, argument, element = fmt.Sprintf("*[%d]Vec", v.length), "&"+v.name+"[0]", ""
+			for k := range v.length {
+				element += fmt.Sprintf("nth(%s, %d)[i], ", v.name, k)
+			}
+			element = fmt.Sprintf("[...]float32{%s}", element)
 		case v.kind == "coarse":
 			slice("Vec", "("+points+"+stride-1)/stride", "z/stride")
 		case planes && v.kind != "common":
@@ -169,8 +180,8 @@ func (s source) term(e ast.Expr, values map[string]*term) *term {
 		return &term{place: number(x)}
 	}
 	switch e := e.(type) {
-	case *ast.Ident:
-		if t, ok := values[e.Name]; ok {
+	case *ast.Ident, *ast.IndexExpr:
+		if t, ok := values[types.ExprString(e)]; ok {
 			return t
 		}
 	case *ast.ParenExpr:

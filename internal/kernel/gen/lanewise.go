@@ -1,6 +1,9 @@
 package main
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // A lanewise applies a formula to a Vec, or to planes of n.
 type lanewise struct {
@@ -25,13 +28,18 @@ func (l lanewise) write(planes bool) {
 			l.pointers[v.name] = l.pointer(v.name)
 		}
 	}
-	registers, unrolled := vecBytes/l.bytes(), l.unrolling()
-	walked, wholeVec := 0, func() { l.applyAcross(unrolled) }
+	const longest = 48 // instructions in a loop
+	length, streams := l.measure()
+	registers, unrolled := vecBytes/l.bytes(), vecBytes/l.bytes()
+	for unrolled > streams && unrolled*length > longest {
+		unrolled /= 2
+	}
+	walked, wholeVec := 0, func() { l.applyAcross(unrolled, streams) }
 	if unrolled < registers {
 		walked, wholeVec = vecBytes, func() {
 			l.repeat(registers/unrolled, func() {
-				l.applyAcross(unrolled)
-				l.step(unrolled*l.bytes(), "float32", "common", "coarse")
+				l.applyAcross(unrolled, streams)
+				l.step(unrolled*l.bytes(), "float32", "common", "coarse", "array")
 			})
 			l.step(-vecBytes, "common", "coarse")
 		}
@@ -43,16 +51,21 @@ func (l lanewise) write(planes bool) {
 	}
 }
 
-// unrolling is the number of registers that one pass of the loop works on.
-func (l lanewise) unrolling() int {
-	const longest = 48 // instructions
-	start, n := len(l.lines), vecBytes/l.bytes()
-	l.applyAcross(1)
-	for n > 1 && n*(len(l.lines)-start) > longest {
-		n /= 2
+// measure gives the instructions that the formula has, and how many copies of it to interleave.
+func (l lanewise) measure() (length, streams int) {
+	const (
+		short = 16 // instructions, which overlap as they are
+		spare = 4  // registers, for constants
+	)
+	start, fewest, wanted := len(l.lines), l.fewest, l.wanted
+	l.fewest = len(l.vectors)
+	l.applyTo(0)
+	length, streams = len(l.lines)-start, 4
+	for streams > 1 && (length < short || streams*(len(l.vectors)-l.fewest) > len(l.vectors)-spare) {
+		streams /= 2
 	}
-	l.lines = l.lines[:start]
-	return n
+	l.lines, l.fewest, l.wanted = l.lines[:start], fewest, wanted
+	return length, streams
 }
 
 // inStrips walks the planes once for each group of rows whose carried values fit half the registers.
@@ -80,7 +93,8 @@ func (l lanewise) inStrips() {
 				l.pointers[v.name] = strip(v.name)
 			}
 		}
-		l.eachPoint(vecBytes, func() { l.applyAcross(across) })
+		_, streams := l.measure()
+		l.eachPoint(vecBytes, func() { l.applyAcross(across, min(streams, across)) })
 		undo()
 		for _, v := range carried {
 			l.storeAcross(strip(v.name), l.carried[v.name])
@@ -118,9 +132,9 @@ func (l lanewise) step(bytes int, kinds ...string) {
 	}
 }
 
-func (l lanewise) applyAcross(registers int) {
-	for register := range registers {
-		l.applyTo(register)
+func (l lanewise) applyAcross(registers, streams int) {
+	for first := 0; first < registers; first += streams {
+		l.interleave(streams, func(i int) { l.applyTo(first + i) })
 	}
 }
 
@@ -144,6 +158,9 @@ func (l lanewise) applyTo(register int) {
 	defer l.scope()()
 	inputs, values := map[string]*term{}, map[string]*term{}
 	for _, v := range l.vars {
+		for k := range v.length {
+			values[fmt.Sprintf("%s[%d]", v.name, k)] = &term{place: l.at(l.pointers[v.name], k, register)}
+		}
 		inputs[v.name] = l.input(v, register)
 		values[v.name] = inputs[v.name]
 	}

@@ -40,7 +40,9 @@ type listing struct {
 	labels  int
 	vectors []reg
 	general []gpr
-	fewest  int // free vector registers, at the worst point so far
+	fewest  int   // free vector registers, at the worst point so far
+	taken   []reg // since [machine.interleave] began its present stream
+	stream  int
 }
 
 func (l *listing) emit(format string, args ...any) {
@@ -64,7 +66,7 @@ func (l *listing) reg() reg { return l.take(slices.Min(l.vectors)) }
 
 func (l *listing) take(r reg) reg {
 	l.vectors = slices.DeleteFunc(l.vectors, func(free reg) bool { return free == r })
-	l.fewest = min(l.fewest, len(l.vectors))
+	l.fewest, l.taken = min(l.fewest, len(l.vectors)), append(l.taken, r)
 	return r
 }
 

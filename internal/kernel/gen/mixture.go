@@ -129,13 +129,19 @@ func (m *machine) addGaussian(sums, part, spare mem) {
 			undo()
 			m.do(add, x, value, sums)
 			m.store(sums, x)
+			// The odd points and the even ones are two short chains.
+			odd, square := m.reg(), m.reg()
+			m.do(mul, odd, value, ratio)
+			m.do(mul, square, ratio, ratio)
+			m.do(mul, ratio, ratio, fall)
 			for k := 1; k < mixtureBlock; k++ {
-				at := sums.plus(k * lineBytes)
-				m.do(mul, value, value, ratio)
-				m.mulAdd(x, value, bend(k), at)
+				at, chain := sums.plus(k*lineBytes), []reg{value, odd}[k%2]
+				if k > 1 {
+					m.do(mul, chain, chain, square)
+				}
+				m.mulAdd(x, chain, bend(k), at)
 				m.store(at, x)
 			}
-			m.do(mul, ratio, ratio, fall)
 			m.do(add, offset, offset, number(1))
 			m.advance(sums, mixtureBlock*lineBytes)
 		})

@@ -166,9 +166,12 @@ func (x x86) addMultiples(sums, rows []reg, factor mem) {
 	}
 }
 
+// marks is the mask register of the present stream.
+func (x x86) marks() string { return fmt.Sprintf("K%d", 3+x.stream) }
+
 func (x x86) compare(a reg, b operand) (less reg) {
 	if x.avx512 {
-		x.put("VCMPPS", lessThan, b, a, "K1")
+		x.put("VCMPPS", lessThan, b, a, x.marks())
 		return less
 	}
 	less = x.reg()
@@ -178,7 +181,7 @@ func (x x86) compare(a reg, b operand) (less reg) {
 
 func (x x86) pick(dst, less reg, yes operand, no reg) {
 	if x.avx512 {
-		x.put("VBLENDMPS", yes, no, "K1", dst)
+		x.put("VBLENDMPS", yes, no, x.marks(), dst)
 	} else {
 		x.put("VBLENDVPS", less, yes, no, dst)
 	}

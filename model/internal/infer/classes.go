@@ -57,13 +57,7 @@ func (e *Engine) chooseType() {
 // placeStars gives the rows that are judged to be stars one narrow Gaussian at zero, in place of
 // the networks', which describe only objects that are not stars.
 func (d *densityEstimator) placeStars() {
-	var limit, zero, width vec
-	kernel.Fill(&limit, d.Flags.Class)
-	kernel.Fill(&width, d.Density.StarWidth)
 	kernel.Below(d.star, d.pStar, d.Flags.Class)
+	kernel.PlaceAtZero(d.mixture.Mean, d.mixture.Sigma, d.star, d.Density.StarWidth)
 	kernel.Affine(d.star, d.star, -1, 1)
-	for k := range d.mixture.Mean {
-		kernel.IfLess(&d.mixture.Mean[k], d.pStar, &limit, &d.mixture.Mean[k], &zero)
-		kernel.IfLess(&d.mixture.Sigma[k], d.pStar, &limit, &d.mixture.Sigma[k], &width)
-	}
 }

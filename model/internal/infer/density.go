@@ -91,12 +91,9 @@ func (d *densityEstimator) estimate() {
 func (d *densityEstimator) scatterOfMeans() {
 	each := d.Density.Gaussians
 	clear(d.means)
-	for k := range d.mixture.Weight {
-		mean := &d.means[k/each]
-		kernel.MulAdd(mean, &d.mixture.Weight[k], &d.mixture.Mean[k], mean)
-	}
 	for m := range d.means {
 		place := &d.means[m]
+		kernel.AddProducts(d.mixture.Weight[m*each:][:each], d.mixture.Mean[m*each:], place)
 		kernel.Affine(place, place, float32(1/d.grid.Step), 0)
 		kernel.Clamp(place, place, 0, float32(d.grid.N-1))
 		d.grid.Convert(place, place)

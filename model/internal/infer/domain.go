@@ -1,26 +1,16 @@
 package infer
 
 import (
-	"math"
-
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/stored"
 )
 
 // domainExcess sets dst to how far each row lies outside the domain, in magnitudes; 0 inside.
 func domainExcess(dst *vec, d *stored.Domain, v *View) {
-	var value, valid, noise, t vec
+	var value, valid, noise vec
 	*dst = vec{}
-	// excess = max(Low − value, value − High)/unit − NoiseAllowance·noise
 	outside := func(value, noise, valid *vec, within stored.Range, unit float32) {
-		var above vec
-		kernel.Affine(&t, value, -1, within.Low)
-		kernel.Affine(&above, value, 1, -within.High)
-		kernel.Max(&t, &t, &above)
-		kernel.Combine(&t, &t, noise, 1/unit, -d.NoiseAllowance)
-		kernel.Clamp(&t, &t, 0, math.MaxFloat32)
-		kernel.Mul(&t, &t, valid)
-		kernel.Max(dst, dst, &t)
+		kernel.Outside(dst, value, noise, valid, within.Low, within.High, 1/unit, d.NoiseAllowance)
 	}
 	for e, within := range d.Extras {
 		Present(&valid, &v.Extras[e])

@@ -13,15 +13,10 @@ const (
 )
 
 // Residual sets dst to a band's magnitude less the best template's, and valid to 1 where it counts.
+// The model has templates.
 func (e *Engine) Residual(dst, valid *vec, b int) {
 	kernel.Below(valid, &e.View.Noise[b], DriftNoise)
-	*dst = vec{}
-	if e.fit != nil {
-		kernel.Div(dst, &e.fit.Model[b], &e.View.Flux[b])
-		kernel.Log2(dst, dst)
-		kernel.Affine(dst, dst, magsPerBit, 0)
-		kernel.Clamp(dst, dst, -driftReach, driftReach)
-	}
+	kernel.Residual(dst, &e.fit.Model[b], &e.View.Flux[b], driftReach)
 }
 
 // Drift sums, lane by lane, how each band departs from the templates and from
@@ -37,20 +32,18 @@ func NewDrift(bands int) *Drift {
 
 // Add counts the tile that e has just answered.
 func (d *Drift) Add(e *Engine) {
-	var complete, valid, x vec
+	var complete, residual, tilt vec
 	e.View.Tilt(d.tilt, &complete)
 	for b := range d.tilt {
-		e.Residual(&x, &valid, b)
-		kernel.Mul(&valid, &valid, &complete)
-		kernel.Add(&d.rows[b], &d.rows[b], &valid)
+		var usualResidual, usualTilt float32
 		if e.fit != nil {
-			kernel.Affine(&x, &x, 1, -e.Templates.Residual[b])
-			kernel.MulAdd(&d.template[b], &x, &valid, &d.template[b])
+			kernel.Residual(&residual, &e.fit.Model[b], &e.View.Flux[b], driftReach)
+			usualResidual = e.Templates.Residual[b]
 		}
 		if e.Domain != nil {
-			kernel.Affine(&x, &d.tilt[b], 1, -e.Domain.Tilt[b])
-			kernel.MulAdd(&d.training[b], &x, &valid, &d.training[b])
+			tilt, usualTilt = d.tilt[b], e.Domain.Tilt[b]
 		}
+		kernel.Drift(&d.rows[b], &d.template[b], &d.training[b], &residual, &tilt, &e.View.Noise[b], &complete, DriftNoise, usualResidual, usualTilt)
 	}
 }
 

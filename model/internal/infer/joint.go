@@ -24,14 +24,18 @@ type Joint struct {
 	toM, toG [][]float32
 	order    []int // of the components, the heaviest first
 
-	mag, variance, perReference, inverse, weighted, m, g []vec
-	factor                                               *vec
+	mag, variance, perReference, inverse, weighted []vec
+	m                                              *[10]vec
+	g                                              *[MostRank]vec
 	// Surprise holds, for each component, −2·ln(weight·density), on the scale that [stored.Mixture] gives.
 	Surprise []vec
 }
 
+// MostRank is the rank that the kernel solves for. A lower one has loadings of 0 for the rest.
+const MostRank = 4
+
 func validMixture(x *stored.Mixture, bands int) bool {
-	return x.Rank > 0 && x.Rank <= bands && len(x.Components) > 0 && len(x.Reference) == bands && x.Span > 0 &&
+	return x.Rank > 0 && x.Rank <= min(bands, MostRank) && len(x.Components) > 0 && len(x.Reference) == bands && x.Span > 0 &&
 		!slices.ContainsFunc(x.Components, func(c stored.Component) bool {
 			return len(c.Mean) != bands || len(c.Variance) != bands || len(c.Loadings) != bands*x.Rank
 		})
@@ -43,13 +47,15 @@ func NewJoint(x *stored.Mixture) *Joint {
 	vecs := func(n int) []vec { return make([]vec, n) }
 	j := &Joint{
 		Mixture: x, mag: vecs(bands), variance: vecs(bands), perReference: vecs(bands), inverse: vecs(bands), weighted: vecs(bands),
-		m: vecs(triangle(rank, 0)), g: vecs(rank), factor: new(vec), Surprise: vecs(len(x.Components)),
+		m: new([10]vec), g: new([MostRank]vec), Surprise: vecs(len(x.Components)),
 	}
 	stride := kernel.Stride(bands)
 	for k, c := range x.Components {
-		toM, toG := make([]float32, len(j.m)*stride), make([]float32, rank*stride)
-		for r := range rank {
+		toM, toG := make([]float32, len(j.m)*stride), make([]float32, len(j.g)*stride)
+		for r := range MostRank {
 			toM[triangle(r, r)*stride+bands] = 1
+		}
+		for r := range rank {
 			for b := range bands {
 				toG[r*stride+b] = c.Loadings[b*rank+r]
 				for s := range r + 1 {
@@ -75,10 +81,7 @@ func (j *Joint) scoreUntil(dst *vec, v *View, enough float32) {
 	kernel.Fill(&det, 1)
 	kernel.Affine(&dimming, v.Magnitude, -1, j.Brightest)
 	kernel.Clamp(&dimming, &dimming, 0, math.MaxFloat32)
-	for b := range j.mag {
-		kernel.Add(&j.mag[b], &v.Mag[b], &dimming)
-		kernel.BandVariance(&j.variance[b], &j.perReference[b], &v.Noise[b], &v.Seen[b], j.Reference[b])
-	}
+	kernel.BandVariance(j.mag, j.variance, j.perReference, v.Mag, v.Noise, v.Seen, &dimming, j.Reference)
 	kernel.Fill(dst, math.MaxFloat32)
 	for _, k := range j.order {
 		j.score(k, &det)
@@ -95,26 +98,15 @@ func (j *Joint) score(k int, det *vec) {
 	const factors = 8
 	c, surprise := &j.Components[k], &j.Surprise[k]
 	kernel.Fill(surprise, -2*c.LnWeight)
-	for b := range j.mag {
-		kernel.DiagonalTerm(&j.inverse[b], &j.weighted[b], surprise, det, &j.mag[b], &j.variance[b], &j.perReference[b], c.Mean[b], c.Variance[b])
-		if b%factors == factors-1 {
+	for b, bands := 0, len(j.mag); b < bands; b += factors {
+		kernel.DiagonalTerms(j.inverse[b:min(b+factors, bands)], j.weighted[b:], surprise, det, j.mag[b:], j.variance[b:], j.perReference[b:], c.Mean[b:], c.Variance[b:])
+		if b+factors <= bands {
 			kernel.AddLog(surprise, det)
 		}
 	}
-	kernel.Dense(j.m, j.inverse, j.toM[k], kernel.Linear)
-	kernel.Dense(j.g, j.weighted, j.toG[k], kernel.Linear)
-	// Gaussian elimination gives det M and gᵀM⁻¹g.
-	for r := range j.g {
-		pivot := &j.m[triangle(r, r)]
-		kernel.Pivot(pivot, surprise, det, &j.g[r])
-		for row := r + 1; row < len(j.g); row++ {
-			kernel.Eliminate(j.factor, &j.m[triangle(row, row)], &j.g[row], &j.m[triangle(row, r)], pivot, &j.g[r])
-			for column := r + 1; column < row; column++ {
-				cell := &j.m[triangle(row, column)]
-				kernel.MulAdd(cell, j.factor, &j.m[triangle(column, r)], cell)
-			}
-		}
-	}
+	kernel.Dense(j.m[:], j.inverse, j.toM[k], kernel.Linear)
+	kernel.Dense(j.g[:], j.weighted, j.toG[k], kernel.Linear)
+	kernel.LowRankTerm(surprise, det, j.m, j.g)
 	kernel.AddLog(surprise, det)
 }
 

@@ -12,8 +12,6 @@ import (
 // MagsPerLn turns a change in ln(flux) into magnitudes.
 const MagsPerLn = kernel.MagsPerLn
 
-const magsPerBit = MagsPerLn * math.Ln2
-
 var infinity = float32(math.Inf(1))
 
 // A View is a tile's photometry as the estimators see it.
@@ -73,13 +71,8 @@ func (v *View) Colour(dst, seen *vec, k int) {
 func (v *View) Tilt(dst []vec, valid *vec) {
 	var mean vec
 	kernel.Fill(valid, 1)
-	for b := range v.Mag {
-		kernel.Combine(&mean, &mean, &v.Mag[b], 1, 1/float32(len(v.Mag)))
-		kernel.Mul(valid, valid, &v.Seen[b])
-	}
-	for b := range v.Mag {
-		kernel.Sub(&dst[b], &v.Mag[b], &mean)
-	}
+	kernel.AddBands(v.Mag, v.Seen, &mean, valid, 1/float32(len(v.Mag)))
+	kernel.Less(dst[:len(v.Mag)], v.Mag, &mean)
 }
 
 // Present sets dst to 1 where an extra input has a value.

@@ -24,7 +24,7 @@ const (
 	noiseAllowance = 2
 	inputLimit     = 8
 	deepest        = 2.5
-	nearShare      = 5e-4
+	nearShare      = 8e-4
 	nearQuasar     = 0.05
 	missingMark    = 2
 	fitTolerance   = 2

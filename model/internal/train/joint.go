@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	mostComponents, mostRank = 12, 4
+	mostComponents = 12
 	// rowsPerBand is the least that a component is fitted to, on average.
 	rowsPerBand            = 25
 	jointRows, jointRounds = 8000, 25
@@ -42,7 +42,7 @@ type jointFit struct {
 func (t *trainer) learnJoint() *stored.Mixture {
 	bands := t.rows.bands
 	f := &jointFit{trainer: t, ids: t.rows.some(jointRows), mixture: &stored.Mixture{
-		Rank: min(bands-1, mostRank), Reference: make([]float32, bands), Span: surprisePerMagnitude,
+		Rank: min(bands-1, infer.MostRank), Reference: make([]float32, bands), Span: surprisePerMagnitude,
 	}}
 	f.collect()
 	components := min(max(len(f.ids)/(rowsPerBand*bands), 1), mostComponents)
