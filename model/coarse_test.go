@@ -68,7 +68,7 @@ func TestTheCoarseFitLosesNoPeak(t *testing.T) {
 			want, got := probabilities(full, row), probabilities(coarse, row)
 			for _, piece := range peaks(want) {
 				if held := floats.Sum(want[piece[0]:piece[1]]); held >= 1e-3 {
-					if checked++; floats.Sum(got[piece[0]:piece[1]]) < held/4 {
+					if checked++; floats.Sum(got[piece[0]:piece[1]]) < held/2 {
 						lost++
 					}
 				}

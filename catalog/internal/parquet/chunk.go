@@ -2,69 +2,15 @@ package parquet
 
 import (
 	"encoding/binary"
-	"slices"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
-	"github.com/klauspost/compress/s2"
 )
 
 const pageBytes = 256 << 10
-
-// runs holds repetition or definition levels in the run-length form of Parquet's RLE hybrid.
-type runs struct {
-	encoded []byte
-	level   byte
-	length  int
-}
-
-func (r *runs) add(level byte, n int) {
-	if n == 0 {
-		return
-	}
-	if level != r.level {
-		r.finish()
-		r.level = level
-	}
-	r.length += n
-}
-
-// addLists adds the repetition levels of lists that have n elements each.
-func (r *runs) addLists(lists, n int) {
-	if n == 1 {
-		r.add(0, lists)
-		return
-	}
-	r.finish()
-	start := len(r.encoded)
-	r.add(0, 1)
-	r.add(1, n-1)
-	r.finish()
-	for end := start + lists*(len(r.encoded)-start); len(r.encoded) < end; {
-		r.encoded = append(r.encoded, r.encoded[start:min(len(r.encoded), start+end-len(r.encoded))]...)
-	}
-}
-
-func (r *runs) finish() {
-	if r.length > 0 {
-		r.encoded = append(binary.AppendUvarint(r.encoded, uint64(r.length)<<1), r.level)
-		r.length = 0
-	}
-}
-
-// drain appends the levels as a version 1 data page holds them, if the column has any, and forgets them.
-func (r *runs) drain(dst []byte, maxLevel int16) []byte {
-	r.finish()
-	if maxLevel > 0 {
-		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(r.encoded))), r.encoded...)
-	}
-	r.encoded = r.encoded[:0]
-	return dst
-}
 
 // page is a data page in the making. Its buffers serve again in the next row group.
 type page struct {
@@ -81,8 +27,8 @@ type chunk struct {
 	pages   []page
 	nulls   int64
 	words   dictionary
-	// codec is known from the first page with values that is sealed.
-	codec  compress.Compression
+	// pack is chosen on the first page that has values. It is nil if they are stored as they are.
+	pack   packer
 	judged bool
 	spare  []byte // to pack into
 }
@@ -110,7 +56,7 @@ func (c *chunk) page(indexed bool) *page {
 	}
 	c.pages = c.pages[:n+1]
 	p := &c.pages[n]
-	if c.codec == compress.Codecs.Snappy && cap(c.spare) > cap(p.values) { // the larger buffer is the one that was just in use
+	if c.pack != nil { // the last page was gathered in spare, which is still in the cache
 		p.values, c.spare = c.spare, p.values
 	}
 	p.slots, p.values, p.indexed = 0, p.values[:0], indexed
@@ -118,45 +64,27 @@ func (c *chunk) page(indexed bool) *page {
 }
 
 // seal ends the last page, and packs its values while they are in the cache.
-//
-// The start of the chunk is tried first. Measured floats do not shrink, and trying all of them
-// would cost more than the rest of the writing.
 func (c *chunk) seal() {
 	p := &c.pages[len(c.pages)-1]
 	if p.indexed {
 		// At a width of 8 bits, a bit-packed run is the bytes themselves, in groups of 8.
 		p.values = append(p.values, make([]byte, -len(p.values)&7)...)
 	}
-	if p.size = len(p.values); p.size == 0 || c.judged && c.codec != compress.Codecs.Snappy {
-		return
+	if p.size = len(p.values); p.size > 0 && !c.judged {
+		c.pack, c.judged = choosePacker(&c.spare, p.values), true
 	}
-	buffer := packing.Get().(*[]byte)
-	defer packing.Put(buffer)
-	sample := p.values[:min(p.size, 16<<10)]
-	if !c.judged {
-		if *buffer, c.judged = appendPacked((*buffer)[:0], sample), true; len(*buffer) >= len(sample)*2/3 {
-			return
-		}
-		c.codec = compress.Codecs.Snappy
+	if p.size > 0 && c.pack != nil {
+		p.values, c.spare = c.pack(c.spare[:0], p.values), p.values
 	}
-	*buffer = appendPacked((*buffer)[:0], p.values)
-	p.values, c.spare = append(c.spare[:0], *buffer...), p.values
-}
-
-var packing = sync.Pool{New: func() any { return new([]byte) }}
-
-// appendPacked adds the elements of a Snappy block, without the length that starts one. They can follow any others.
-func appendPacked(dst, data []byte) []byte {
-	dst = slices.Grow(dst, s2.MaxEncodedLen(len(data)))
-	block := s2.EncodeSnappy(dst[len(dst):cap(dst)], data)
-	_, skip := binary.Uvarint(block)
-	return append(dst, block[skip:]...)
 }
 
 // flush writes the chunk to s and its ColumnChunk to footer, and returns its unpacked size.
 func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked int64) {
 	c.seal()
-	codec := c.codec
+	codec := compress.Codecs.Uncompressed
+	if c.pack != nil {
+		codec = compress.Codecs.Snappy
+	}
 	start, slots := s.offset, int64(0)
 	encodings := []parquet.Encoding{parquet.Encodings.Plain, parquet.Encodings.RLE}
 	indexed := len(c.words.index) > 0
@@ -165,7 +93,7 @@ func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked 
 		s.levels = s.levels[:0]
 		words := &page{values: c.words.encoded, size: len(c.words.encoded)}
 		if codec == compress.Codecs.Snappy {
-			words.values = appendPacked(nil, words.values)
+			words.values = packAny(nil, words.values)
 		}
 		unpacked += s.page(codec, words, dictionaryPage, len(c.words.index), parquet.Encodings.Plain)
 	}
@@ -206,7 +134,7 @@ func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked 
 			}
 		})
 	})
-	c.pages, c.nulls, c.words, c.codec, c.judged = c.pages[:0], 0, dictionary{}, compress.Codecs.Uncompressed, false
+	c.pages, c.nulls, c.words, c.pack, c.judged = c.pages[:0], 0, dictionary{}, nil, false
 	return unpacked
 }
 
@@ -222,7 +150,7 @@ func (c *chunk) statistics(footer compact) {
 func (s *sink) page(codec compress.Compression, p *page, kind, slots int, encoding parquet.Encoding) int64 {
 	head, values, size := s.levels, p.values, len(s.levels)+p.size
 	if codec == compress.Codecs.Snappy {
-		s.packed = appendPacked(binary.AppendUvarint(s.packed[:0], uint64(size)), s.levels)
+		s.packed = packAny(binary.AppendUvarint(s.packed[:0], uint64(size)), s.levels)
 		head = s.packed
 	}
 	h := s.header

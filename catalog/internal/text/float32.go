@@ -4,76 +4,77 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"strconv"
 )
 
-// The biased exponents, from about 1e-4 to 8e6, for which a float32 times its scale is exact in float64.
+// The biased exponents, from about 1e-4 to 8e6, at which twelve decimals are enough and one is needed.
 const leastExponent, mostExponent = 114, 149
 
 // A decimalScale is the power of ten that makes the gap between neighbouring floats from 1 to 10.
-type decimalScale struct {
-	scale, halfGap float64
-	places         int
-}
+// pad is the further one that gives twelve decimals.
+type decimalScale struct{ scale, pad uint64 }
 
 var decimalScales = func() (scales [mostExponent - leastExponent + 1]decimalScale) {
 	for i := range scales {
-		s := decimalScale{scale: 1, halfGap: math.Ldexp(1, i+leastExponent-151)}
-		for s.halfGap < 0.5 {
-			s = decimalScale{s.scale * 10, s.halfGap * 10, s.places + 1}
+		s := decimalScale{1, 1e12}
+		for s.scale < 1<<(150-leastExponent-i) {
+			s = decimalScale{s.scale * 10, s.pad / 10}
 		}
 		scales[i] = s
 	}
 	return scales
 }()
 
-// appendFloat32 writes what strconv's shortest 'f' form does, with ".0" after a whole number, in a third
-// of the time: numbers are nearly all the cost of a text catalogue. It declines a rare or awkward value.
-func appendFloat32(out []byte, value float32) (_ []byte, ok bool) {
+// fourDigits has the text of each number below 10,000, with its first digit lowest.
+var fourDigits = func() (texts [10_000]uint32) {
+	for n := range uint32(len(texts)) {
+		texts[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24 | 0x30303030
+	}
+	return texts
+}()
+
+// float32Room is the space that putFloat32 may write to.
+const float32Room = 32
+
+// putFloat32 writes what strconv's shortest 'f' form does, with ".0" after a whole number, and gives its length.
+// It is several times as fast: numbers are nearly all the cost of a text catalogue. It gives 0 for a rare or awkward value.
+func putFloat32(text *[float32Room]byte, value float32) int {
 	raw := math.Float32bits(value)
 	exponent := raw>>23&0xff - leastExponent
 	if exponent > mostExponent-leastExponent || raw<<9 == 0 { // below a power of two the gap is half as wide
-		return out, false
+		return 0
 	}
-	// Of the whole numbers that read back as the scaled value, at most one ends in 0. That is the shortest.
-	s := &decimalScales[exponent]
-	scaled := math.Abs(float64(value)) * s.scale
-	nearest := math.RoundToEven(scaled)
-	tens := math.RoundToEven(scaled*0.1) * 10
-	miss := math.Abs(tens - scaled)
-	if miss == s.halfGap {
-		return out, false
-	}
-	number := uint32(nearest)
-	if shorter := uint32(tens); miss < s.halfGap {
-		number = shorter
-	}
+	// The value is mantissa/2^point. Of the decimals that read back as it, at most one ends in 0. That is the shortest.
+	s, mantissa, point := &decimalScales[exponent], uint64(raw&(1<<23-1)|1<<23), (150-leastExponent-exponent)&63
+	whole, one := mantissa>>point, uint64(1)<<point
+	scaled := mantissa & (one - 1) * s.scale
+	below := scaled >> point
+	number := (scaled + one>>1 - 1 + below&1) >> point // ties go to the even one
+	tens := uint64(uint32(below+5) / 10 * 10)
+	// A branch here could not be predicted. The mask is set where tens is within half a gap.
+	miss := int64(2 * (tens<<point - scaled))
+	number ^= (number ^ tens) & uint64((miss-int64(s.scale))&(-miss-int64(s.scale))>>63)
 
-	// Sixteen digits, and room to copy past them.
-	const zeros = 0x3030303030303030
-	var digits [32]byte
-	high, low := uint64(number/1e8)<<56, eightDigits(number%1e8)
-	binary.LittleEndian.PutUint64(digits[:], high|zeros)
-	binary.LittleEndian.PutUint64(digits[8:], low|zeros)
-	first, point, end := 8+bits.TrailingZeros64(low)/8, 16-s.places, 16-bits.LeadingZeros64(low)/8
-	if high != 0 {
-		first = 7
+	text[0] = '-'
+	n := int(raw >> 31)
+	if whole < uint64(len(fourDigits)) {
+		digits := fourDigits[whole]
+		blank := bits.TrailingZeros32(digits^0x30303030|1<<24) & 24
+		binary.LittleEndian.PutUint32(text[n:], digits>>blank)
+		n += 4 - blank>>3
+	} else {
+		n = len(strconv.AppendUint(text[:n], whole, 10))
 	}
-	first, end = min(first, point-1), max(end, point+1)
-
-	start := len(out)
-	out = append(out, "-_______________________________"...)
-	text := out[start+int(raw>>31):]
-	*(*[8]byte)(text) = [8]byte(digits[first:])
-	text[point-first] = '.'
-	*(*[16]byte)(text[point-first+1:]) = [16]byte(digits[point:])
-	return out[:start+int(raw>>31)+end-first+1], true
-}
-
-// eightDigits gives a byte for each digit of n, the first one lowest. It divides by multiplying, on all parts at once.
-func eightDigits(n uint32) uint64 {
-	fours := uint64(n/1e4) | uint64(n%1e4)<<32
-	hundreds := fours * 10486 >> 20 & 0x7f0000007f
-	twos := hundreds | (fours-100*hundreds)<<16
-	tens := twos * 103 >> 10 & 0x000f000f000f000f
-	return tens | (twos-10*tens)<<8
+	number *= s.pad
+	first, second := number/1e8, number/1e4
+	high, low := uint64(fourDigits[first])|uint64(fourDigits[second-first*1e4])<<32, fourDigits[number-second*1e4]
+	decimals := (*[13]byte)(text[n&15:])
+	decimals[0] = '.'
+	binary.LittleEndian.PutUint64(decimals[1:], high)
+	binary.LittleEndian.PutUint32(decimals[9:], low)
+	length, longer := bits.Len64(high^0x3030303030303030|1), bits.Len32(low^0x30303030)
+	if longer != 0 {
+		length = 64 + longer
+	}
+	return n + 1 + (length+7)>>3
 }

@@ -17,11 +17,11 @@ func TestFloat32IsWrittenAsStrconvWritesIt(t *testing.T) {
 	}
 	written := 0
 	for _, value := range values {
-		got, ok := appendFloat32([]byte("x,"), value)
-		want := "x,"
-		if ok {
+		var text [float32Room]byte
+		got, want := text[:putFloat32(&text, value)], ""
+		if len(got) > 0 {
 			written++
-			if want += strconv.FormatFloat(float64(value), 'f', -1, 32); !strings.Contains(want, ".") {
+			if want = strconv.FormatFloat(float64(value), 'f', -1, 32); !strings.Contains(want, ".") {
 				want += ".0"
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -105,15 +106,11 @@ func (w *Writer) Close() error { return w.flush() }
 func (w *Writer) appenderFor(column arrow.Array, inList bool) appender {
 	switch column := column.(type) {
 	case *array.Float32:
-		values, appendAny := column.Values(), floatAppender(column.Values(), 32, inList)
-		return func(out []byte, i int) []byte {
-			if out, ok := appendFloat32(out, values[i]); ok {
-				return out
-			}
-			return appendAny(out, i)
-		}
+		values := column.Values()
+		return func(out []byte, i int) []byte { return appendFloat32s(out, values[i:i+1], inList) }
 	case *array.Float64:
-		return floatAppender(column.Values(), 64, inList)
+		values := column.Values()
+		return func(out []byte, i int) []byte { return appendFloat(out, values[i], 64, inList) }
 	case *array.Int8:
 		return integerAppender(column.Values())
 	case *array.Int16:
@@ -150,6 +147,9 @@ func (w *Writer) appenderFor(column arrow.Array, inList bool) appender {
 
 func integerAppender[T arrow.IntType | arrow.UintType](values []T) appender {
 	return func(out []byte, i int) []byte {
+		if values[i] >= 0 && values[i] < 10 {
+			return append(out, '0'+byte(values[i]))
+		}
 		if values[i] < 0 {
 			return strconv.AppendInt(out, int64(values[i]), 10)
 		}
@@ -157,29 +157,40 @@ func integerAppender[T arrow.IntType | arrow.UintType](values []T) appender {
 	}
 }
 
-// floatAppender writes the fewest digits that give the value back, in a form that no reader takes for an integer.
-func floatAppender[T float32 | float64](values []T, bitSize int, inList bool) appender {
+// appendFloat writes the fewest digits that give the value back, in a form that no reader takes for an integer.
+func appendFloat(out []byte, value float64, bitSize int, inList bool) []byte {
 	nan, infinity := "nan", "inf"
 	if inList {
 		nan, infinity = "NaN", "Infinity"
 	}
-	return func(out []byte, i int) []byte {
-		value := float64(values[i])
-		switch size := math.Abs(value); {
-		case size == 0 || size >= 1e-4 && size < 1e7:
-			if out = strconv.AppendFloat(out, value, 'f', -1, bitSize); value == math.Trunc(value) {
-				out = append(out, ".0"...)
-			}
-			return out
-		case math.IsNaN(value):
-			return append(out, nan...)
-		case math.IsInf(value, 1):
-			return append(out, infinity...)
-		case math.IsInf(value, -1):
-			return append(append(out, '-'), infinity...)
+	switch size := math.Abs(value); {
+	case size == 0 || size >= 1e-4 && size < 1e7:
+		if out = strconv.AppendFloat(out, value, 'f', -1, bitSize); value == math.Trunc(value) {
+			out = append(out, ".0"...)
 		}
-		return strconv.AppendFloat(out, value, 'e', -1, bitSize)
+		return out
+	case math.IsNaN(value):
+		return append(out, nan...)
+	case math.IsInf(value, 1):
+		return append(out, infinity...)
+	case math.IsInf(value, -1):
+		return append(append(out, '-'), infinity...)
 	}
+	return strconv.AppendFloat(out, value, 'e', -1, bitSize)
+}
+
+// appendFloat32s puts commas between one or more values.
+func appendFloat32s(out []byte, values []float32, inList bool) []byte {
+	for _, value := range values {
+		out = slices.Grow(out, float32Room)
+		if n := putFloat32((*[float32Room]byte)(out[len(out):cap(out)]), value); n > 0 {
+			out = out[:len(out)+n]
+		} else {
+			out = appendFloat(out, float64(value), 32, inList)
+		}
+		out = append(out, ',')
+	}
+	return out[:len(out)-1]
 }
 
 func listAppender(lists *array.List, appendElement appender) appender {
@@ -188,6 +199,9 @@ func listAppender(lists *array.List, appendElement appender) appender {
 	return func(out []byte, i int) []byte {
 		out = append(out, `"[`...)
 		from, to := lists.ValueOffsets(i)
+		if floats, ok := elements.(*array.Float32); ok && !hasNulls && to > from {
+			out, from = appendFloat32s(out, floats.Values()[from:to], true), to
+		}
 		for j := int(from); j < int(to); j++ {
 			if j > int(from) {
 				out = append(out, ',')
@@ -202,14 +216,20 @@ func listAppender(lists *array.List, appendElement appender) appender {
 	}
 }
 
+var needsNoQuotes = func() (plain [256]bool) {
+	for b := range plain {
+		plain[b] = b > '#' && b < 0x7f && b != ',' && b != ';' && b != '|'
+	}
+	return plain
+}()
+
 func (w *Writer) appendText(out []byte, text string) []byte {
 	if w.dialect != ECSV && isFormula(text) {
 		text = "'" + text
 	}
 	bare := true
 	for i := 0; i < len(text) && bare; i++ {
-		b := text[i]
-		bare = b > '#' && b < 0x7f && b != ',' && b != ';' && b != '|'
+		bare = needsNoQuotes[text[i]]
 	}
 	if bare {
 		return append(out, text...)
@@ -220,7 +240,9 @@ func (w *Writer) appendText(out []byte, text string) []byte {
 // isFormula reports whether a spreadsheet might evaluate text. Signed numbers,
 // coordinates such as -04:49:15.6 and runs of dashes call nothing and refer to nothing.
 func isFormula(text string) bool {
-	text = strings.TrimLeft(text, " \t\r\n")
+	if text != "" && text[0] <= ' ' {
+		text = strings.TrimLeft(text, " \t\r\n")
+	}
 	if text == "" {
 		return false
 	}

@@ -129,6 +129,6 @@ func (s *summary) pdf() []vec {
 	var inverse vec
 	kernel.Fill(&inverse, 1)
 	kernel.Div(&inverse, &inverse, s.total)
-	kernel.Normalise(s.density, &inverse, s.perZ, s.Summary.LeastProbability, s.Summary.RestDensity)
+	kernel.Normalise(s.density, &inverse, s.perZ, s.Summary.FlatShare/float32(s.grid.N), s.Summary.FlatDensity)
 	return s.density
 }

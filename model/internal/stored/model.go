@@ -140,9 +140,9 @@ type Summary struct {
 	Levels []float64 `cbor:"levels"`
 	// OddsWindow is the half-width, over 1+z, within which odds is the probability.
 	OddsWindow float64 `cbor:"odds_window"`
-	// In z_pdf, a point that holds under LeastProbability has the density RestDensity.
-	LeastProbability float32 `cbor:"least_probability,omitempty"`
-	RestDensity      float32 `cbor:"rest_density,omitempty"`
+	// In z_pdf, a point that holds under FlatShare ÷ the number of points has the density FlatDensity.
+	FlatShare   float32 `cbor:"flat_share,omitempty"`
+	FlatDensity float32 `cbor:"flat_density,omitempty"`
 	// ClassTypes says that sed_type is star or QSO for a row that is judged to be one.
 	ClassTypes bool `cbor:"class_types,omitempty"`
 }

@@ -10,7 +10,7 @@ import (
 
 // Scoring the templates this far apart in ln(1+z), and interpolating, changes no score on the public
 // catalogues. Narrow bands give narrower features, so the spacing is also held to a share of their width.
-const fitSpacing, spacingPerBandWidth = 0.015, 1. / 6
+const fitSpacing, spacingPerBandWidth = 0.02, 1. / 4
 
 // quasarFitSpacing is finer, as strong lines crossing a band's edge make narrow peaks.
 const quasarFitSpacing = 0.01

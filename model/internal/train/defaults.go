@@ -6,7 +6,7 @@ import "github.com/photoz/photoz/model/internal/stored"
 // means. To change one changes no stored model's answers.
 
 func defaultSummary() stored.Summary {
-	return stored.Summary{OddsWindow: 0.06, LeastProbability: 5e-7, RestDensity: 1e-6, Levels: []float64{
+	return stored.Summary{OddsWindow: 0.06, FlatShare: 5e-4, FlatDensity: 1e-6, Levels: []float64{
 		0.005, 0.025, 0.05, 0.1, 0.16, 0.22, 0.29, 0.36, 0.43, 0.5, 0.57, 0.64, 0.71, 0.78, 0.84, 0.9, 0.95, 0.975, 0.995,
 	}}
 }

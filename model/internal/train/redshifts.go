@@ -15,6 +15,8 @@ const (
 	highestRedshift = 20
 	// Surveys with this many bands reach a smaller scatter, and get half the step.
 	manyBands = 8
+	// One that reaches past deepRedshift is faint, and needs twice as many bands for that.
+	deepRedshift = 8
 )
 
 // chooseRedshifts extends the preset's grid where the training set needs it.
@@ -46,7 +48,11 @@ func (t *trainer) setRedshifts(zMax, step float64) error {
 }
 
 func (t *trainer) usualStep() float64 {
-	if len(t.layout.Bands) >= manyBands && !t.trainsOnLearntLibrary() {
+	needed := manyBands
+	if t.rows != nil && t.reach(t.rows.some(statisticRows)) > deepRedshift {
+		needed *= 2
+	}
+	if len(t.layout.Bands) >= needed && !t.trainsOnLearntLibrary() {
 		return broadBandStep / 2
 	}
 	return cmp.Or(t.preset.ZStep, broadBandStep)
