@@ -179,7 +179,7 @@ func (c *selfCalibrator) drawRedshifts(tile []Galaxy) []Vec {
 	r.Density(c.density, c.cdf, &total, &one)
 	for draw := range redshifts {
 		z := &redshifts[draw]
-		kernel.Quantile(z, c.cdf, (float32(draw)+0.5)/redshiftDraws)
+		kernel.Quantile(z, c.cdf, (float32(draw)+0.5)/redshiftDraws, len(c.cdf))
 		c.fitter.Grid.Redshifts.Convert(z, z)
 	}
 	return redshifts

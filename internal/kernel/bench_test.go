@@ -23,7 +23,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"activate", func() { copy(y, x); Activate(y, slope, HardSwish) }},
 		{"outer", func() { Outer(grad, y, x) }},
 		{"mixture", func() { Mixture(mixed, summed, &out[0], end, parts, scratch) }},
-		{"quantile", func() { Quantile(&out[0], cdf, 0.3) }},
+		{"quantile", func() { Quantile(&out[0], cdf, 0.3, points) }},
 		{"interpolate", func() { Interpolate(&out[0], cdf, &out[1]) }},
 		{"gather", func() { Gather(&out[0], cdf, &out[1]) }},
 		{"argmax", func() { Argmax(&out[0], &y[0], cdf) }},

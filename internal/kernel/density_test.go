@@ -119,7 +119,11 @@ func TestQuantileAndInterpolate(t *testing.T) {
 		n := 2 + r.IntN([]int{20, 200, 1500}[r.IntN(3)])
 		cdf, out, share := r.vecs(n, 0, 1), r.vecs(3, 0, 1), []float32{1e-4, r.Float32(), 0.9999}[r.IntN(3)]
 		Cumulate(cdf, r.vecs(n, 0.1, 1), new(Vec))
-		Quantile(&out[0], cdf, share)
+		Quantile(&out[1], cdf, share, n)
+		Quantile(&out[0], cdf, share, int(slices.Max(out[1][:])))
+		if out[0] != out[1] {
+			t.Fatalf("%s: the limit changes a quantile", Path())
+		}
 		Interpolate(&out[1], cdf, &out[0])
 		Interpolate(&out[2], cdf, &r.vecs(1, -2, float32(n+2))[0])
 		for i, found := range out[1] {

@@ -11,16 +11,17 @@ func Argmax(best, index *Vec, values []Vec) { argmaxKernel(best, index, &values[
 func Gather(dst *Vec, values []Vec, index *Vec) { gatherKernel(dst, &values[0], index, len(values)-1) }
 
 // Quantile finds the fractional place at which an ascending plane has made a share, less than 1, of its rise.
-func Quantile(dst *Vec, values []Vec, share float32) {
+// No row's may be past limit. The lower that is, the sooner it is found.
+func Quantile(dst *Vec, values []Vec, share float32, limit int) {
 	// Halving an interval costs as much as comparing some 25 points. Odd strides share the cache's sets evenly.
 	last, stride := len(values)-1, 31
 	switch {
-	case last < 200:
+	case limit < 200:
 		stride = 7
-	case last < 800:
+	case limit < 800:
 		stride = 15
 	}
-	quantileKernel(dst, &values[0], last, stride, last/stride, share)
+	quantileKernel(dst, &values[0], last, stride, min(limit, last)/stride, share)
 }
 
 // Sort orders each row's values. It is meant for the few members of a committee.

@@ -66,9 +66,8 @@ func (c *chunk) page(indexed bool) *page {
 // seal ends the last page, and packs its values while they are in the cache.
 func (c *chunk) seal() {
 	p := &c.pages[len(c.pages)-1]
-	if p.indexed {
-		// At a width of 8 bits, a bit-packed run is the bytes themselves, in groups of 8.
-		p.values = append(p.values, make([]byte, -len(p.values)&7)...)
+	if p.indexed && len(c.words.texts) > 0 {
+		p.values, c.spare = appendIndexRuns(c.spare[:0], p.values, len(c.words.texts)), p.values
 	}
 	if p.size = len(p.values); p.size > 0 && !c.judged {
 		c.pack, c.judged = choosePacker(&c.spare, p.values), true
@@ -103,7 +102,7 @@ func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked 
 		s.levels = p.repetition.drain(s.levels[:0], column.MaxRepetitionLevel())
 		s.levels = p.definition.drain(s.levels, column.MaxDefinitionLevel())
 		if p.indexed && indexed {
-			s.levels, encoding = binary.AppendUvarint(append(s.levels, 8), uint64(p.size/8)<<1|1), parquet.Encodings.RLEDict
+			encoding = parquet.Encodings.RLEDict
 		}
 		unpacked += s.page(codec, p, dataPage, p.slots, encoding)
 		slots += int64(p.slots)

@@ -1,8 +1,10 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -79,6 +81,14 @@ func appendIndices[O int32 | int64](p *page, d *dictionary, offsets []O, data []
 	n, before := len(offsets)-1, len(p.values)
 	p.values = slices.Grow(p.values, n)[:before+n]
 	indices := p.values[before:]
+	if first := data[offsets[0]:offsets[1]]; allAlike(offsets, data) {
+		if index, ok := d.find(first); ok {
+			for i := range indices {
+				indices[i] = index
+			}
+			return n
+		}
+	}
 	for i := range indices {
 		start, end := int(offsets[i]), int(offsets[i+1])
 		var seen sighting
@@ -105,4 +115,33 @@ func appendIndices[O int32 | int64](p *page, d *dictionary, offsets []O, data []
 		}
 	}
 	return n
+}
+
+func allAlike[O int32 | int64](offsets []O, data []byte) bool {
+	n, length := len(offsets)-1, offsets[1]-offsets[0]
+	for i, end := range offsets[1:] {
+		if end-offsets[i] != length {
+			return false
+		}
+	}
+	return bytes.Equal(data[offsets[0]:offsets[n-1]], data[offsets[1]:offsets[n]])
+}
+
+// appendIndexRuns encodes the indices into a dictionary of so many words as a data page holds them:
+// their width in bits, and one run of Parquet's RLE hybrid. It may pad indices.
+func appendIndexRuns(dst, indices []byte, words int) []byte {
+	width := max(bits.Len(uint(words-1)), 1)
+	if dst = append(dst, byte(width)); words == 1 {
+		return append(binary.AppendUvarint(dst, uint64(len(indices))<<1), 0)
+	}
+	indices = append(indices, make([]byte, -len(indices)&7)...)
+	dst = binary.AppendUvarint(dst, uint64(len(indices)/8)<<1|1)
+	for group := range slices.Chunk(indices, 8) { // close the gaps between pairs, fours and eights
+		x := binary.LittleEndian.Uint64(group)
+		x = x&0x00ff00ff00ff00ff | x&0xff00ff00ff00ff00>>(8-width)
+		x = x&0x0000ffff0000ffff | x&0xffff0000ffff0000>>(16-2*width)
+		x = x&0x00000000ffffffff | x&0xffffffff00000000>>(32-4*width)
+		dst = binary.LittleEndian.AppendUint64(dst, x)[:len(dst)+width]
+	}
+	return dst
 }

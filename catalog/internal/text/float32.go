@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"strconv"
+	"slices"
 )
 
 // The biased exponents, from about 1e-4 to 8e6, at which twelve decimals are enough and one is needed.
@@ -12,14 +12,18 @@ const leastExponent, mostExponent = 114, 149
 
 // A decimalScale is the power of ten that makes the gap between neighbouring floats from 1 to 10.
 // pad is the further one that gives twelve decimals.
-type decimalScale struct{ scale, pad uint64 }
+type decimalScale struct {
+	scale, pad uint64
+	halfGap    int64 // in units of the last decimal, with 36 bits after the point
+}
 
 var decimalScales = func() (scales [mostExponent - leastExponent + 1]decimalScale) {
 	for i := range scales {
-		s := decimalScale{1, 1e12}
+		s := decimalScale{scale: 1, pad: 1e12}
 		for s.scale < 1<<(150-leastExponent-i) {
-			s = decimalScale{s.scale * 10, s.pad / 10}
+			s.scale, s.pad = s.scale*10, s.pad/10
 		}
+		s.halfGap = int64(s.scale<<i) / 2
 		scales[i] = s
 	}
 	return scales
@@ -33,48 +37,81 @@ var fourDigits = func() (texts [10_000]uint32) {
 	return texts
 }()
 
-// float32Room is the space that putFloat32 may write to.
-const float32Room = 32
+// appendFloat32s writes each value as [appendFloat] does, and a separator after it. It is several
+// times as fast, and numbers are nearly all the cost of a text catalogue.
+func appendFloat32s(out []byte, values []float32, separator byte, inList bool) []byte {
+	// Finding the digits and writing them are two loops, so that each is short enough for its passes to overlap.
+	var decimals [32]decimal
+	for values := range slices.Chunk(values, len(decimals)) {
+		findDecimals(decimals[:len(values)], values)
+		for done := 0; done < len(values); {
+			out = slices.Grow(out, len(decimals)*decimalRoom)
+			written, length := putDecimals(out[len(out):cap(out)], decimals[done:len(values)], separator)
+			if out, done = out[:len(out)+length], done+written; done < len(values) {
+				out, done = append(appendFloat(out, float64(values[done]), 32, inList), separator), done+1
+			}
+		}
+	}
+	return out
+}
 
-// putFloat32 writes what strconv's shortest 'f' form does, with ".0" after a whole number, and gives its length.
-// It is several times as fast: numbers are nearly all the cost of a text catalogue. It gives 0 for a rare or awkward value.
-func putFloat32(text *[float32Room]byte, value float32) int {
-	raw := math.Float32bits(value)
-	exponent := raw>>23&0xff - leastExponent
-	if exponent > mostExponent-leastExponent || raw<<9 == 0 { // below a power of two the gap is half as wide
-		return 0
-	}
-	// The value is mantissa/2^point. Of the decimals that read back as it, at most one ends in 0. That is the shortest.
-	s, mantissa, point := &decimalScales[exponent], uint64(raw&(1<<23-1)|1<<23), (150-leastExponent-exponent)&63
-	whole, one := mantissa>>point, uint64(1)<<point
-	scaled := mantissa & (one - 1) * s.scale
-	below := scaled >> point
-	number := (scaled + one>>1 - 1 + below&1) >> point // ties go to the even one
-	tens := uint64(uint32(below+5) / 10 * 10)
-	// A branch here could not be predicted. The mask is set where tens is within half a gap.
-	miss := int64(2 * (tens<<point - scaled))
-	number ^= (number ^ tens) & uint64((miss-int64(s.scale))&(-miss-int64(s.scale))>>63)
+// A decimal is ±(whole + fraction/10¹²). One whose whole part has more than four digits stands for any that is rare or awkward.
+type decimal struct {
+	fraction        uint64
+	whole, negative uint32
+}
 
-	text[0] = '-'
-	n := int(raw >> 31)
-	if whole < uint64(len(fourDigits)) {
-		digits := fourDigits[whole]
-		blank := bits.TrailingZeros32(digits^0x30303030|1<<24) & 24
-		binary.LittleEndian.PutUint32(text[n:], digits>>blank)
-		n += 4 - blank>>3
-	} else {
-		n = len(strconv.AppendUint(text[:n], whole, 10))
+// findDecimals gives the shortest that read back as the values.
+func findDecimals(decimals []decimal, values []float32) {
+	for i := range decimals {
+		raw := math.Float32bits(values[:len(decimals)][i])
+		exponent := raw>>23&0xff - leastExponent
+		if exponent > mostExponent-leastExponent || raw<<9 == 0 { // below a power of two the gap is half as wide
+			decimals[i].whole = math.MaxUint32
+			continue
+		}
+		// The value is mantissa/2^point. Of the decimals within half a gap of it, at most one ends in 0. That is the shortest.
+		s, mantissa, point := &decimalScales[exponent], uint64(raw&(1<<23-1)|1<<23), (150-leastExponent-exponent)&63
+		// In units of the last decimal, with 36 bits after the point:
+		scaled := mantissa << (exponent & 63) & (1<<36 - 1) * s.scale
+		nearest := (scaled + 1<<35 - 1 + scaled>>36&1) >> 36 // ties go to the even one
+		tens := (scaled>>36 + 5) * 0xcccccccd >> 35 * 10
+		// A branch could not be predicted, so this is a mask.
+		miss := int64(tens<<36 - scaled)
+		within := uint64((miss - s.halfGap) & (-miss - s.halfGap) >> 63)
+		decimals[i] = decimal{(nearest ^ (nearest^tens)&within) * s.pad, uint32(mantissa >> point), raw >> 31}
 	}
-	number *= s.pad
-	first, second := number/1e8, number/1e4
-	high, low := uint64(fourDigits[first])|uint64(fourDigits[second-first*1e4])<<32, fourDigits[number-second*1e4]
-	decimals := (*[13]byte)(text[n&15:])
-	decimals[0] = '.'
-	binary.LittleEndian.PutUint64(decimals[1:], high)
-	binary.LittleEndian.PutUint32(decimals[9:], low)
-	length, longer := bits.Len64(high^0x3030303030303030|1), bits.Len32(low^0x30303030)
-	if longer != 0 {
-		length = 64 + longer
+}
+
+// decimalRoom is the space that one decimal may write to.
+const decimalRoom = 32
+
+// putDecimals stops at the first awkward one. It gives how many it wrote, and their length.
+func putDecimals(out []byte, decimals []decimal, separator byte) (written, length int) {
+	const zeros = 0x30303030
+	for i := range decimals {
+		d := &decimals[i]
+		if d.whole >= uint32(len(fourDigits)) {
+			return i, length
+		}
+		text, whole := (*[decimalRoom]byte)(out[length:length+decimalRoom]), fourDigits[d.whole]
+		blank := bits.TrailingZeros32(whole^zeros|1<<24) & 24
+		text[0] = '-'
+		binary.LittleEndian.PutUint32(text[d.negative&1:], whole>>blank)
+		point := (int(d.negative) + 4 - blank>>3) & 7
+
+		first, second := d.fraction/1e8, d.fraction/1e4
+		high, low := uint64(fourDigits[first])|uint64(fourDigits[second-first*1e4])<<32, fourDigits[d.fraction-second*1e4]
+		text[point] = '.'
+		binary.LittleEndian.PutUint64(text[point+1:], high)
+		binary.LittleEndian.PutUint32(text[point+9:], low)
+		used, more := bits.Len64(high^(zeros<<32|zeros)|1), bits.Len32(low^zeros)
+		if more != 0 {
+			used = 64 + more
+		}
+		end := (point + 1 + (used+7)>>3) % decimalRoom
+		text[end] = separator
+		length += end + 1
 	}
-	return n + 1 + (length+7)>>3
+	return len(decimals), length
 }

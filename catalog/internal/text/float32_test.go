@@ -15,21 +15,19 @@ func TestFloat32IsWrittenAsStrconvWritesIt(t *testing.T) {
 	for thousandths := range 50_000 {
 		values = append(values, float32(thousandths)/1000)
 	}
-	written := 0
-	for _, value := range values {
-		var text [float32Room]byte
-		got, want := text[:putFloat32(&text, value)], ""
-		if len(got) > 0 {
-			written++
+	texts := strings.Split(string(appendFloat32s(nil, values, ',', false)), ",")
+	for i, value := range values {
+		want := strconv.FormatFloat(float64(value), 'e', -1, 32)
+		switch size := math.Abs(float64(value)); {
+		case size == 0 || size >= 1e-4 && size < 1e7:
 			if want = strconv.FormatFloat(float64(value), 'f', -1, 32); !strings.Contains(want, ".") {
 				want += ".0"
 			}
+		case !(size <= math.MaxFloat32):
+			want = strings.ToLower(strings.TrimPrefix(want, "+"))
 		}
-		if string(got) != want {
-			t.Fatalf("%b is written as %s, want %s", value, got, want)
+		if texts[i] != want {
+			t.Fatalf("%b is written as %s, want %s", value, texts[i], want)
 		}
-	}
-	if written < 150_000 {
-		t.Errorf("only %d values were written", written)
 	}
 }

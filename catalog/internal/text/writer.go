@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -62,25 +61,24 @@ type appender func(out []byte, i int) []byte
 
 // Write adds the rows of batch, which it only borrows.
 func (w *Writer) Write(batch arrow.RecordBatch) error {
-	columns := batch.Columns()
-	appenders := make([]appender, len(columns))
-	hasNulls := make([]bool, len(columns))
-	for c, column := range columns {
-		if appenders[c], hasNulls[c] = w.appenderFor(column, false), column.NullN() > 0; appenders[c] == nil {
-			return fmt.Errorf("column %q has type %s, which text cannot hold", batch.ColumnName(c), column.DataType())
+	var cells []appender
+	for c, columns := 0, batch.Columns(); c < len(columns); {
+		if n := leadingFloats(columns[c:]); n > 0 {
+			cells, c = append(cells, w.floatCells(columns[c:c+n])), c+n
+			continue
 		}
+		appendValue := w.appenderFor(columns[c], false)
+		if appendValue == nil {
+			return fmt.Errorf("column %q has type %s, which text cannot hold", batch.ColumnName(c), columns[c].DataType())
+		}
+		cells, c = append(cells, w.cell(columns[c], appendValue)), c+1
 	}
 	for i := range int(batch.NumRows()) {
 		out, start := w.buffer, len(w.buffer)
-		for c, appendValue := range appenders {
-			if c > 0 {
-				out = append(out, w.delimiter)
-			}
-			if !hasNulls[c] || columns[c].IsValid(i) {
-				out = appendValue(out, i)
-			}
+		for _, appendCells := range cells {
+			out = appendCells(out, i)
 		}
-		if len(out)-start < len(columns) {
+		if out = out[:max(len(out)-1, start)]; len(out)-start < int(batch.NumCols()) {
 			out = append(out, `""`...) // or readers would take the row for an empty line
 		}
 		out = append(out, '\n')
@@ -91,6 +89,50 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 		}
 	}
 	return nil
+}
+
+// cell leaves a null empty, and adds the delimiter.
+func (w *Writer) cell(column arrow.Array, appendValue appender) appender {
+	hasNulls := column.NullN() > 0
+	return func(out []byte, i int) []byte {
+		if !hasNulls || column.IsValid(i) {
+			out = appendValue(out, i)
+		}
+		return append(out, w.delimiter)
+	}
+}
+
+func leadingFloats(columns []arrow.Array) (n int) {
+	for n < len(columns) && columns[n].DataType().ID() == arrow.FLOAT32 {
+		n++
+	}
+	return n
+}
+
+// floatCells writes the cells of neighbouring float32 columns together.
+func (w *Writer) floatCells(columns []arrow.Array) appender {
+	values, row, hasNull := make([][]float32, len(columns)), make([]float32, len(columns)), make([]bool, columns[0].Len())
+	for c, column := range columns {
+		floats := column.(*array.Float32)
+		values[c] = floats.Values()
+		if floats.NullN() > 0 {
+			for i := range hasNull {
+				hasNull[i] = hasNull[i] || floats.IsNull(i)
+			}
+		}
+	}
+	return func(out []byte, i int) []byte {
+		for c := range values {
+			row[c] = values[c][i]
+		}
+		start := 0
+		for c := 0; hasNull[i] && c < len(columns); c++ {
+			if columns[c].IsNull(i) {
+				out, start = append(appendFloat32s(out, row[start:c], w.delimiter, false), w.delimiter), c+1
+			}
+		}
+		return appendFloat32s(out, row[start:], w.delimiter, false)
+	}
 }
 
 func (w *Writer) flush() error {
@@ -107,7 +149,7 @@ func (w *Writer) appenderFor(column arrow.Array, inList bool) appender {
 	switch column := column.(type) {
 	case *array.Float32:
 		values := column.Values()
-		return func(out []byte, i int) []byte { return appendFloat32s(out, values[i:i+1], inList) }
+		return func(out []byte, i int) []byte { return appendFloat(out, float64(values[i]), 32, inList) }
 	case *array.Float64:
 		values := column.Values()
 		return func(out []byte, i int) []byte { return appendFloat(out, values[i], 64, inList) }
@@ -179,20 +221,6 @@ func appendFloat(out []byte, value float64, bitSize int, inList bool) []byte {
 	return strconv.AppendFloat(out, value, 'e', -1, bitSize)
 }
 
-// appendFloat32s puts commas between one or more values.
-func appendFloat32s(out []byte, values []float32, inList bool) []byte {
-	for _, value := range values {
-		out = slices.Grow(out, float32Room)
-		if n := putFloat32((*[float32Room]byte)(out[len(out):cap(out)]), value); n > 0 {
-			out = out[:len(out)+n]
-		} else {
-			out = appendFloat(out, float64(value), 32, inList)
-		}
-		out = append(out, ',')
-	}
-	return out[:len(out)-1]
-}
-
 func listAppender(lists *array.List, appendElement appender) appender {
 	elements := lists.ListValues()
 	hasNulls := elements.NullN() > 0
@@ -200,7 +228,8 @@ func listAppender(lists *array.List, appendElement appender) appender {
 		out = append(out, `"[`...)
 		from, to := lists.ValueOffsets(i)
 		if floats, ok := elements.(*array.Float32); ok && !hasNulls && to > from {
-			out, from = appendFloat32s(out, floats.Values()[from:to], true), to
+			out = appendFloat32s(out, floats.Values()[from:to], ',', true)
+			out, from = out[:len(out)-1], to
 		}
 		for j := int(from); j < int(to); j++ {
 			if j > int(from) {

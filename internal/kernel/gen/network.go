@@ -155,7 +155,7 @@ func (m *machine) rankOne(sums []reg, x mem, across int, factor func(int) mem) {
 func outerWide(m *machine) {
 	const rows = vecBytes / 4
 	turned, grad, x, columns := m.scratch(rows*vecBytes), m.pointer("grad"), m.pointer("x"), m.count("columns")
-	for across := m.across; across*m.lanes >= 16; across /= 2 {
+	for across := m.across; across*m.lanes >= 16; across -= 16 / m.lanes {
 		m.whileAtLeast(columns, across*m.lanes, func() {
 			m.transpose(turned, x, across, vecBytes)
 			dst, stride := m.clone(grad), m.count("stride")

@@ -48,7 +48,7 @@ func (b *blender) between(dst, excess *vec, inside, outside float32) {
 
 // median sets z to that of the density last given.
 func (b *blender) median(z *vec) {
-	kernel.Quantile(z, b.cdf, 0.5)
+	kernel.Quantile(z, b.cdf, 0.5, len(b.cdf))
 	b.grid.Convert(z, z)
 }
 

@@ -85,9 +85,13 @@ func (s *summary) probabilityBelow(dst, place *vec) {
 // describe fills the summary.
 func (s *summary) describe(b blend) {
 	s.take(&b)
-	for q, level := range s.levels {
-		kernel.Quantile(&s.places[q], s.cdf, float32(level))
+	limit := len(s.cdf)
+	for q, level := range slices.Backward(s.levels) {
+		kernel.Quantile(&s.places[q], s.cdf, float32(level), limit)
 		s.grid.Convert(&s.quantiles[q], &s.places[q])
+		if (len(s.levels)-q)%5 == 3 { // the lower quantiles are found sooner below this one
+			limit = highest(&s.places[q])
+		}
 	}
 	kernel.Combine(s.halfWidth, s.quantile(High68), s.quantile(Low68), 0.5, -0.5)
 
@@ -108,6 +112,15 @@ func (s *summary) describe(b blend) {
 	kernel.Summit(s.mode, s.density, s.mode)
 	s.grid.Convert(s.mode, s.mode)
 	s.findValley()
+}
+
+// highest gives the whole part of the greatest of some places, which are not negative.
+func highest(places *vec) int {
+	var most uint32
+	for _, place := range places {
+		most = max(most, math.Float32bits(place))
+	}
+	return int(math.Float32frombits(most))
 }
 
 // findValley measures the deepest wide gap between quantiles: how many times

@@ -123,10 +123,10 @@ func (a *augmenter) pick(b *nn.Batch) {
 // move takes a share of the rows to a nearby redshift, changing their colours as their best templates' change.
 func (a *augmenter) move(target *vec, share float64) {
 	g, reference := a.grid, a.photometry.Reference[0]
-	step, chosen, shift := float32(g.Redshifts.Step), a.random.uniform(), a.random.normal()
-	for lane, id := range &a.ids {
-		template := int(a.rows.template[id])
-		if chosen[lane] >= float32(share) || template == unlabelled {
+	step, shift := float32(g.Redshifts.Step), a.random.normal()
+	for lane := range a.random.lanes(float32(share)).all {
+		template := int(a.rows.template[a.ids[lane]])
+		if template == unlabelled {
 			continue
 		}
 		from := int(target[lane]/step + 0.5)
@@ -213,16 +213,20 @@ func (a *augmenter) changeErrors() {
 	var factor vec
 	kernel.Affine(&factor, a.random.uniform(), float32(-math.Log2(mostDeep/leastDeep)), float32(-math.Log2(leastDeep)))
 	kernel.Exp2(&factor, &factor)
-	for lane, shallow := range &a.shallow {
-		switch {
-		case shallow > 0:
-		case a.random.chance(bareShare):
-			a.scaleErrors(lane, a.photometry.Order, 1, 0)
-		case a.random.chance(partlyBareShare):
-			a.scaleErrors(lane, a.photometry.Order, 0.3, 0)
-		case a.random.chance(deepShare):
-			a.deepen(lane, factor[lane])
-		}
+	left := laneSet(kernel.LanesBelow(&a.shallow, 1))
+	take := func(share float32) laneSet {
+		taken := left & a.random.lanes(share)
+		left &^= taken
+		return taken
+	}
+	for lane := range take(bareShare).all {
+		a.scaleErrors(lane, a.photometry.Order, 1, 0)
+	}
+	for lane := range take(partlyBareShare).all {
+		a.scaleErrors(lane, a.photometry.Order, 0.3, 0)
+	}
+	for lane := range take(deepShare).all {
+		a.deepen(lane, factor[lane])
 	}
 }
 
@@ -255,16 +259,17 @@ func (a *augmenter) scaleErrors(lane int, bands []int, share float64, factor flo
 // hide takes away some bands and extra inputs. The more bands a survey has, the more are lost together.
 func (a *augmenter) hide() {
 	tile, bands := a.tile, a.rows.bands
-	another := 1 - 3/float64(max(bands, 4))
-	for lane := range kernel.Lanes {
-		for hidden, p := 0, hiddenShare; hidden < bands-leastBands && a.random.chance(p); hidden, p = hidden+1, another {
+	another := 1 - 3/float32(max(bands, 4))
+	for hidden, lanes := 0, a.random.lanes(hiddenShare); hidden < bands-leastBands && lanes != 0; hidden++ {
+		for lane := range lanes.all {
 			b := a.random.below(bands)
 			tile.Flux[b][lane], tile.Err[b][lane] = 0, infinity
 		}
-		for e := range tile.Extras {
-			if a.random.chance(hiddenExtraShare) {
-				tile.Extras[e][lane] = float32(math.NaN())
-			}
+		lanes &= a.random.lanes(another)
+	}
+	for e := range tile.Extras {
+		for lane := range a.random.lanes(hiddenExtraShare).all {
+			tile.Extras[e][lane] = float32(math.NaN())
 		}
 	}
 }
