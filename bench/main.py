@@ -15,6 +15,7 @@ from section_accuracy import accuracy
 from section_commands import bands, estimate, formats, memory, million, paths, stream, training
 from section_loops import api, fit, networks
 from section_python import python, rail
+from section_sweep import sweep
 from timing import ROOT, output_of
 from workbench import Workbench, print_table
 
@@ -35,8 +36,10 @@ SECTIONS = {
         memory,
         training,
         million,
+        sweep,
     )
 }
+SLOW = ("million", "sweep")
 PEERS = ("pz-rail-bpz", "pz-rail-flexzboost", "scikit-learn", "onnxruntime", "numpy")
 
 
@@ -51,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "bench/run", description=__doc__, epilog=f"sections:\n{listing}", formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help="what to run (default: all but million)")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help="what to run (default: all but the slow)")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that the benchmark works")
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the public catalogues")
     args = parser.parse_args()
@@ -70,7 +73,7 @@ def main() -> None:
         print(", ".join(f"{peer} {version(peer)}" for peer in PEERS) + ".")
         if args.quick:
             print("\n**A quick run: its figures mean nothing.**")
-        for name in dict.fromkeys(args.sections or [name for name in SECTIONS if name != "million"]):
+        for name in dict.fromkeys(args.sections or [name for name in SECTIONS if name not in SLOW]):
             start = time.monotonic()
             SECTIONS[name](bench)
             print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)

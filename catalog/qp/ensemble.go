@@ -187,9 +187,12 @@ func (e *ensemble) writeData(out *catalog.Output, s *arrow.Schema, standIn []flo
 		} else {
 			convert(density, row)
 		}
+		if lists.Len() == 0 {
+			values.Reserve(int(min(left*int64(len(density)), batchValues-1)))
+		}
 		lists.Append(true)
 		values.AppendValues(density, nil)
-		if left--; left > 0 && values.Len()+len(density) <= batchValues {
+		if left--; left > 0 && values.Len()+len(density) < batchValues {
 			return nil
 		}
 		batch := builder.NewRecordBatch()

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
 	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
 	"github.com/photoz/photoz/internal/analysis/report"
 	"github.com/photoz/photoz/internal/analysis/score"
+	"github.com/photoz/photoz/internal/pipeline"
 )
 
 func init() { register(newEvaluateCommand) }
@@ -101,19 +103,15 @@ func scoreFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*s
 	evaluator := score.NewEvaluator(options.columns)
 	// File by file, since each has its own grid and quantile levels.
 	for _, file := range source.Files() {
-		for batch, err := range file.Batches(evaluator.Columns) {
-			if err != nil {
-				return nil, err
-			}
-			err = evaluator.Add(batch)
+		// The next batches are read while one is scored.
+		asRead := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return batch, nil }
+		err := pipeline.Ordered(cmd.Context(), 1, file.Batches(evaluator.Columns), asRead, func(batch arrow.RecordBatch) error {
+			defer batch.Release()
 			bar.Add(int(batch.NumRows()))
-			batch.Release()
-			if err != nil {
-				return nil, file.Explain(err)
-			}
-			if err := cmd.Context().Err(); err != nil {
-				return nil, err
-			}
+			return file.Explain(evaluator.Add(batch))
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return evaluator.Summary(), nil

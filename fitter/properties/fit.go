@@ -42,10 +42,10 @@ type Fitter struct {
 
 	// Of the last fit: ln(1+z), the table there, log₁₀ of the unit's luminosity over that
 	// of absolute magnitude 0, each population's mass at its usual share, and the sum's.
-	x, logLight *Vec
-	row         row[Vec]
-	masses      []Vec
-	mass        *Vec
+	x, logLight     *Vec
+	row             row[Vec]
+	masses, scratch []Vec
+	mass            *Vec
 
 	// For the rest-frame fluxes: each population's V light, and each band's w·f·model and w·model².
 	light, cross, norm []Vec
@@ -60,7 +60,7 @@ func (t *Table) NewFitter() *Fitter {
 		Result:  Result{Magnitudes: vecs(len(l.Pivots)), LogMass: new(Vec), LogMassLow: new(Vec), LogMassHigh: new(Vec)},
 		library: l, table: t, solver: newSolver(n),
 		flux: vecs(bands), variance: vecs(bands), logUnit: new(Vec),
-		x: new(Vec), logLight: new(Vec), row: vecs(t.width), masses: vecs(n), mass: new(Vec),
+		x: new(Vec), logLight: new(Vec), row: make([]Vec, t.width, t.width+kernel.Lanes), scratch: vecs(2 * kernel.Lanes), masses: vecs(n), mass: new(Vec),
 		light: vecs(n), cross: vecs(bands), norm: vecs(bands),
 	}
 }
@@ -143,10 +143,11 @@ func (f *Fitter) fitAt(logMass, z *Vec, steps int) (valid uint64) {
 	highest := float32(f.library.Redshifts.At(f.library.Redshifts.N - 1))
 	for i, z := range z {
 		if f.x[i] = 1; z > 0 && z <= highest {
-			f.x[i], valid = float32(math.Log1p(float64(z))), valid|1<<i
+			f.x[i], valid = z, valid|1<<i
 		}
 	}
-	f.table.read(f.row, f.x)
+	kernel.Log1p(f.x, f.x)
+	f.table.read(f.row, f.scratch, f.x)
 	var t Vec
 	s := &f.solver
 	s.reset()

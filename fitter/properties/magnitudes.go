@@ -18,9 +18,7 @@ func (f *Fitter) measureMagnitudes() {
 	for b := range f.flux {
 		var model, weighted Vec
 		templates, _, _ := f.row.band(f.library, b)
-		for p := range templates {
-			kernel.MulAdd(&model, &amounts[p], &templates[p], &model)
-		}
+		kernel.AddProducts(amounts, templates, &model)
 		f.weigh(&weighted, b, &floor, &model)
 		kernel.Mul(&f.cross[b], &weighted, &f.flux[b])
 		kernel.Mul(&f.norm[b], &weighted, &model)
@@ -44,19 +42,13 @@ func (f *Fitter) measureMagnitudes() {
 //
 // where k is a Gaussian in the distance in ln λ from r to where each band lies at rest.
 func (f *Fitter) anchor(dst *Vec, r int) {
-	const farthest, mostCorrection = 6, 20 // 2^(−farthest²) is no weight, and no subnormal number
-	var norm, k Vec
+	const mostCorrection = 20
+	var norm Vec
 	kernel.Fill(dst, 1/(f.library.AnchorError*f.library.AnchorError))
 	norm = *dst
 	rate := math.Sqrt(math.Log2E/2) / float64(f.library.AnchorWidth)
 	for b := range f.flux {
-		kernel.Affine(&k, f.x, float32(rate), float32(rate*(f.table.lnPivots[r]-f.table.lnPivots[b])))
-		kernel.Clamp(&k, &k, -farthest, farthest)
-		kernel.Mul(&k, &k, &k)
-		kernel.Affine(&k, &k, -1, 0)
-		kernel.Exp2(&k, &k)
-		kernel.MulAdd(dst, &k, &f.cross[b], dst)
-		kernel.MulAdd(&norm, &k, &f.norm[b], &norm)
+		kernel.Anchor(dst, &norm, f.x, &f.cross[b], &f.norm[b], float32(rate), float32(rate*(f.table.lnPivots[r]-f.table.lnPivots[b])))
 	}
 	kernel.Div(dst, dst, &norm)
 	kernel.Clamp(dst, dst, 1.0/mostCorrection, mostCorrection)

@@ -2,6 +2,7 @@ package properties
 
 import (
 	"math"
+	"slices"
 
 	"github.com/photoz/photoz/internal/kernel"
 )
@@ -22,6 +23,8 @@ type solver struct {
 	signal *Vec
 
 	curvature, pull, work []Vec
+	// even is 1/n for each amount, and repeats says how often each cell of a row of the triangle is in G.
+	even, repeats []Vec
 }
 
 // A triangle is the upper half of a symmetric matrix and one more column. Row i starts at the diagonal.
@@ -51,7 +54,11 @@ var (
 )
 
 func newSolver(n int) solver {
+	var share, two Vec
+	kernel.Fill(&share, 1/float32(n))
+	kernel.Fill(&two, 2)
 	return solver{
+		even: slices.Repeat([]Vec{share}, n), repeats: append([]Vec{ones}, slices.Repeat([]Vec{two}, n)...),
 		system: newTriangle(n), factor: newTriangle(n), signal: new(Vec),
 		amount: make([]Vec, n), dual: make([]Vec, n), curvature: make([]Vec, n), pull: make([]Vec, n), work: make([]Vec, n+1),
 	}
@@ -65,7 +72,7 @@ func (s *solver) add(templates []Vec, flux, weight *Vec) {
 	kernel.Mul(last(s.work), flux, weight)
 	kernel.Sub(last(s.work), &zeros, last(s.work))
 	for i, row := range s.system.rows {
-		kernel.Mix(row, row, s.work[i:], &ones, &templates[i])
+		kernel.AddMultiple(row, s.work[i:], &templates[i])
 	}
 }
 
@@ -78,10 +85,7 @@ func (s *solver) solve(shape float32, steps int) {
 	kernel.Fill(&alpha, shape)
 	*s.signal = Vec{}
 	for _, row := range s.system.rows {
-		kernel.Add(s.signal, s.signal, &row[0])
-		for k := 1; k < len(row)-1; k++ {
-			kernel.Combine(s.signal, s.signal, &row[k], 1, 2)
-		}
+		kernel.AddProducts(row[:len(row)-1], s.repeats, s.signal)
 		kernel.Sub(&mean, &mean, last(row))
 	}
 	kernel.Clamp(s.signal, s.signal, leastSignal, math.MaxFloat32)
@@ -97,9 +101,7 @@ func (s *solver) solve(shape float32, steps int) {
 	}
 	for range steps {
 		mean = Vec{}
-		for i := range s.amount {
-			kernel.Combine(&mean, &mean, &s.amount[i], 1, 1/float32(len(s.amount)))
-		}
+		kernel.AddProducts(s.amount, s.even, &mean)
 		kernel.Max(&mean, &mean, &least)
 		kernel.Div(&mean, &alpha, &mean)
 		s.step(&alpha, &mean)
@@ -109,57 +111,15 @@ func (s *solver) solve(shape float32, steps int) {
 // step solves (G + s/c)·c′ = b − rate + α/c + s, and sets s′ = α/c + s − (s/c)·c′.
 func (s *solver) step(alpha, rate *Vec) {
 	copy(s.factor.cells, s.system.cells)
-	for i, row := range s.factor.rows {
-		kernel.Div(&s.curvature[i], &s.dual[i], &s.amount[i])
-		kernel.Div(&s.pull[i], alpha, &s.amount[i])
-		kernel.Add(&s.pull[i], &s.pull[i], &s.dual[i])
-		kernel.Add(last(row), last(row), rate)
-		kernel.Sub(last(row), last(row), &s.pull[i])
-	}
-	s.eliminate()
-	s.substitute()
-	var dual Vec
-	for i, row := range s.factor.rows {
-		kernel.Mul(&dual, &s.curvature[i], last(row))
-		kernel.Sub(&dual, &s.pull[i], &dual)
-		moveTo(&s.dual[i], &dual)
-		moveTo(&s.amount[i], last(row))
-	}
-}
-
-// moveTo sets x to next, but lets it fall at most tenfold, so that it stays positive.
-func moveTo(x, next *Vec) {
-	kernel.Affine(x, x, 0.1, 0)
-	kernel.Max(x, next, x)
-}
-
-// eliminate adds the curvature to the diagonal of factor, and does Gaussian elimination in place.
-func (s *solver) eliminate() {
-	var negative Vec
-	for j, row := range s.factor.rows {
-		// What is left of G's diagonal is negative only by rounding.
-		pivot, rest := &row[0], s.work[:len(row)-1]
-		kernel.Max(pivot, pivot, &zeros)
-		kernel.Add(pivot, pivot, &s.curvature[j])
-		kernel.Div(pivot, &ones, pivot)
-		kernel.Sub(&negative, &zeros, pivot)
-		copy(rest, row[1:])
-		kernel.Mix(row[1:], rest, rest, &negative, &zeros)
-		for k, below := range s.factor.rows[j+1:] {
-			kernel.Mix(below, below, rest[k:], &ones, &row[1+k])
+	kernel.Barrier(s.curvature, s.pull, s.work, s.amount, s.dual, alpha, rate)
+	kernel.Eliminate(s.factor.cells, s.curvature, s.work)
+	next := s.work[:len(s.amount)]
+	for j, row := range slices.Backward(s.factor.rows) {
+		if next[j] = *last(row); j+1 < len(next) {
+			kernel.AddProducts(next[j+1:], row[1:], &next[j])
 		}
 	}
-}
-
-// substitute leaves the solution in the last column of factor.
-func (s *solver) substitute() {
-	rows := s.factor.rows
-	for j := len(rows) - 1; j > 0; j-- {
-		known := last(rows[j])
-		for i, row := range rows[:j] {
-			kernel.MulAdd(last(row), &row[j-i], known, last(row))
-		}
-	}
+	kernel.BarrierStep(s.amount, s.dual, next, s.curvature, s.pull)
 }
 
 // variance sets dst = uᵀH⁻¹u, with H the last step's Hessian: the variance of uᵀc in Laplace's
@@ -168,7 +128,7 @@ func (s *solver) variance(dst *Vec, u []Vec) {
 	*dst = Vec{}
 	for j, row := range s.factor.rows {
 		if after := u[j+1:]; len(after) > 0 {
-			kernel.Mix(after, after, row[1:], &ones, &u[j])
+			kernel.AddMultiple(after, row[1:], &u[j])
 		}
 		kernel.Mul(&u[j], &u[j], &u[j])
 		kernel.MulAdd(dst, &u[j], &row[0], dst)

@@ -61,7 +61,7 @@ func NewTable(l *Library, u Universe) (*Table, error) {
 	for _, pivot := range l.Pivots {
 		t.lnPivots = append(t.lnPivots, math.Log(pivot))
 	}
-	t.values = make([]float32, redshifts*t.width)
+	t.values = make([]float32, redshifts*t.width+kernel.Lanes) // read copies whole Vecs
 	for i, z := range l.Redshifts.Values() {
 		r := row[float32](t.values[i*t.width:])
 		const tensOfParsecs, nearby = 1e5, 1e-6
@@ -108,8 +108,8 @@ func setShares(dst []float32, populations []Population, age float64) {
 	}
 }
 
-// read interpolates a row for each lane, at x = ln(1+z).
-func (t *Table) read(dst row[Vec], x *Vec) {
+// read interpolates a row for each lane, at x = ln(1+z). scratch holds 128 Vecs, and dst has room for 64 more than it holds.
+func (t *Table) read(dst row[Vec], scratch []Vec, x *Vec) {
 	var (
 		place Vec
 		start [kernel.Lanes]int
@@ -121,11 +121,15 @@ func (t *Table) read(dst row[Vec], x *Vec) {
 		whole := min(int(at), r.N-2)
 		start[i], place[i] = whole*t.width, at-float32(whole)
 	}
-	for j := range dst {
-		out, above := &dst[j], t.values[t.width+j:]
-		below := t.values[j:][:len(above)]
-		for i, at := range &start {
-			out[i] = below[at] + place[i]*(above[at]-below[at])
+	// Each lane's numbers are copied side by side, 64 at a time, and then turned to lie across the lanes.
+	rows, above := scratch[:kernel.Lanes], scratch[kernel.Lanes:]
+	for first := 0; first < t.width; first += kernel.Lanes {
+		for next, to := range [...][]Vec{dst[first:cap(dst)], above} {
+			for i, at := range &start {
+				rows[i] = Vec(t.values[at+next*t.width+first:])
+			}
+			kernel.Transpose(kernel.Floats(to), kernel.Lanes, rows)
 		}
+		kernel.Along(dst[first:min(first+kernel.Lanes, t.width)], above, &place)
 	}
 }

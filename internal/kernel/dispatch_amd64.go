@@ -1057,6 +1057,108 @@ func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
 }
 
 //go:noescape
+func addMultipleAVX512(sum *Vec, x *Vec, factor *Vec, n int)
+
+//go:noescape
+func addMultipleAVX2(sum *Vec, x *Vec, factor *Vec, n int)
+
+func addMultipleKernel(sum *Vec, x *Vec, factor *Vec, n int) {
+	switch path {
+	case avx512:
+		addMultipleAVX512(sum, x, factor, n)
+	case avx2:
+		addMultipleAVX2(sum, x, factor, n)
+	default:
+		addMultipleGo(sum, x, factor, n)
+	}
+}
+
+//go:noescape
+func barrierAVX512(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int)
+
+//go:noescape
+func barrierAVX2(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int)
+
+func barrierKernel(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int) {
+	switch path {
+	case avx512:
+		barrierAVX512(curvature, pull, side, amount, dual, alpha, rate, n)
+	case avx2:
+		barrierAVX2(curvature, pull, side, amount, dual, alpha, rate, n)
+	default:
+		barrierGo(curvature, pull, side, amount, dual, alpha, rate, n)
+	}
+}
+
+//go:noescape
+func barrierStepAVX512(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int)
+
+//go:noescape
+func barrierStepAVX2(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int)
+
+func barrierStepKernel(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int) {
+	switch path {
+	case avx512:
+		barrierStepAVX512(amount, dual, next, curvature, pull, n)
+	case avx2:
+		barrierStepAVX2(amount, dual, next, curvature, pull, n)
+	default:
+		barrierStepGo(amount, dual, next, curvature, pull, n)
+	}
+}
+
+//go:noescape
+func log1pAVX512(dst *Vec, x *Vec)
+
+//go:noescape
+func log1pAVX2(dst *Vec, x *Vec)
+
+func log1pKernel(dst *Vec, x *Vec) {
+	switch path {
+	case avx512:
+		log1pAVX512(dst, x)
+	case avx2:
+		log1pAVX2(dst, x)
+	default:
+		log1pGo(dst, x)
+	}
+}
+
+//go:noescape
+func alongAVX512(value *Vec, other *Vec, t *Vec, n int)
+
+//go:noescape
+func alongAVX2(value *Vec, other *Vec, t *Vec, n int)
+
+func alongKernel(value *Vec, other *Vec, t *Vec, n int) {
+	switch path {
+	case avx512:
+		alongAVX512(value, other, t, n)
+	case avx2:
+		alongAVX2(value, other, t, n)
+	default:
+		alongGo(value, other, t, n)
+	}
+}
+
+//go:noescape
+func anchorAVX512(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32)
+
+//go:noescape
+func anchorAVX2(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32)
+
+func anchorKernel(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32) {
+	switch path {
+	case avx512:
+		anchorAVX512(crosses, norms, x, cross, norm, rate, offset)
+	case avx2:
+		anchorAVX2(crosses, norms, x, cross, norm, rate, offset)
+	default:
+		anchorGo(crosses, norms, x, cross, norm, rate, offset)
+	}
+}
+
+//go:noescape
 func fitUnitAVX512(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
 
 //go:noescape
@@ -1410,5 +1512,22 @@ func sortKernel(values *Vec, n int) {
 		sortAVX2(values, n)
 	default:
 		sortGo(values, n)
+	}
+}
+
+//go:noescape
+func eliminateAVX512(cells, curvature, side *Vec, n int)
+
+//go:noescape
+func eliminateAVX2(cells, curvature, side *Vec, n int)
+
+func eliminateKernel(cells, curvature, side *Vec, n int) {
+	switch path {
+	case avx512:
+		eliminateAVX512(cells, curvature, side, n)
+	case avx2:
+		eliminateAVX2(cells, curvature, side, n)
+	default:
+		eliminateGo(cells, curvature, side, n)
 	}
 }

@@ -747,6 +747,78 @@ func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
 }
 
 //go:noescape
+func addMultipleNEON(sum *Vec, x *Vec, factor *Vec, n int)
+
+func addMultipleKernel(sum *Vec, x *Vec, factor *Vec, n int) {
+	switch path {
+	case neon:
+		addMultipleNEON(sum, x, factor, n)
+	default:
+		addMultipleGo(sum, x, factor, n)
+	}
+}
+
+//go:noescape
+func barrierNEON(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int)
+
+func barrierKernel(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int) {
+	switch path {
+	case neon:
+		barrierNEON(curvature, pull, side, amount, dual, alpha, rate, n)
+	default:
+		barrierGo(curvature, pull, side, amount, dual, alpha, rate, n)
+	}
+}
+
+//go:noescape
+func barrierStepNEON(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int)
+
+func barrierStepKernel(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int) {
+	switch path {
+	case neon:
+		barrierStepNEON(amount, dual, next, curvature, pull, n)
+	default:
+		barrierStepGo(amount, dual, next, curvature, pull, n)
+	}
+}
+
+//go:noescape
+func log1pNEON(dst *Vec, x *Vec)
+
+func log1pKernel(dst *Vec, x *Vec) {
+	switch path {
+	case neon:
+		log1pNEON(dst, x)
+	default:
+		log1pGo(dst, x)
+	}
+}
+
+//go:noescape
+func alongNEON(value *Vec, other *Vec, t *Vec, n int)
+
+func alongKernel(value *Vec, other *Vec, t *Vec, n int) {
+	switch path {
+	case neon:
+		alongNEON(value, other, t, n)
+	default:
+		alongGo(value, other, t, n)
+	}
+}
+
+//go:noescape
+func anchorNEON(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32)
+
+func anchorKernel(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32) {
+	switch path {
+	case neon:
+		anchorNEON(crosses, norms, x, cross, norm, rate, offset)
+	default:
+		anchorGo(crosses, norms, x, cross, norm, rate, offset)
+	}
+}
+
+//go:noescape
 func fitUnitNEON(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int)
 
 func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
@@ -995,5 +1067,17 @@ func sortKernel(values *Vec, n int) {
 		sortNEON(values, n)
 	default:
 		sortGo(values, n)
+	}
+}
+
+//go:noescape
+func eliminateNEON(cells, curvature, side *Vec, n int)
+
+func eliminateKernel(cells, curvature, side *Vec, n int) {
+	switch path {
+	case neon:
+		eliminateNEON(cells, curvature, side, n)
+	default:
+		eliminateGo(cells, curvature, side, n)
 	}
 }

@@ -252,6 +252,30 @@ func extremesKernel(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
 	extremesGo(x, least, greatest, odd, n)
 }
 
+func addMultipleKernel(sum *Vec, x *Vec, factor *Vec, n int) {
+	addMultipleGo(sum, x, factor, n)
+}
+
+func barrierKernel(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int) {
+	barrierGo(curvature, pull, side, amount, dual, alpha, rate, n)
+}
+
+func barrierStepKernel(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int) {
+	barrierStepGo(amount, dual, next, curvature, pull, n)
+}
+
+func log1pKernel(dst *Vec, x *Vec) {
+	log1pGo(dst, x)
+}
+
+func alongKernel(value *Vec, other *Vec, t *Vec, n int) {
+	alongGo(value, other, t, n)
+}
+
+func anchorKernel(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32) {
+	anchorGo(crosses, norms, x, cross, norm, rate, offset)
+}
+
 func fitUnitKernel(flux *Vec, err *Vec, greatest *Vec, least *Vec, n int) {
 	fitUnitGo(flux, err, greatest, least, n)
 }
@@ -334,4 +358,8 @@ func quantileKernel(dst, values *Vec, last, stride, strides int, share float32) 
 
 func sortKernel(values *Vec, n int) {
 	sortGo(values, n)
+}
+
+func eliminateKernel(cells, curvature, side *Vec, n int) {
+	eliminateGo(cells, curvature, side, n)
 }

@@ -90,3 +90,25 @@ func TestPhotometryFormulas(t *testing.T) {
 		return Floats(v)
 	})
 }
+
+func TestSolving(t *testing.T) {
+	agree(t, 1e-4, func(r *arena) []float32 {
+		n := 1 + r.IntN(13)
+		plane := func() []Vec { return r.vecs(n, 0.5, 2) }
+		cells, curvature, pull, side, amount, dual, v := r.vecs(n*(n+3)/2, -1, 1), plane(), plane(), plane(), plane(), r.vecs(n, 40, 50), r.vecs(2, 0, 1)
+		Barrier(curvature, pull, side, amount, dual, &v[0], &v[1])
+		Eliminate(cells, curvature, side)
+		BarrierStep(amount, dual, cells, curvature, pull)
+		AddMultiple(pull, side, &v[0])
+		Along(side, amount, &v[1])
+		Anchor(&side[0], &pull[0], &v[0], &v[1], &amount[0], 9, -2)
+		x := Vec{0, 1e-7, 1e-3, 0.4, 20}
+		Log1p(&v[0], &x)
+		for i, got := range v[0] {
+			if want := math.Log1p(float64(x[i])); math.Abs(float64(got)-want) > 4e-7*want {
+				t.Fatalf("%s: ln(1 + %g) = %g, want %g", Path(), x[i], got, want)
+			}
+		}
+		return Floats(slices.Concat(cells, pull, side, amount, dual))
+	})
+}

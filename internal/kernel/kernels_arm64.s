@@ -6437,6 +6437,580 @@ l3:
 	BLT l1
 	RET
 
+TEXT ·addMultipleNEON(SB), NOSPLIT, $0-32
+	MOVD sum+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD factor+16(FP), R2
+	MOVD n+24(FP), R3
+l3:
+	MOVD $2, R4
+l4:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R2), F1
+	FMOVQ 0(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 16(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R2), F1
+	FMOVQ 32(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R2), F1
+	FMOVQ 48(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R2), F1
+	FMOVQ 64(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R2), F1
+	FMOVQ 80(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R2), F1
+	FMOVQ 96(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R2), F1
+	FMOVQ 112(R1), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	SUBS $1, R4
+	BGT l4
+	ADD $-256, R2
+	SUBS $1, R3
+	BGT l3
+	RET
+
+TEXT ·barrierNEON(SB), NOSPLIT, $0-64
+	MOVD curvature+0(FP), R0
+	MOVD pull+8(FP), R1
+	MOVD side+16(FP), R2
+	MOVD amount+24(FP), R3
+	MOVD dual+32(FP), R4
+	MOVD alpha+40(FP), R5
+	MOVD rate+48(FP), R6
+	MOVD n+56(FP), R7
+l3:
+	MOVD $4, R8
+l4:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R3), F1
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	FMOVQ 0(R5), F3
+	WORD $0x6e21fc61 // fdiv v1.4s, v3.4s, v1.4s
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	FMOVQ 0(R6), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ F2, 0(R0)
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 0(R2)
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R3), F1
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	FMOVQ 16(R5), F3
+	WORD $0x6e21fc61 // fdiv v1.4s, v3.4s, v1.4s
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	FMOVQ 16(R6), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ F2, 16(R0)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 16(R2)
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R3), F1
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	FMOVQ 32(R5), F3
+	WORD $0x6e21fc61 // fdiv v1.4s, v3.4s, v1.4s
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	FMOVQ 32(R6), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ F2, 32(R0)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 32(R2)
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R3), F1
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	FMOVQ 48(R5), F3
+	WORD $0x6e21fc61 // fdiv v1.4s, v3.4s, v1.4s
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	FMOVQ 48(R6), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ F2, 48(R0)
+	FMOVQ F0, 48(R1)
+	FMOVQ F1, 48(R2)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUBS $1, R8
+	BGT l4
+	ADD $-256, R5
+	ADD $-256, R6
+	SUBS $1, R7
+	BGT l3
+	RET
+
+TEXT ·barrierStepNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD amount+0(FP), R0
+	MOVD dual+8(FP), R1
+	MOVD next+16(FP), R2
+	MOVD curvature+24(FP), R3
+	MOVD pull+32(FP), R4
+	FMOVQ 576(R26), F0
+	MOVD n+40(FP), R5
+l3:
+	MOVD $4, R6
+l4:
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F9
+	FMOVQ 48(R2), F13
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F7
+	FMOVQ 32(R0), F11
+	FMOVQ 48(R0), F15
+	WORD $0x6e23dc02 // fmul v2.4s, v0.4s, v3.4s
+	WORD $0x6e27dc06 // fmul v6.4s, v0.4s, v7.4s
+	WORD $0x6e2bdc0a // fmul v10.4s, v0.4s, v11.4s
+	WORD $0x6e2fdc0e // fmul v14.4s, v0.4s, v15.4s
+	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
+	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	WORD $0x6eaee5af // fcmgt v15.4s, v13.4s, v14.4s
+	VBIT V3.B16, V1.B16, V2.B16
+	VBIT V7.B16, V5.B16, V6.B16
+	VBIT V11.B16, V9.B16, V10.B16
+	VBIT V15.B16, V13.B16, V14.B16
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F15
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F16
+	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
+	WORD $0x4ea8cca7 // fmls v7.4s, v5.4s, v8.4s
+	WORD $0x4eaccd2b // fmls v11.4s, v9.4s, v12.4s
+	WORD $0x4eb0cdaf // fmls v15.4s, v13.4s, v16.4s
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F8
+	FMOVQ 32(R1), F12
+	FMOVQ 48(R1), F16
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	WORD $0x6e28dc05 // fmul v5.4s, v0.4s, v8.4s
+	WORD $0x6e2cdc09 // fmul v9.4s, v0.4s, v12.4s
+	WORD $0x6e30dc0d // fmul v13.4s, v0.4s, v16.4s
+	WORD $0x6ea1e464 // fcmgt v4.4s, v3.4s, v1.4s
+	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
+	WORD $0x6ea9e56c // fcmgt v12.4s, v11.4s, v9.4s
+	WORD $0x6eade5f0 // fcmgt v16.4s, v15.4s, v13.4s
+	VBIT V4.B16, V3.B16, V1.B16
+	VBIT V8.B16, V7.B16, V5.B16
+	VBIT V12.B16, V11.B16, V9.B16
+	VBIT V16.B16, V15.B16, V13.B16
+	FMOVQ F2, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ F10, 32(R0)
+	FMOVQ F14, 48(R0)
+	FMOVQ F1, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F9, 32(R1)
+	FMOVQ F13, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R6
+	BGT l4
+	SUBS $1, R5
+	BGT l3
+	RET
+
+TEXT ·log1pNEON(SB), NOSPLIT, $0-16
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVQ 80(R26), F0
+	FMOVQ 144(R26), F1
+	FMOVQ 160(R26), F2
+	FMOVQ 176(R26), F3
+	MOVD $4, R2
+l2:
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F11
+	FMOVQ 32(R1), F18
+	FMOVQ 48(R1), F25
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e2bd40c // fadd v12.4s, v0.4s, v11.4s
+	WORD $0x4e32d413 // fadd v19.4s, v0.4s, v18.4s
+	WORD $0x4e39d41a // fadd v26.4s, v0.4s, v25.4s
+	WORD $0x4e21c4a6 // fmaxnm v6.4s, v5.4s, v1.4s
+	WORD $0x4e21c58d // fmaxnm v13.4s, v12.4s, v1.4s
+	WORD $0x4e21c674 // fmaxnm v20.4s, v19.4s, v1.4s
+	WORD $0x4e21c75b // fmaxnm v27.4s, v26.4s, v1.4s
+	WORD $0x6ea284c7 // sub v7.4s, v6.4s, v2.4s
+	WORD $0x6ea285ae // sub v14.4s, v13.4s, v2.4s
+	WORD $0x6ea28695 // sub v21.4s, v20.4s, v2.4s
+	WORD $0x6ea2877c // sub v28.4s, v27.4s, v2.4s
+	WORD $0x4f2904e7 // sshr v7.4s, v7.4s, #23
+	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
+	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4f29079c // sshr v28.4s, v28.4s, #23
+	WORD $0x4f3754e8 // shl v8.4s, v7.4s, #23
+	WORD $0x4f3755cf // shl v15.4s, v14.4s, #23
+	WORD $0x4f3756b6 // shl v22.4s, v21.4s, #23
+	WORD $0x4f37579d // shl v29.4s, v28.4s, #23
+	WORD $0x6ea884c6 // sub v6.4s, v6.4s, v8.4s
+	WORD $0x6eaf85ad // sub v13.4s, v13.4s, v15.4s
+	WORD $0x6eb68694 // sub v20.4s, v20.4s, v22.4s
+	WORD $0x6ebd877b // sub v27.4s, v27.4s, v29.4s
+	WORD $0x4e20d4c8 // fadd v8.4s, v6.4s, v0.4s
+	WORD $0x4e20d5af // fadd v15.4s, v13.4s, v0.4s
+	WORD $0x4e20d696 // fadd v22.4s, v20.4s, v0.4s
+	WORD $0x4e20d77d // fadd v29.4s, v27.4s, v0.4s
+	WORD $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	WORD $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD $0x4ea0d77b // fsub v27.4s, v27.4s, v0.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
+	WORD $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD $0x6e36fe94 // fdiv v20.4s, v20.4s, v22.4s
+	WORD $0x6e3dff7b // fdiv v27.4s, v27.4s, v29.4s
+	WORD $0x6e26dcc8 // fmul v8.4s, v6.4s, v6.4s
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x6e34de96 // fmul v22.4s, v20.4s, v20.4s
+	WORD $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V16.B16
+	VMOV V3.B16, V23.B16
+	VMOV V3.B16, V30.B16
+	FMOVQ 192(R26), F10
+	FMOVQ 192(R26), F17
+	FMOVQ 192(R26), F24
+	FMOVQ 192(R26), F31
+	WORD $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 208(R26), F9
+	FMOVQ 208(R26), F16
+	FMOVQ 208(R26), F23
+	FMOVQ 208(R26), F30
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 224(R26), F10
+	FMOVQ 224(R26), F17
+	FMOVQ 224(R26), F24
+	FMOVQ 224(R26), F31
+	WORD $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	WORD $0x4e36cef8 // fmla v24.4s, v23.4s, v22.4s
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 240(R26), F9
+	FMOVQ 240(R26), F16
+	FMOVQ 240(R26), F23
+	FMOVQ 240(R26), F30
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x4e36cf17 // fmla v23.4s, v24.4s, v22.4s
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	VMOV V7.B16, V10.B16
+	VMOV V14.B16, V17.B16
+	VMOV V21.B16, V24.B16
+	VMOV V28.B16, V31.B16
+	WORD $0x4e29ccca // fmla v10.4s, v6.4s, v9.4s
+	WORD $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
+	WORD $0x4e3ecf7f // fmla v31.4s, v27.4s, v30.4s
+	VMOV V10.B16, V6.B16
+	VMOV V17.B16, V13.B16
+	VMOV V24.B16, V20.B16
+	VMOV V31.B16, V27.B16
+	WORD $0x4ea0d4a7 // fsub v7.4s, v5.4s, v0.4s
+	WORD $0x4ea0d58e // fsub v14.4s, v12.4s, v0.4s
+	WORD $0x4ea0d675 // fsub v21.4s, v19.4s, v0.4s
+	WORD $0x4ea0d75c // fsub v28.4s, v26.4s, v0.4s
+	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
+	WORD $0x4eaed56e // fsub v14.4s, v11.4s, v14.4s
+	WORD $0x4eb5d655 // fsub v21.4s, v18.4s, v21.4s
+	WORD $0x4ebcd73c // fsub v28.4s, v25.4s, v28.4s
+	WORD $0x6e25fce5 // fdiv v5.4s, v7.4s, v5.4s
+	WORD $0x6e2cfdcc // fdiv v12.4s, v14.4s, v12.4s
+	WORD $0x6e33feb3 // fdiv v19.4s, v21.4s, v19.4s
+	WORD $0x6e3aff9a // fdiv v26.4s, v28.4s, v26.4s
+	FMOVQ 256(R26), F4
+	FMOVQ 256(R26), F11
+	FMOVQ 256(R26), F18
+	FMOVQ 256(R26), F25
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	FMOVQ F5, 0(R0)
+	FMOVQ F12, 16(R0)
+	FMOVQ F19, 32(R0)
+	FMOVQ F26, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUBS $1, R2
+	BGT l2
+	RET
+
+TEXT ·alongNEON(SB), NOSPLIT, $0-32
+	MOVD value+0(FP), R0
+	MOVD other+8(FP), R1
+	MOVD t+16(FP), R2
+	MOVD n+24(FP), R3
+l3:
+	MOVD $2, R4
+l4:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 48(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 64(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 80(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 96(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ 112(R2), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	FMOVQ F0, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	SUBS $1, R4
+	BGT l4
+	ADD $-256, R2
+	SUBS $1, R3
+	BGT l3
+	RET
+
+TEXT ·anchorNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD crosses+0(FP), R0
+	MOVD norms+8(FP), R1
+	MOVD x+16(FP), R2
+	MOVD cross+24(FP), R3
+	MOVD norm+32(FP), R4
+	FMOVS offset+44(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS rate+40(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 992(R26), F2
+	FMOVQ 1008(R26), F3
+	VMOVI $0, V4.B16
+	FMOVQ 320(R26), F5
+	FMOVQ 336(R26), F6
+	FMOVQ 352(R26), F7
+	FMOVQ 368(R26), F8
+	FMOVQ 384(R26), F9
+	FMOVQ 400(R26), F10
+	FMOVQ 80(R26), F11
+	MOVD $4, R5
+l2:
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V24.B16
+	FMOVQ 0(R2), F13
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F21
+	FMOVQ 48(R2), F25
+	WORD $0x4e2dcc2c // fmla v12.4s, v1.4s, v13.4s
+	WORD $0x4e31cc30 // fmla v16.4s, v1.4s, v17.4s
+	WORD $0x4e35cc34 // fmla v20.4s, v1.4s, v21.4s
+	WORD $0x4e39cc38 // fmla v24.4s, v1.4s, v25.4s
+	WORD $0x4e22c58c // fmaxnm v12.4s, v12.4s, v2.4s
+	WORD $0x4e22c610 // fmaxnm v16.4s, v16.4s, v2.4s
+	WORD $0x4e22c694 // fmaxnm v20.4s, v20.4s, v2.4s
+	WORD $0x4e22c718 // fmaxnm v24.4s, v24.4s, v2.4s
+	WORD $0x4ea3c58c // fminnm v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3c610 // fminnm v16.4s, v16.4s, v3.4s
+	WORD $0x4ea3c694 // fminnm v20.4s, v20.4s, v3.4s
+	WORD $0x4ea3c718 // fminnm v24.4s, v24.4s, v3.4s
+	VMOV V4.B16, V13.B16
+	VMOV V4.B16, V17.B16
+	VMOV V4.B16, V21.B16
+	VMOV V4.B16, V25.B16
+	WORD $0x4eaccd8d // fmls v13.4s, v12.4s, v12.4s
+	WORD $0x4eb0ce11 // fmls v17.4s, v16.4s, v16.4s
+	WORD $0x4eb4ce95 // fmls v21.4s, v20.4s, v20.4s
+	WORD $0x4eb8cf19 // fmls v25.4s, v24.4s, v24.4s
+	WORD $0x4e2199ae // frintm v14.4s, v13.4s
+	WORD $0x4e219a32 // frintm v18.4s, v17.4s
+	WORD $0x4e219ab6 // frintm v22.4s, v21.4s
+	WORD $0x4e219b3a // frintm v26.4s, v25.4s
+	WORD $0x4eaed5ac // fsub v12.4s, v13.4s, v14.4s
+	WORD $0x4eb2d630 // fsub v16.4s, v17.4s, v18.4s
+	WORD $0x4eb6d6b4 // fsub v20.4s, v21.4s, v22.4s
+	WORD $0x4ebad738 // fsub v24.4s, v25.4s, v26.4s
+	WORD $0x4ea1b9cd // fcvtzs v13.4s, v14.4s
+	WORD $0x4ea1ba51 // fcvtzs v17.4s, v18.4s
+	WORD $0x4ea1bad5 // fcvtzs v21.4s, v22.4s
+	WORD $0x4ea1bb59 // fcvtzs v25.4s, v26.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V5.B16, V14.B16
+	VMOV V5.B16, V18.B16
+	VMOV V5.B16, V22.B16
+	VMOV V5.B16, V26.B16
+	VMOV V6.B16, V15.B16
+	VMOV V6.B16, V19.B16
+	VMOV V6.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	VMOV V7.B16, V14.B16
+	VMOV V7.B16, V18.B16
+	VMOV V7.B16, V22.B16
+	VMOV V7.B16, V26.B16
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	VMOV V8.B16, V15.B16
+	VMOV V8.B16, V19.B16
+	VMOV V8.B16, V23.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	VMOV V9.B16, V14.B16
+	VMOV V9.B16, V18.B16
+	VMOV V9.B16, V22.B16
+	VMOV V9.B16, V26.B16
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	VMOV V10.B16, V15.B16
+	VMOV V10.B16, V19.B16
+	VMOV V10.B16, V23.B16
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	VMOV V11.B16, V14.B16
+	VMOV V11.B16, V18.B16
+	VMOV V11.B16, V22.B16
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	WORD $0x4eae85ad // add v13.4s, v13.4s, v14.4s
+	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD $0x4eb686b5 // add v21.4s, v21.4s, v22.4s
+	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F16
+	FMOVQ 32(R0), F20
+	FMOVQ 48(R0), F24
+	FMOVQ 0(R3), F14
+	FMOVQ 16(R3), F18
+	FMOVQ 32(R3), F22
+	FMOVQ 48(R3), F26
+	WORD $0x4e2ecdac // fmla v12.4s, v13.4s, v14.4s
+	WORD $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
+	WORD $0x4e36ceb4 // fmla v20.4s, v21.4s, v22.4s
+	WORD $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	FMOVQ 0(R1), F14
+	FMOVQ 16(R1), F18
+	FMOVQ 32(R1), F22
+	FMOVQ 48(R1), F26
+	FMOVQ 0(R4), F15
+	FMOVQ 16(R4), F19
+	FMOVQ 32(R4), F23
+	FMOVQ 48(R4), F27
+	WORD $0x4e2fcdae // fmla v14.4s, v13.4s, v15.4s
+	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
+	WORD $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	WORD $0x4e3bcf3a // fmla v26.4s, v25.4s, v27.4s
+	FMOVQ F12, 0(R0)
+	FMOVQ F16, 16(R0)
+	FMOVQ F20, 32(R0)
+	FMOVQ F24, 48(R0)
+	FMOVQ F14, 0(R1)
+	FMOVQ F18, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F26, 48(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGT l2
+	RET
+
 TEXT ·fitUnitNEON(SB), NOSPLIT, $0-40
 	MOVD $0, R0
 l1:
@@ -6580,7 +7154,7 @@ TEXT ·fitWeightNEON(SB), NOSPLIT, $0-72
 	MOVD floor2+56(FP), R7
 	FMOVS evenFloor2+64(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 992(R26), F1
+	FMOVQ 1024(R26), F1
 	FMOVS most+68(FP), F2
 	VDUP V2.S[0], V2.S4
 	FMOVQ 528(R26), F3
@@ -6688,7 +7262,7 @@ TEXT ·knotNEON(SB), NOSPLIT, $0-32
 	FMOVS step+28(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
-	FMOVQ 1008(R26), F3
+	FMOVQ 1040(R26), F3
 	MOVD $8, R3
 l2:
 	FMOVQ 0(R2), F4
@@ -6781,7 +7355,7 @@ TEXT ·misfitNEON(SB), NOSPLIT, $0-48
 	MOVD weight+24(FP), R3
 	MOVD scale+32(FP), R4
 	MOVD unit+40(FP), R5
-	FMOVQ 1024(R26), F0
+	FMOVQ 1056(R26), F0
 	MOVD $8, R6
 l2:
 	FMOVQ 0(R1), F1
@@ -7320,9 +7894,9 @@ l4:
 	BGT l4
 	FMOVQ 80(R26), F24
 	FMOVQ 16(R26), F25
-	FMOVQ 1040(R26), F26
-	FMOVQ 1056(R26), F27
-	FMOVQ 1072(R26), F28
+	FMOVQ 1072(R26), F26
+	FMOVQ 1088(R26), F27
+	FMOVQ 1104(R26), F28
 	WORD $0x4e39c400 // fmaxnm v0.4s, v0.4s, v25.4s
 	WORD $0x4ebac400 // fminnm v0.4s, v0.4s, v26.4s
 	WORD $0x4e21981e // frintm v30.4s, v0.4s
@@ -7332,9 +7906,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7350,9 +7924,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7368,9 +7942,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7386,9 +7960,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7409,9 +7983,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7427,9 +8001,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7445,9 +8019,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7463,9 +8037,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7486,9 +8060,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7504,9 +8078,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7522,9 +8096,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7540,9 +8114,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7563,9 +8137,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7581,9 +8155,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7599,9 +8173,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7617,9 +8191,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7640,9 +8214,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7658,9 +8232,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7676,9 +8250,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7694,9 +8268,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7717,9 +8291,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7735,9 +8309,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7753,9 +8327,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7771,9 +8345,9 @@ l4:
 	VMOV V27.B16, V30.B16
 	VMOV V28.B16, V31.B16
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
+	FMOVQ 1120(R26), F30
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
-	FMOVQ 1104(R26), F31
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -7862,11 +8436,11 @@ l7:
 	BGT l7
 	FMOVQ 80(R26), F16
 	FMOVQ 16(R26), F17
-	FMOVQ 1040(R26), F18
-	FMOVQ 1056(R26), F19
-	FMOVQ 1072(R26), F20
-	FMOVQ 1088(R26), F21
-	FMOVQ 1104(R26), F22
+	FMOVQ 1072(R26), F18
+	FMOVQ 1088(R26), F19
+	FMOVQ 1104(R26), F20
+	FMOVQ 1120(R26), F21
+	FMOVQ 1136(R26), F22
 	WORD $0x4e31c400 // fmaxnm v0.4s, v0.4s, v17.4s
 	WORD $0x4eb2c400 // fminnm v0.4s, v0.4s, v18.4s
 	WORD $0x4e219818 // frintm v24.4s, v0.4s
@@ -8216,11 +8790,11 @@ l10:
 	BGT l10
 	FMOVQ 80(R26), F4
 	FMOVQ 16(R26), F5
-	FMOVQ 1040(R26), F6
-	FMOVQ 1056(R26), F7
-	FMOVQ 1072(R26), F8
-	FMOVQ 1088(R26), F9
-	FMOVQ 1104(R26), F10
+	FMOVQ 1072(R26), F6
+	FMOVQ 1088(R26), F7
+	FMOVQ 1104(R26), F8
+	FMOVQ 1120(R26), F9
+	FMOVQ 1136(R26), F10
 	WORD $0x4e25c400 // fmaxnm v0.4s, v0.4s, v5.4s
 	WORD $0x4ea6c400 // fminnm v0.4s, v0.4s, v6.4s
 	WORD $0x4e21980c // frintm v12.4s, v0.4s
@@ -8411,8 +8985,8 @@ l4:
 	BGT l4
 	FMOVQ 80(R26), F24
 	FMOVQ 16(R26), F25
-	FMOVQ 1040(R26), F26
-	FMOVQ 1056(R26), F27
+	FMOVQ 1072(R26), F26
+	FMOVQ 1088(R26), F27
 	WORD $0x4e39c41c // fmaxnm v28.4s, v0.4s, v25.4s
 	WORD $0x4ebac79c // fminnm v28.4s, v28.4s, v26.4s
 	WORD $0x4e219b9e // frintm v30.4s, v28.4s
@@ -8420,11 +8994,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8438,11 +9012,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8456,11 +9030,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8474,11 +9048,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8497,11 +9071,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8515,11 +9089,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8533,11 +9107,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8551,11 +9125,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8574,11 +9148,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8592,11 +9166,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8610,11 +9184,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8628,11 +9202,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8651,11 +9225,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8669,11 +9243,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8687,11 +9261,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8705,11 +9279,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8728,11 +9302,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8746,11 +9320,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8764,11 +9338,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8782,11 +9356,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8805,11 +9379,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8823,11 +9397,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8841,11 +9415,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8859,11 +9433,11 @@ l4:
 	WORD $0x4ea1bbdc // fcvtzs v28.4s, v30.4s
 	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
 	VMOV V27.B16, V30.B16
-	FMOVQ 1072(R26), F31
-	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
-	FMOVQ 1088(R26), F30
-	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
 	FMOVQ 1104(R26), F31
+	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
+	FMOVQ 1120(R26), F30
+	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
+	FMOVQ 1136(R26), F31
 	WORD $0x4e3dcfdf // fmla v31.4s, v30.4s, v29.4s
 	VMOV V24.B16, V30.B16
 	WORD $0x4e3dcffe // fmla v30.4s, v31.4s, v29.4s
@@ -8952,11 +9526,11 @@ l7:
 	BGT l7
 	FMOVQ 80(R26), F16
 	FMOVQ 16(R26), F17
-	FMOVQ 1040(R26), F18
-	FMOVQ 1056(R26), F19
-	FMOVQ 1072(R26), F20
-	FMOVQ 1088(R26), F21
-	FMOVQ 1104(R26), F22
+	FMOVQ 1072(R26), F18
+	FMOVQ 1088(R26), F19
+	FMOVQ 1104(R26), F20
+	FMOVQ 1120(R26), F21
+	FMOVQ 1136(R26), F22
 	WORD $0x4e31c417 // fmaxnm v23.4s, v0.4s, v17.4s
 	WORD $0x4eb2c6f7 // fminnm v23.4s, v23.4s, v18.4s
 	WORD $0x4e219af9 // frintm v25.4s, v23.4s
@@ -9306,11 +9880,11 @@ l10:
 	BGT l10
 	FMOVQ 80(R26), F4
 	FMOVQ 16(R26), F5
-	FMOVQ 1040(R26), F6
-	FMOVQ 1056(R26), F7
-	FMOVQ 1072(R26), F8
-	FMOVQ 1088(R26), F9
-	FMOVQ 1104(R26), F10
+	FMOVQ 1072(R26), F6
+	FMOVQ 1088(R26), F7
+	FMOVQ 1104(R26), F8
+	FMOVQ 1120(R26), F9
+	FMOVQ 1136(R26), F10
 	WORD $0x4e25c40b // fmaxnm v11.4s, v0.4s, v5.4s
 	WORD $0x4ea6c56b // fminnm v11.4s, v11.4s, v6.4s
 	WORD $0x4e21996d // frintm v13.4s, v11.4s
@@ -9500,7 +10074,7 @@ l4:
 	SUBS $1, R10
 	BGT l4
 	FMOVQ 0(R26), F24
-	FMOVQ 1120(R26), F25
+	FMOVQ 1152(R26), F25
 	VMOVI $0, V26.B16
 	FMOVQ 80(R26), F27
 	VMOV V24.B16, V28.B16
@@ -9729,7 +10303,7 @@ l7:
 	SUBS $1, R10
 	BGT l7
 	FMOVQ 0(R26), F16
-	FMOVQ 1120(R26), F17
+	FMOVQ 1152(R26), F17
 	VMOVI $0, V18.B16
 	FMOVQ 80(R26), F19
 	VMOV V16.B16, V20.B16
@@ -9872,7 +10446,7 @@ l10:
 	SUBS $1, R9
 	BGT l10
 	FMOVQ 0(R26), F4
-	FMOVQ 1120(R26), F5
+	FMOVQ 1152(R26), F5
 	VMOVI $0, V6.B16
 	FMOVQ 80(R26), F7
 	VMOV V4.B16, V8.B16
@@ -10798,16 +11372,16 @@ l1:
 	FMOVQ F0, 0(R0)
 	FMOVQ 256(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 1136(R26), F1
+	FMOVQ 1168(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 1152(R26), F2
+	FMOVQ 1184(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ 272(R2), F0
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ 1136(R26), F1
+	FMOVQ 1168(R26), F1
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ 1152(R26), F2
+	FMOVQ 1184(R26), F2
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	FMOVQ F0, 32(R0)
 	MOVD level+0(FP), R5
@@ -10816,7 +11390,7 @@ l1:
 	ADD R1, R6
 	MOVD blocks+48(FP), R7
 l2:
-	FMOVQ 1168(R26), F0
+	FMOVQ 1200(R26), F0
 	FMOVQ F0, 0(R5)
 	FMOVQ F0, 16(R5)
 	FMOVQ F0, 256(R5)
@@ -11128,8 +11702,8 @@ l16:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	FMOVQ 16(R26), F6
-	FMOVQ 1184(R26), F7
-	FMOVQ 1200(R26), F8
+	FMOVQ 1216(R26), F7
+	FMOVQ 1232(R26), F8
 	FMOVQ 80(R26), F9
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
@@ -11391,7 +11965,7 @@ l4:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	FMOVQ 768(R6), F2
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	FMOVQ 1216(R26), F2
+	FMOVQ 1248(R26), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	VMOVI $0, V2.B16
 	WORD $0x4e22c421 // fmaxnm v1.4s, v1.4s, v2.4s
@@ -12105,6 +12679,139 @@ l3:
 	BLT l1
 	RET
 
+TEXT ·eliminateNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD $0, R0
+l1:
+	MOVD cells+0(FP), R1
+	ADD R0, R1
+	MOVD curvature+8(FP), R2
+	ADD R0, R2
+	MOVD side+16(FP), R3
+	ADD R0, R3
+	MOVD n+24(FP), R4
+	CMP $1, R4
+	BLT l3
+l2:
+	MOVD R1, R5
+	MOVD R4, R6
+	LSL $8, R6
+	ADD R6, R5
+	FMOVQ 0(R3), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R5)
+	FMOVQ 0(R1), F4
+	VMOVI $0, V5.B16
+	WORD $0x4e25c484 // fmaxnm v4.4s, v4.4s, v5.4s
+	FMOVQ 0(R2), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ 80(R26), F5
+	WORD $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	FMOVQ F4, 0(R1)
+	VMOVI $0, V0.B16
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	FMOVQ 16(R3), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 16(R5)
+	FMOVQ 16(R1), F4
+	VMOVI $0, V5.B16
+	WORD $0x4e25c484 // fmaxnm v4.4s, v4.4s, v5.4s
+	FMOVQ 16(R2), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ 80(R26), F5
+	WORD $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	FMOVQ F4, 16(R1)
+	VMOVI $0, V1.B16
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	FMOVQ 32(R3), F4
+	FMOVQ 32(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 32(R5)
+	FMOVQ 32(R1), F4
+	VMOVI $0, V5.B16
+	WORD $0x4e25c484 // fmaxnm v4.4s, v4.4s, v5.4s
+	FMOVQ 32(R2), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ 80(R26), F5
+	WORD $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	FMOVQ F4, 32(R1)
+	VMOVI $0, V2.B16
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	FMOVQ 48(R3), F4
+	FMOVQ 48(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 48(R5)
+	FMOVQ 48(R1), F4
+	VMOVI $0, V5.B16
+	WORD $0x4e25c484 // fmaxnm v4.4s, v4.4s, v5.4s
+	FMOVQ 48(R2), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ 80(R26), F5
+	WORD $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	FMOVQ F4, 48(R1)
+	VMOVI $0, V3.B16
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	MOVD R4, R7
+	CMP $1, R7
+	BLT l5
+l4:
+	ADD $256, R1
+	FMOVQ 0(R1), F9
+	WORD $0x6e29dc05 // fmul v5.4s, v0.4s, v9.4s
+	FMOVQ 16(R1), F9
+	WORD $0x6e29dc26 // fmul v6.4s, v1.4s, v9.4s
+	FMOVQ 32(R1), F9
+	WORD $0x6e29dc47 // fmul v7.4s, v2.4s, v9.4s
+	FMOVQ 48(R1), F9
+	WORD $0x6e29dc68 // fmul v8.4s, v3.4s, v9.4s
+	CMP $1, R7
+	BEQ l6
+	MOVD R1, R8
+	MOVD R7, R9
+l8:
+	FMOVQ 256(R5), F4
+	FMOVQ 0(R8), F9
+	WORD $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
+	FMOVQ F4, 256(R5)
+	FMOVQ 272(R5), F4
+	FMOVQ 16(R8), F9
+	WORD $0x4e29ccc4 // fmla v4.4s, v6.4s, v9.4s
+	FMOVQ F4, 272(R5)
+	FMOVQ 288(R5), F4
+	FMOVQ 32(R8), F9
+	WORD $0x4e29cce4 // fmla v4.4s, v7.4s, v9.4s
+	FMOVQ F4, 288(R5)
+	FMOVQ 304(R5), F4
+	FMOVQ 48(R8), F9
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	FMOVQ F4, 304(R5)
+	ADD $256, R8
+	ADD $256, R5
+	SUBS $1, R9
+	BGT l8
+l6:
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	SUB $1, R7
+	CMP $0, R7
+	BGT l4
+l5:
+	ADD $256, R1
+	ADD $256, R2
+	ADD $256, R3
+	SUB $1, R4
+	CMP $0, R4
+	BGT l2
+l3:
+	ADD $64, R0
+	CMP $256, R0
+	BLT l1
+	RET
+
 DATA constants<>+0(SB)/8, $0x3f0000003f000000
 DATA constants<>+8(SB)/8, $0x3f0000003f000000
 DATA constants<>+16(SB)/8, $0xc2700000c2700000
@@ -12229,34 +12936,38 @@ DATA constants<>+960(SB)/8, $0x3f8af9673f8af967
 DATA constants<>+968(SB)/8, $0x3f8af9673f8af967
 DATA constants<>+976(SB)/8, $0x38d1b71738d1b717
 DATA constants<>+984(SB)/8, $0x38d1b71738d1b717
-DATA constants<>+992(SB)/8, $0x219392ef219392ef
-DATA constants<>+1000(SB)/8, $0x219392ef219392ef
-DATA constants<>+1008(SB)/8, $0x40e0000040e00000
-DATA constants<>+1016(SB)/8, $0x40e0000040e00000
-DATA constants<>+1024(SB)/8, $0x3fb172183fb17218
-DATA constants<>+1032(SB)/8, $0x3fb172183fb17218
-DATA constants<>+1040(SB)/8, $0x4270000042700000
-DATA constants<>+1048(SB)/8, $0x4270000042700000
-DATA constants<>+1056(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+1064(SB)/8, $0x3c5e18ed3c5e18ed
-DATA constants<>+1072(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+1080(SB)/8, $0x3d551fe53d551fe5
-DATA constants<>+1088(SB)/8, $0x3e772c423e772c42
-DATA constants<>+1096(SB)/8, $0x3e772c423e772c42
-DATA constants<>+1104(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+1112(SB)/8, $0x3f316a8e3f316a8e
-DATA constants<>+1120(SB)/8, $0xbe000000be000000
-DATA constants<>+1128(SB)/8, $0xbe000000be000000
-DATA constants<>+1136(SB)/8, $0x0404040404040404
-DATA constants<>+1144(SB)/8, $0x0404040404040404
-DATA constants<>+1152(SB)/8, $0x0302010003020100
-DATA constants<>+1160(SB)/8, $0x0302010003020100
-DATA constants<>+1168(SB)/8, $0xffffffffffffffff
-DATA constants<>+1176(SB)/8, $0xffffffffffffffff
-DATA constants<>+1184(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+1192(SB)/8, $0x3eadf5d03eadf5d0
-DATA constants<>+1200(SB)/8, $0x3f2905183f290518
-DATA constants<>+1208(SB)/8, $0x3f2905183f290518
-DATA constants<>+1216(SB)/8, $0x3e8000003e800000
-DATA constants<>+1224(SB)/8, $0x3e8000003e800000
-GLOBL constants<>(SB), RODATA|NOPTR, $1232
+DATA constants<>+992(SB)/8, $0xc0c00000c0c00000
+DATA constants<>+1000(SB)/8, $0xc0c00000c0c00000
+DATA constants<>+1008(SB)/8, $0x40c0000040c00000
+DATA constants<>+1016(SB)/8, $0x40c0000040c00000
+DATA constants<>+1024(SB)/8, $0x219392ef219392ef
+DATA constants<>+1032(SB)/8, $0x219392ef219392ef
+DATA constants<>+1040(SB)/8, $0x40e0000040e00000
+DATA constants<>+1048(SB)/8, $0x40e0000040e00000
+DATA constants<>+1056(SB)/8, $0x3fb172183fb17218
+DATA constants<>+1064(SB)/8, $0x3fb172183fb17218
+DATA constants<>+1072(SB)/8, $0x4270000042700000
+DATA constants<>+1080(SB)/8, $0x4270000042700000
+DATA constants<>+1088(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+1096(SB)/8, $0x3c5e18ed3c5e18ed
+DATA constants<>+1104(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1112(SB)/8, $0x3d551fe53d551fe5
+DATA constants<>+1120(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1128(SB)/8, $0x3e772c423e772c42
+DATA constants<>+1136(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1144(SB)/8, $0x3f316a8e3f316a8e
+DATA constants<>+1152(SB)/8, $0xbe000000be000000
+DATA constants<>+1160(SB)/8, $0xbe000000be000000
+DATA constants<>+1168(SB)/8, $0x0404040404040404
+DATA constants<>+1176(SB)/8, $0x0404040404040404
+DATA constants<>+1184(SB)/8, $0x0302010003020100
+DATA constants<>+1192(SB)/8, $0x0302010003020100
+DATA constants<>+1200(SB)/8, $0xffffffffffffffff
+DATA constants<>+1208(SB)/8, $0xffffffffffffffff
+DATA constants<>+1216(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1224(SB)/8, $0x3eadf5d03eadf5d0
+DATA constants<>+1232(SB)/8, $0x3f2905183f290518
+DATA constants<>+1240(SB)/8, $0x3f2905183f290518
+DATA constants<>+1248(SB)/8, $0x3e8000003e800000
+DATA constants<>+1256(SB)/8, $0x3e8000003e800000
+GLOBL constants<>(SB), RODATA|NOPTR, $1264

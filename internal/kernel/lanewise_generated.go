@@ -873,6 +873,96 @@ func extremesGo(x *Vec, least *Vec, greatest *Vec, odd *Vec, n int) {
 	}
 }
 
+// AddMultiple adds each x·factor to its sum.
+func AddMultiple(sum []Vec, x []Vec, factor *Vec) {
+	addMultipleKernel(&sum[:len(sum)][0], &x[:len(sum)][0], factor, len(sum))
+}
+
+func addMultipleGo(sum *Vec, x *Vec, factor *Vec, n int) {
+	for z := range n {
+		sum := nth(sum, z)
+		x := nth(x, z)
+		for i := range Lanes {
+			addMultipleLane(&sum[i], x[i], factor[i])
+		}
+	}
+}
+
+// Barrier gives the terms that a logarithmic barrier adds to a Newton step:
+//
+//	curvature = dual/amount    pull = alpha/amount + dual    side = rate − pull
+func Barrier(curvature []Vec, pull []Vec, side []Vec, amount []Vec, dual []Vec, alpha *Vec, rate *Vec) {
+	barrierKernel(&curvature[:len(curvature)][0], &pull[:len(curvature)][0], &side[:len(curvature)][0], &amount[:len(curvature)][0], &dual[:len(curvature)][0], alpha, rate, len(curvature))
+}
+
+func barrierGo(curvature *Vec, pull *Vec, side *Vec, amount *Vec, dual *Vec, alpha *Vec, rate *Vec, n int) {
+	for z := range n {
+		curvature := nth(curvature, z)
+		pull := nth(pull, z)
+		side := nth(side, z)
+		amount := nth(amount, z)
+		dual := nth(dual, z)
+		for i := range Lanes {
+			barrierLane(&curvature[i], &pull[i], &side[i], amount[i], dual[i], alpha[i], rate[i])
+		}
+	}
+}
+
+// BarrierStep moves amount to next, and dual to pull − curvature·next. Each falls at most tenfold, so that it stays positive.
+func BarrierStep(amount []Vec, dual []Vec, next []Vec, curvature []Vec, pull []Vec) {
+	barrierStepKernel(&amount[:len(amount)][0], &dual[:len(amount)][0], &next[:len(amount)][0], &curvature[:len(amount)][0], &pull[:len(amount)][0], len(amount))
+}
+
+func barrierStepGo(amount *Vec, dual *Vec, next *Vec, curvature *Vec, pull *Vec, n int) {
+	for z := range n {
+		amount := nth(amount, z)
+		dual := nth(dual, z)
+		next := nth(next, z)
+		curvature := nth(curvature, z)
+		pull := nth(pull, z)
+		for i := range Lanes {
+			barrierStepLane(&amount[i], &dual[i], next[i], curvature[i], pull[i])
+		}
+	}
+}
+
+// Log1p is ln(1 + x), for x ≥ 0. It corrects for the rounding of 1 + x.
+func Log1p(dst *Vec, x *Vec) {
+	log1pKernel(dst, x)
+}
+
+func log1pGo(dst *Vec, x *Vec) {
+	for i := range Lanes {
+		log1pLane(&dst[i], x[i])
+	}
+}
+
+// Along goes the share t of the way from each value to the other.
+func Along(value []Vec, other []Vec, t *Vec) {
+	alongKernel(&value[:len(value)][0], &other[:len(value)][0], t, len(value))
+}
+
+func alongGo(value *Vec, other *Vec, t *Vec, n int) {
+	for z := range n {
+		value := nth(value, z)
+		other := nth(other, z)
+		for i := range Lanes {
+			alongLane(&value[i], other[i], t[i])
+		}
+	}
+}
+
+// Anchor adds k·cross and k·norm to their sums, with k = 2^(−(x·rate + offset)²).
+func Anchor(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32) {
+	anchorKernel(crosses, norms, x, cross, norm, rate, offset)
+}
+
+func anchorGo(crosses *Vec, norms *Vec, x *Vec, cross *Vec, norm *Vec, rate float32, offset float32) {
+	for i := range Lanes {
+		anchorLane(&crosses[i], &norms[i], x[i], cross[i], norm[i], rate, offset)
+	}
+}
+
 // FitUnit raises greatest to each |flux|, and lowers least to each err.
 func FitUnit(flux []Vec, err []Vec, greatest *Vec, least *Vec) {
 	fitUnitKernel(&flux[:len(flux)][0], &err[:len(flux)][0], greatest, least, len(flux))

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/photoz/photoz/internal/recycle"
 	"github.com/photoz/photoz/internal/table"
 	"github.com/photoz/photoz/setting"
 )
@@ -101,7 +102,7 @@ func (w *Writer) Close() error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(w.out, 256<<10)
+	out := bufio.NewWriterSize(w.out, 1<<20)
 	if _, err := out.Write(w.headers(rowBytes, heapBytes, metadata)); err != nil {
 		return err
 	}
@@ -171,7 +172,7 @@ func (w *Writer) replay(use func(arrow.RecordBatch) error) error {
 	if _, err := w.scratch.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	batches, err := ipc.NewReader(bufio.NewReader(w.scratch))
+	batches, err := ipc.NewReader(bufio.NewReader(w.scratch), ipc.WithAllocator(new(recycle.Allocator)))
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ var architectures = []struct {
 
 func main() {
 	formulas, wrappers := readFormulas("..")
-	routines := slices.Concat(formulas, network(), fitting(), density())
+	routines := slices.Concat(formulas, network(), fitting(), density(), solving())
 	writeGo("../lanewise_generated.go", "package kernel\n"+wrappers)
 	var others []string
 	for _, a := range architectures {
