@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
 	"github.com/photoz/photoz/catalog/internal/text"
 	"github.com/photoz/photoz/internal/table"
 	"github.com/photoz/photoz/setting"
@@ -17,6 +19,8 @@ type Options struct {
 	Delimiter Delimiter   // "" detects it
 	Decimal   DecimalMark // "" detects it
 	Stdin     io.Reader   // what the path "-" reads; nil means os.Stdin
+	// Allocator gives zeroed memory for the batches of Parquet and Arrow files; nil means Go's.
+	Allocator memory.Allocator
 }
 
 // Delimiter is what separates the cells of text.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,16 +16,17 @@ type openFunc func(columnar.File, memory.Allocator) (columnar.FileReader, error)
 type reopening struct {
 	content content
 	open    openFunc
+	mem     memory.Allocator
 	schema  *arrow.Schema
 	rows    int64
 }
 
 func reopened(open openFunc) func(content, Options) (columnar.Reader, error) {
-	return func(in content, _ Options) (columnar.Reader, error) {
+	return func(in content, o Options) (columnar.Reader, error) {
 		if err := in.expand(); err != nil {
 			return nil, err
 		}
-		r := &reopening{content: in, open: open}
+		r := &reopening{content: in, open: open, mem: cmp.Or(o.Allocator, memory.DefaultAllocator)}
 		err := r.with(func(reader columnar.Reader) { r.schema, r.rows = reader.Schema(), reader.Rows() })
 		return r, err
 	}
@@ -36,7 +38,7 @@ func (r *reopening) with(use func(columnar.Reader)) error {
 		return err
 	}
 	defer stored.Close()
-	reader, err := r.open(stored, memory.DefaultAllocator)
+	reader, err := r.open(stored, r.mem)
 	if err != nil {
 		return err
 	}

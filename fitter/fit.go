@@ -39,9 +39,6 @@ const (
 	faintest = 1e-6
 	// bitsPerChi2 turns χ² into −log₂ likelihood.
 	bitsPerChi2 = math.Log2E / 2
-	// brightScore is the Σf²/σ², in bits, above which its float32 rounding
-	// error would pass 0.03, so that χ² is summed from the residuals instead.
-	brightScore = 1 << 16
 )
 
 // New prepares a fitter. It keeps the Setup, which must not change afterwards.
@@ -245,7 +242,17 @@ func (f *Fitter) weigh(r *Result, flux, err []Vec, floor2 func(band int) *Vec) {
 		weightedFlux, weight, scaled := r.rows.Band(slot)
 		kernel.FitWeight(weightedFlux, weight, scaled, offset, &flux[b], &err[b], &r.unit, byRow, even, most)
 	}
-	kernel.Below(r.rows.Bright(), offset, -brightScore)
+	kernel.Below(r.rows.Bright(), offset, -f.brightScore())
+}
+
+// brightScore is the Σf²/σ², in bits, above which χ² is summed from the residuals, since its float32 rounding error
+// would pass 0.03. A Coarse fit is less exact than that anyway, and with many bands most of its rows would be above it.
+func (f *Fitter) brightScore() float32 {
+	const usual, usualBands = 1 << 16, 8
+	if f.Coarse == nil {
+		return usual
+	}
+	return usual * max(float32(f.Grid.Bands)/usualBands, 1)
 }
 
 // misfit scales r.Model to the fluxes, and sums χ² from the residuals:

@@ -2,7 +2,7 @@ package job
 
 import (
 	"context"
-	"slices"
+	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -46,12 +46,15 @@ func Estimate(ctx context.Context, enricher *model.Enricher, inputs []string, ou
 		return counts, err
 	}
 	defer source.Close()
-	if err := checkUnits(ctx, source, enricher); err != nil {
+	batches := source.Batches(enricher.Columns)
+	if len(source.Files()) == 1 { // its first pages need not be read twice
+		batches = checkFirst(batches, source, enricher)
+	} else if err := checkUnits(ctx, source, enricher); err != nil {
 		return counts, err
 	}
 
 	out := newLateOutput(catalogueAt(output), source.Rows(), options.Progress)
-	err = pipeline.Ordered(ctx, options.Workers, source.Batches(enricher.Columns),
+	err = pipeline.Ordered(ctx, options.Workers, sliced(batches, enricher.BatchRows()),
 		func(batch arrow.RecordBatch) (result enrichedBatch, err error) {
 			defer batch.Release()
 			result.RecordBatch, result.counts, err = enricher.Enrich(batch)
@@ -65,46 +68,21 @@ func Estimate(ctx context.Context, enricher *model.Enricher, inputs []string, ou
 	return counts, err
 }
 
-// checkUnits looks at the first rows of every file, so that a misread one stops the job before it starts.
-func checkUnits(ctx context.Context, source *catalog.Source, enricher *model.Enricher) error {
-	for _, file := range source.Files() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		for batch, err := range file.Batches(func(s *arrow.Schema) ([]string, error) { return fewestColumns(s, enricher) }) {
-			if err != nil {
-				return err
+// sliced cuts batches to at most so many rows.
+func sliced(batches iter.Seq2[arrow.RecordBatch, error], most int64) iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		for batch, err := range batches {
+			for err == nil && batch.NumRows() > most {
+				first, rest := batch.NewSlice(0, most), batch.NewSlice(most, batch.NumRows())
+				batch.Release()
+				if batch = rest; !yield(first, nil) {
+					rest.Release()
+					return
+				}
 			}
-			err = checkBatch(batch, enricher)
-			batch.Release()
-			if err != nil {
-				return file.Explain(err)
+			if !yield(batch, err) {
+				return
 			}
-			break
 		}
 	}
-	return nil
-}
-
-func checkBatch(batch arrow.RecordBatch, enricher *model.Enricher) error {
-	reading, err := enricher.Reading(batch.Schema())
-	if err != nil {
-		return err
-	}
-	return reading.Check(batch)
-}
-
-// fewestColumns names only the photometry, unless the enricher insists on columns that it keeps.
-// All the columns of a wide table are costly to read twice.
-func fewestColumns(s *arrow.Schema, enricher *model.Enricher) ([]string, error) {
-	reading, err := enricher.Reading(s)
-	if err != nil {
-		return nil, err
-	}
-	names, metadata := reading.Columns(), s.Metadata()
-	fields := slices.DeleteFunc(s.Fields(), func(f arrow.Field) bool { return !slices.Contains(names, f.Name) })
-	if _, err := enricher.Reading(arrow.NewSchema(fields, &metadata)); err == nil {
-		return names, nil
-	}
-	return enricher.Columns(s)
 }

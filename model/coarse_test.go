@@ -34,6 +34,7 @@ func peaks(p []float64) (pieces [][2]int) {
 }
 
 // Every row gets the fitter's largest share of the blend, and is compared with a fit of every cell.
+// Neither is flattened: that would widen the peaks, and by the χ² of whichever cell wins a near tie.
 func TestTheCoarseFitLosesNoPeak(t *testing.T) {
 	skipUnlessThorough(t)
 	preset := model.TrainOptions{Survey: "sdss"}
@@ -48,8 +49,8 @@ func TestTheCoarseFitLosesNoPeak(t *testing.T) {
 		if name != "built-in" {
 			m = must(table{all.NewSlice(0, 800)}.train(o))
 		}
-		m = edited(m, func(m *format.Model) { m.Density.Inside = m.Density.Outside })
-		in := table{all.NewSlice(1200, 2200)}
+		m = edited(m, func(m *format.Model) { m.Density.Inside, m.Templates.Tolerance = m.Density.Outside, 1e9 })
+		in := table{all.NewSlice(800, all.NumRows())}
 		coarse := in.through(m, model.Options{PDF: true})
 		full := in.through(edited(m, func(m *format.Model) {
 			m.Templates.Stride, m.Templates.QuasarStride = 1, min(m.Templates.QuasarStride, 1)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/fitter/properties"
+	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/infer"
 	"github.com/photoz/photoz/schema"
 	"github.com/photoz/photoz/setting"
@@ -148,4 +149,13 @@ func (e *Enricher) widestRow() int {
 		return max(e.model.ready.Redshifts.N, longestName)
 	}
 	return longestName
+}
+
+// BatchRows is the most rows that a batch should have for speed: the columns added to more would not stay in the processor's cache.
+func (e *Enricher) BatchRows() int64 {
+	const cachedValues = 400_000
+	if !e.options.PDF {
+		return math.MaxInt32 / int64(e.widestRow())
+	}
+	return int64(max(cachedValues/e.model.ready.Redshifts.N, leastToLeave)+kernel.Lanes-1) / kernel.Lanes * kernel.Lanes
 }

@@ -67,6 +67,6 @@ func (f *engineFlags) open() (*model.Enricher, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.options.Allocator = new(recycle.Allocator)
+	f.options.Allocator = &recycle.Allocator{Dirty: true}
 	return m.NewEnricher(f.options)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/photoz/photoz/catalog"
 	"github.com/photoz/photoz/config"
+	"github.com/photoz/photoz/internal/recycle"
 	"github.com/photoz/photoz/job"
 	"github.com/photoz/photoz/schema"
 )
@@ -69,7 +70,7 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	defer collect()()
 
-	f.files.Stdin = cmd.InOrStdin()
+	f.files.Stdin, f.files.Allocator = cmd.InOrStdin(), new(recycle.Allocator)
 	report, finish := jobProgress(cmd, "estimating")
 	options := job.EstimateOptions{Files: f.files, Workers: f.engine.workers, Progress: report}
 	if toFolder {

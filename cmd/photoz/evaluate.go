@@ -12,6 +12,7 @@ import (
 	"github.com/photoz/photoz/internal/analysis/report"
 	"github.com/photoz/photoz/internal/analysis/score"
 	"github.com/photoz/photoz/internal/pipeline"
+	"github.com/photoz/photoz/internal/recycle"
 )
 
 func init() { register(newEvaluateCommand) }
@@ -91,7 +92,7 @@ func evaluateFiles(cmd *cobra.Command, paths []string, options evaluateOptions) 
 }
 
 func scoreFiles(cmd *cobra.Command, paths []string, options evaluateOptions) (*score.Summary, error) {
-	options.files.Stdin = cmd.InOrStdin()
+	options.files.Stdin, options.files.Allocator = cmd.InOrStdin(), new(recycle.Allocator)
 	source, err := catalog.Open(paths, options.files)
 	if err != nil {
 		return nil, err

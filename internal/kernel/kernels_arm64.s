@@ -4478,22 +4478,22 @@ TEXT ·onGridNEON(SB), NOSPLIT, $0-80
 	MOVD mean+48(FP), R6
 	MOVD sigma+56(FP), R7
 	MOVD widen+64(FP), R8
-	FMOVQ 80(R26), F0
-	VMOVI $0, V1.B16
+	VMOVI $0, V0.B16
+	FMOVQ 80(R26), F1
 	FMOVS end+76(FP), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS perStep+72(FP), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ 704(R26), F4
-	FMOVQ 736(R26), F5
-	FMOVQ 640(R26), F6
-	FMOVQ 656(R26), F7
-	FMOVQ 672(R26), F8
-	FMOVQ 16(R26), F9
-	FMOVQ 320(R26), F10
-	FMOVQ 336(R26), F11
-	FMOVQ 352(R26), F12
-	FMOVQ 368(R26), F13
+	FMOVQ 720(R26), F4
+	FMOVQ 640(R26), F5
+	FMOVQ 656(R26), F6
+	FMOVQ 672(R26), F7
+	FMOVQ 16(R26), F8
+	FMOVQ 320(R26), F9
+	FMOVQ 336(R26), F10
+	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F13
 	MOVD $8, R9
 l2:
 	FMOVQ 0(R8), F14
@@ -4504,32 +4504,32 @@ l2:
 	WORD $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
 	WORD $0x6e23ded6 // fmul v22.4s, v22.4s, v3.4s
-	WORD $0x6e2efc0e // fdiv v14.4s, v0.4s, v14.4s
-	WORD $0x6e36fc16 // fdiv v22.4s, v0.4s, v22.4s
-	WORD $0x6e2edccf // fmul v15.4s, v6.4s, v14.4s
-	WORD $0x6e36dcd7 // fmul v23.4s, v6.4s, v22.4s
-	WORD $0x4e27c5ef // fmaxnm v15.4s, v15.4s, v7.4s
-	WORD $0x4e27c6f7 // fmaxnm v23.4s, v23.4s, v7.4s
-	WORD $0x4ea0c5ef // fminnm v15.4s, v15.4s, v0.4s
-	WORD $0x4ea0c6f7 // fminnm v23.4s, v23.4s, v0.4s
+	WORD $0x6e2efc2e // fdiv v14.4s, v1.4s, v14.4s
+	WORD $0x6e36fc36 // fdiv v22.4s, v1.4s, v22.4s
+	WORD $0x6e2edcaf // fmul v15.4s, v5.4s, v14.4s
+	WORD $0x6e36dcb7 // fmul v23.4s, v5.4s, v22.4s
+	WORD $0x4e26c5ef // fmaxnm v15.4s, v15.4s, v6.4s
+	WORD $0x4e26c6f7 // fmaxnm v23.4s, v23.4s, v6.4s
+	WORD $0x4ea1c5ef // fminnm v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1c6f7 // fminnm v23.4s, v23.4s, v1.4s
 	FMOVQ 0(R6), F17
 	FMOVQ 16(R6), F25
 	WORD $0x6e31dc70 // fmul v16.4s, v3.4s, v17.4s
 	WORD $0x6e39dc78 // fmul v24.4s, v3.4s, v25.4s
-	WORD $0x4e21c610 // fmaxnm v16.4s, v16.4s, v1.4s
-	WORD $0x4e21c718 // fmaxnm v24.4s, v24.4s, v1.4s
+	WORD $0x4e20c610 // fmaxnm v16.4s, v16.4s, v0.4s
+	WORD $0x4e20c718 // fmaxnm v24.4s, v24.4s, v0.4s
 	WORD $0x4ea2c610 // fminnm v16.4s, v16.4s, v2.4s
 	WORD $0x4ea2c718 // fminnm v24.4s, v24.4s, v2.4s
 	FMOVQ 0(R5), F17
 	FMOVQ 16(R5), F25
 	WORD $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
 	WORD $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
-	WORD $0x6e28ddce // fmul v14.4s, v14.4s, v8.4s
-	WORD $0x6e28ded6 // fmul v22.4s, v22.4s, v8.4s
-	WORD $0x4e29c5ce // fmaxnm v14.4s, v14.4s, v9.4s
-	WORD $0x4e29c6d6 // fmaxnm v22.4s, v22.4s, v9.4s
-	WORD $0x4ea1c5ce // fminnm v14.4s, v14.4s, v1.4s
-	WORD $0x4ea1c6d6 // fminnm v22.4s, v22.4s, v1.4s
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	WORD $0x6e27ded6 // fmul v22.4s, v22.4s, v7.4s
+	WORD $0x4e28c5ce // fmaxnm v14.4s, v14.4s, v8.4s
+	WORD $0x4e28c6d6 // fmaxnm v22.4s, v22.4s, v8.4s
+	WORD $0x4ea0c5ce // fminnm v14.4s, v14.4s, v0.4s
+	WORD $0x4ea0c6d6 // fminnm v22.4s, v22.4s, v0.4s
 	WORD $0x4e2199d3 // frintm v19.4s, v14.4s
 	WORD $0x4e219adb // frintm v27.4s, v22.4s
 	WORD $0x4eb3d5d2 // fsub v18.4s, v14.4s, v19.4s
@@ -4538,30 +4538,30 @@ l2:
 	WORD $0x4ea1bb76 // fcvtzs v22.4s, v27.4s
 	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	VMOV V10.B16, V19.B16
-	VMOV V10.B16, V27.B16
-	VMOV V11.B16, V20.B16
-	VMOV V11.B16, V28.B16
+	VMOV V9.B16, V19.B16
+	VMOV V9.B16, V27.B16
+	VMOV V10.B16, V20.B16
+	VMOV V10.B16, V28.B16
 	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V12.B16, V19.B16
-	VMOV V12.B16, V27.B16
+	VMOV V11.B16, V19.B16
+	VMOV V11.B16, V27.B16
 	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
-	VMOV V13.B16, V20.B16
-	VMOV V13.B16, V28.B16
+	VMOV V12.B16, V20.B16
+	VMOV V12.B16, V28.B16
 	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	FMOVQ 384(R26), F19
-	FMOVQ 384(R26), F27
+	VMOV V13.B16, V19.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
 	FMOVQ 400(R26), F20
 	FMOVQ 400(R26), F28
 	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
 	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V0.B16, V19.B16
-	VMOV V0.B16, V27.B16
+	VMOV V1.B16, V19.B16
+	VMOV V1.B16, V27.B16
 	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
 	WORD $0x4eb385ce // add v14.4s, v14.4s, v19.4s
@@ -4584,10 +4584,10 @@ l2:
 	WORD $0x4f3756da // shl v26.4s, v22.4s, #23
 	WORD $0x6eb28631 // sub v17.4s, v17.4s, v18.4s
 	WORD $0x6eba8739 // sub v25.4s, v25.4s, v26.4s
-	WORD $0x4e20d632 // fadd v18.4s, v17.4s, v0.4s
-	WORD $0x4e20d73a // fadd v26.4s, v25.4s, v0.4s
-	WORD $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
-	WORD $0x4ea0d739 // fsub v25.4s, v25.4s, v0.4s
+	WORD $0x4e21d632 // fadd v18.4s, v17.4s, v1.4s
+	WORD $0x4e21d73a // fadd v26.4s, v25.4s, v1.4s
+	WORD $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1d739 // fsub v25.4s, v25.4s, v1.4s
 	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
 	WORD $0x6e3aff39 // fdiv v25.4s, v25.4s, v26.4s
 	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
@@ -4622,44 +4622,44 @@ l2:
 	FMOVQ 688(R26), F22
 	WORD $0x4e2ed631 // fadd v17.4s, v17.4s, v14.4s
 	WORD $0x4e36d739 // fadd v25.4s, v25.4s, v22.4s
-	WORD $0x4e24c631 // fmaxnm v17.4s, v17.4s, v4.4s
-	WORD $0x4e24c739 // fmaxnm v25.4s, v25.4s, v4.4s
-	FMOVQ 720(R26), F14
-	FMOVQ 720(R26), F22
+	WORD $0x4e20c631 // fmaxnm v17.4s, v17.4s, v0.4s
+	WORD $0x4e20c739 // fmaxnm v25.4s, v25.4s, v0.4s
+	FMOVQ 704(R26), F14
+	FMOVQ 704(R26), F22
 	WORD $0x4eaec631 // fminnm v17.4s, v17.4s, v14.4s
 	WORD $0x4eb6c739 // fminnm v25.4s, v25.4s, v22.4s
-	WORD $0x4ea4d62e // fsub v14.4s, v17.4s, v4.4s
-	WORD $0x4ea4d736 // fsub v22.4s, v25.4s, v4.4s
+	WORD $0x4ea0d62e // fsub v14.4s, v17.4s, v0.4s
+	WORD $0x4ea0d736 // fsub v22.4s, v25.4s, v0.4s
 	WORD $0x6ea1f9ce // fsqrt v14.4s, v14.4s
 	WORD $0x6ea1fad6 // fsqrt v22.4s, v22.4s
 	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
 	WORD $0x6e37fed6 // fdiv v22.4s, v22.4s, v23.4s
 	WORD $0x4eaed612 // fsub v18.4s, v16.4s, v14.4s
 	WORD $0x4eb6d71a // fsub v26.4s, v24.4s, v22.4s
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4e21c652 // fmaxnm v18.4s, v18.4s, v1.4s
-	WORD $0x4e21c75a // fmaxnm v26.4s, v26.4s, v1.4s
-	WORD $0x6e25de52 // fmul v18.4s, v18.4s, v5.4s
-	WORD $0x6e25df5a // fmul v26.4s, v26.4s, v5.4s
+	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
+	WORD $0x4e21d75a // fadd v26.4s, v26.4s, v1.4s
+	WORD $0x4e20c652 // fmaxnm v18.4s, v18.4s, v0.4s
+	WORD $0x4e20c75a // fmaxnm v26.4s, v26.4s, v0.4s
+	WORD $0x6e24de52 // fmul v18.4s, v18.4s, v4.4s
+	WORD $0x6e24df5a // fmul v26.4s, v26.4s, v4.4s
 	WORD $0x4e219a52 // frintm v18.4s, v18.4s
 	WORD $0x4e219b5a // frintm v26.4s, v26.4s
-	WORD $0x6ea1e5d3 // fcmgt v19.4s, v14.4s, v1.4s
-	WORD $0x6ea1e6db // fcmgt v27.4s, v22.4s, v1.4s
+	WORD $0x6ea0e5d3 // fcmgt v19.4s, v14.4s, v0.4s
+	WORD $0x6ea0e6db // fcmgt v27.4s, v22.4s, v0.4s
 	VBIF V19.B16, V2.B16, V18.B16
 	VBIF V27.B16, V2.B16, V26.B16
 	WORD $0x4e2ed613 // fadd v19.4s, v16.4s, v14.4s
 	WORD $0x4e36d71b // fadd v27.4s, v24.4s, v22.4s
 	WORD $0x4ea2c673 // fminnm v19.4s, v19.4s, v2.4s
 	WORD $0x4ea2c77b // fminnm v27.4s, v27.4s, v2.4s
-	WORD $0x6e25de73 // fmul v19.4s, v19.4s, v5.4s
-	WORD $0x6e25df7b // fmul v27.4s, v27.4s, v5.4s
+	WORD $0x6e24de73 // fmul v19.4s, v19.4s, v4.4s
+	WORD $0x6e24df7b // fmul v27.4s, v27.4s, v4.4s
 	WORD $0x4e219a73 // frintm v19.4s, v19.4s
 	WORD $0x4e219b7b // frintm v27.4s, v27.4s
-	WORD $0x6ea1e5d4 // fcmgt v20.4s, v14.4s, v1.4s
-	WORD $0x6ea1e6dc // fcmgt v28.4s, v22.4s, v1.4s
-	FMOVQ 752(R26), F21
-	FMOVQ 752(R26), F29
+	WORD $0x6ea0e5d4 // fcmgt v20.4s, v14.4s, v0.4s
+	WORD $0x6ea0e6dc // fcmgt v28.4s, v22.4s, v0.4s
+	FMOVQ 736(R26), F21
+	FMOVQ 736(R26), F29
 	VBIF V20.B16, V21.B16, V19.B16
 	VBIF V28.B16, V29.B16, V27.B16
 	FMOVQ F15, 0(R0)
@@ -4704,10 +4704,10 @@ TEXT ·steppingNEON(SB), NOSPLIT, $0-80
 	FMOVQ 368(R26), F4
 	FMOVQ 384(R26), F5
 	FMOVQ 400(R26), F6
-	FMOVQ 768(R26), F7
-	FMOVQ 784(R26), F8
+	FMOVQ 752(R26), F7
+	FMOVQ 768(R26), F8
 	FMOVQ 288(R26), F9
-	FMOVQ 704(R26), F10
+	FMOVQ 784(R26), F10
 	VMOVI $0, V11.B16
 	FMOVQ 512(R26), F12
 	FMOVQ 800(R26), F13
@@ -5503,7 +5503,7 @@ TEXT ·hardSwishSlopeNEON(SB), NOSPLIT, $0-24
 	MOVD x+0(FP), R0
 	MOVD slope+8(FP), R1
 	FMOVQ 0(R26), F0
-	FMOVQ 736(R26), F1
+	FMOVQ 720(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 80(R26), F3
 	FMOVQ 432(R26), F4
@@ -11397,7 +11397,7 @@ l2:
 	FMOVQ F0, 272(R5)
 	FMOVQ F0, 512(R5)
 	FMOVQ F0, 528(R5)
-	FMOVQ 752(R26), F0
+	FMOVQ 736(R26), F0
 	FMOVQ 1024(R2), F1
 	FMOVQ 1040(R2), F2
 	VMOVI $0, V3.B16
@@ -12900,18 +12900,18 @@ DATA constants<>+672(SB)/8, $0xc01d265fc01d265f
 DATA constants<>+680(SB)/8, $0xc01d265fc01d265f
 DATA constants<>+688(SB)/8, $0x41c8000041c80000
 DATA constants<>+696(SB)/8, $0x41c8000041c80000
-DATA constants<>+704(SB)/8, $0xc0000000c0000000
-DATA constants<>+712(SB)/8, $0xc0000000c0000000
-DATA constants<>+720(SB)/8, $0x41d0000041d00000
-DATA constants<>+728(SB)/8, $0x41d0000041d00000
-DATA constants<>+736(SB)/8, $0x3e0000003e000000
-DATA constants<>+744(SB)/8, $0x3e0000003e000000
-DATA constants<>+752(SB)/8, $0xbf800000bf800000
-DATA constants<>+760(SB)/8, $0xbf800000bf800000
-DATA constants<>+768(SB)/8, $0x4100000041000000
-DATA constants<>+776(SB)/8, $0x4100000041000000
-DATA constants<>+784(SB)/8, $0xc144cccdc144cccd
-DATA constants<>+792(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+704(SB)/8, $0x41d0000041d00000
+DATA constants<>+712(SB)/8, $0x41d0000041d00000
+DATA constants<>+720(SB)/8, $0x3e0000003e000000
+DATA constants<>+728(SB)/8, $0x3e0000003e000000
+DATA constants<>+736(SB)/8, $0xbf800000bf800000
+DATA constants<>+744(SB)/8, $0xbf800000bf800000
+DATA constants<>+752(SB)/8, $0x4100000041000000
+DATA constants<>+760(SB)/8, $0x4100000041000000
+DATA constants<>+768(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+776(SB)/8, $0xc144cccdc144cccd
+DATA constants<>+784(SB)/8, $0xc0000000c0000000
+DATA constants<>+792(SB)/8, $0xc0000000c0000000
 DATA constants<>+800(SB)/8, $0x4200000042000000
 DATA constants<>+808(SB)/8, $0x4200000042000000
 DATA constants<>+816(SB)/8, $0x4180000041800000

@@ -20,8 +20,8 @@ type Gaussian struct {
 const (
 	MaxRate   = 1
 	MaxHeight = 26
-	// minHeight is where a Gaussian ends: well under the 1 that a mixture starts from.
-	minHeight = -2
+	// minHeight is where a Gaussian ends: at the 1 that a mixture starts from.
+	minHeight = 0
 )
 
 // SetGaussians gives parts the weights, means and widths of a mixture, with each width times widen.

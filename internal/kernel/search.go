@@ -13,10 +13,12 @@ func Gather(dst *Vec, values []Vec, index *Vec) { gatherKernel(dst, &values[0], 
 // Quantile finds the fractional place at which an ascending plane has made a share, less than 1, of its rise.
 // No row's may be past limit. The lower that is, the sooner it is found.
 func Quantile(dst *Vec, values []Vec, share float32, limit int) {
-	// Halving an interval costs as much as comparing some 25 points. Odd strides share the cache's sets evenly.
+	// Halving an interval costs as much as comparing some 25 points. Odd strides share the cache's sets evenly, as a long plane needs.
 	last, stride := len(values)-1, 31
 	switch {
-	case limit < 200:
+	case limit < 100:
+		stride = 4
+	case limit < 250:
 		stride = 7
 	case limit < 800:
 		stride = 15

@@ -10,30 +10,39 @@ import (
 // Larger buffers than the last class's are rare, and are left to the garbage collector.
 const leastBits, mostBits = 6, 24
 
-// An Allocator is an Arrow allocator whose memory is not zeroed. It spares a job that makes batch after batch
-// the clearing and most of the garbage collection. The zero value is ready, and safe for concurrent use.
+// An Allocator is an Arrow allocator that spares a job that makes batch after batch most of its
+// garbage collection. The zero value is ready, and safe for concurrent use.
 type Allocator struct {
-	free [mostBits + 1]sync.Pool
+	// Dirty says that the memory need not be zeroed, for a caller that writes all of it.
+	Dirty bool
+	free  [mostBits + 1]sync.Pool
 }
 
 func class(size int) int { return max(bits.Len(uint(max(size, 1)-1)), leastBits) }
 
-// Allocate gives memory that may hold anything.
+// Allocate implements Arrow's interface.
 func (a *Allocator) Allocate(size int) []byte {
 	k := class(size)
 	if k > mostBits {
 		return make([]byte, size)
 	}
 	if used, ok := a.free[k].Get().(*[]byte); ok {
-		return (*used)[:size]
+		return a.grow((*used)[:0], size)
 	}
 	return make([]byte, size, 1<<k)
+}
+
+func (a *Allocator) grow(b []byte, size int) []byte {
+	if !a.Dirty && size > len(b) {
+		clear(b[len(b):size])
+	}
+	return b[:size]
 }
 
 // Reallocate keeps what b holds.
 func (a *Allocator) Reallocate(size int, b []byte) []byte {
 	if size <= cap(b) {
-		return b[:size]
+		return a.grow(b, size)
 	}
 	larger := a.Allocate(size)
 	copy(larger, b)

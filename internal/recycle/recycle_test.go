@@ -22,6 +22,9 @@ func TestLiveBuffersKeepTheirBytes(t *testing.T) {
 		if len(live[k]) != size || uintptr(unsafe.Pointer(unsafe.SliceData(live[k])))%64 != 0 {
 			t.Fatalf("step %d: %d bytes at %p, for %d", step, len(live[k]), live[k], size)
 		}
+		if bytes.Count(live[k][kept:], []byte{0}) != size-kept {
+			t.Fatalf("step %d: new memory is not zeroed", step)
+		}
 		copy(live[k][kept:], bytes.Repeat([]byte{byte(k)}, size))
 		for k, b := range live {
 			if bytes.Count(b, []byte{byte(k)}) != len(b) {

@@ -172,7 +172,7 @@ func (w *Writer) replay(use func(arrow.RecordBatch) error) error {
 	if _, err := w.scratch.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	batches, err := ipc.NewReader(bufio.NewReader(w.scratch), ipc.WithAllocator(new(recycle.Allocator)))
+	batches, err := ipc.NewReader(bufio.NewReader(w.scratch), ipc.WithAllocator(&recycle.Allocator{Dirty: true}))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -60,6 +61,9 @@ func (c *chunk) page(indexed bool) *page {
 		p.values, c.spare = c.spare, p.values
 	}
 	p.slots, p.values, p.indexed = 0, p.values[:0], indexed
+	if n > 0 { // it will be as large as the last, and growing by steps would copy it several times
+		p.values = slices.Grow(p.values, c.pages[n-1].size)
+	}
 	return p
 }
 

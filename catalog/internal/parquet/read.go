@@ -152,9 +152,6 @@ func (r *reader) Batches(columns []string) iter.Seq2[arrow.RecordBatch, error] {
 	}
 }
 
-// batchRows is under a power of two, because the library doubles one in sizing its buffers. It is a whole number of the engine's tiles.
-const batchRows = columnar.BatchRows - 64
-
 // scanAll takes the row groups a few at a time: it checks their pages, and then reads them.
 func (r *reader) scanAll(schema *arrow.Schema, fields []int, use func(arrow.RecordBatch) error) error {
 	// Smaller row groups are read together, so that their batches are not small.
@@ -163,7 +160,7 @@ func (r *reader) scanAll(schema *arrow.Schema, fields []int, use func(arrow.Reco
 	checker := &pageChecker{source: r.source, footer: r.file.MetaData()}
 	for all, next := r.file.MetaData().RowGroups, 0; next < len(all); {
 		var groups []int
-		step := int64(batchRows)
+		step := int64(columnar.BatchRows)
 		for rows := int64(0); next < len(all) && rows < enoughRows && (groups == nil || len(slabs) == 1); next++ {
 			if all[next].NumRows == 0 {
 				continue

@@ -8,12 +8,12 @@ import (
 	"github.com/photoz/photoz/model/internal/stored"
 )
 
-// Scoring the templates this far apart in ln(1+z), and interpolating, changes no score on the public
-// catalogues. Narrow bands give narrower features, so the spacing is also held to a share of their width.
+// Scoring the templates this far apart in ln(1+z), and interpolating, changes no score and loses no peak on the public
+// catalogues; 0.025 loses some. Narrow bands give narrower features, so the spacing is also held to a share of their width.
 const fitSpacing, spacingPerBandWidth = 0.02, 1. / 4
 
 // quasarFitSpacing is finer, as strong lines crossing a band's edge make narrow peaks.
-const quasarFitSpacing = 0.01
+const quasarFitSpacing = 0.005
 
 // thinFit says which cells of calibrated templates need scoring.
 func (t *trainer) thinFit(templates *stored.Templates) {
