@@ -41,8 +41,8 @@ TARGETS = (
 LOOPS = (
     Loop("fit: a band at 3 redshifts", "fit", 0, {"AVX2": 16, "NEON": 8}),
     Loop("fit: a template's term of 3 sums", "fit", -1, {"AVX2": 16, "NEON": 8}),
-    Loop("dense: an input of 6 nodes", "denseSwish", 0, {"AVX2": 16, "NEON": 16}),
-    Loop("mixture: a Gaussian at 6 points", "mixture", 0, {"AVX2": 8, "NEON": 4}),
+    Loop("dense: an input of 6 nodes", "denseHardSwish", 0, {"AVX2": 16, "NEON": 16}),
+    Loop("mixture: a Gaussian at 8 points", "mixture", 0, {"AVX2": 8, "NEON": 4}),
 )
 PASSES = 200
 

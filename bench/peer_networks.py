@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from catalogue import Answer, Catalogue
 from timing import rate
 
+# The committee of release 0.1.0, which is as accurate as the present one.
 DENSITY_WIDTHS = (24, 64, 64, 64, 32, 17)
 MEMBERS = 5
 

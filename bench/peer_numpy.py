@@ -6,13 +6,11 @@ import numpy as np
 
 from timing import rate
 
-REDSHIFTS = 301
 
-
-def fit(bands: int, templates: int, posterior: bool, rows: int = 64) -> float:
-    """Best redshift and template by two matrix products; with posterior, also p(z) summed over templates."""
+def fit(bands: int, templates: int, redshifts: int, rows: int) -> float:
+    """Best redshift and template by two matrix products, and p(z) summed over templates."""
     rng = np.random.default_rng(0)
-    grid = rng.uniform(0.2, 1, (bands, templates * REDSHIFTS)).astype("f4")
+    grid = rng.uniform(0.2, 1, (bands, templates * redshifts)).astype("f4")
     flux = rng.uniform(0.2, 1, (rows, bands)).astype("f4")
     weight = 0.5 / (0.05 * flux) ** 2
     squared, weighted = grid * grid, flux * weight
@@ -22,18 +20,18 @@ def fit(bands: int, templates: int, posterior: bool, rows: int = 64) -> float:
     def block() -> None:
         np.square(np.matmul(weighted, grid, out=score), out=score)
         best = np.divide(score, np.matmul(weight, squared, out=norm), out=score).argmax(1)
-        if posterior:
-            np.subtract(score, score[each, best][:, None], out=score)
-            np.exp(np.maximum(score, floor, out=score), out=score)
-            pdf = ones @ score.reshape(rows, templates, REDSHIFTS)
-            pdf /= pdf.sum(1, keepdims=True)
+        np.subtract(score, score[each, best][:, None], out=score)
+        np.exp(np.maximum(score, floor, out=score), out=score)
+        pdf = ones @ score.reshape(rows, templates, redshifts)
+        pdf /= pdf.sum(1, keepdims=True)
 
     return rate(block, rows)
 
 
-def best_fit(bands: int, templates: int, posterior: bool) -> float:
+def best_fit(bands: int = 5, templates: int = 8, redshifts: int = 301) -> float:
     """The fit at its better block size: larger grids need fewer rows to stay in cache."""
-    return max(fit(bands, templates, posterior, rows) for rows in {64, 64 * 8 // templates})
+    cached = max(64 * 8 * 301 // (templates * redshifts), 8)
+    return max(fit(bands, templates, redshifts, rows) for rows in {64, cached})
 
 
 def committee(rows: int) -> float:

@@ -26,7 +26,7 @@ def estimate(bench: Workbench) -> None:
     # All take turns, so that a busy spell of the machine cannot fall on one alone.
     turns = [
         (
-            peer_numpy.best_fit(5, 8, True),
+            peer_numpy.best_fit(),
             bench.estimate("sdss", sdss, "--workers", 1, tries=1),
             bench.estimate("sdss", sdss, "--workers", 2, tries=1),
             bench.estimate(dc2_model, dc2, "--workers", 1, tries=1),

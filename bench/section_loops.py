@@ -1,15 +1,12 @@
 """The inner loops and the Go API, from Go benchmarks, beside peers on the same shapes."""
 
-from itertools import product
-
 import peer_networks
 import peer_numpy
 from timing import go_benchmarks
 from workbench import Workbench, print_table, speed, times
 
 HEADER = ["", "photoz, rows/s", "peer", "peer, rows/CPU-s", "ratio"]
-FITS = {"trained": "every third redshift and a prior, as in a trained model", "pdf": "every cell"}
-SHAPES = ((5, 8), (8, 8), (30, 8), (8, 31))
+SURVEYS = ("sdss", "dc2", "zcosmos", "jwst", "zfourge")
 
 
 def duration(bench: Workbench) -> str:
@@ -17,28 +14,22 @@ def duration(bench: Workbench) -> str:
 
 
 def fit(bench: Workbench) -> None:
-    """the template fit by bands and templates, beside NumPy"""
+    """the template fit of real rows in 5 to 35 bands, beside NumPy on the same shapes"""
     rows = []
-    for (output, what), (bands, templates) in product(FITS.items(), SHAPES):
-        # The two take turns, so that a busy spell of the machine cannot fall on one alone.
-        pattern = f"^BenchmarkFit$/{output}/bands={bands}$/templates={templates}$"
-        ours, peer = {"faint": 0.0, "bright": 0.0}, 0.0
-        for _ in range(2):
-            peer = max(peer, peer_numpy.best_fit(bands, templates, True))
-            for name, metrics in go_benchmarks("./fitter", pattern, duration(bench)).items():
-                kind = name.rpartition("/")[2]
-                ours[kind] = max(ours[kind], metrics["rows/s"])
-        for kind, rate in ours.items():
-            label = f"{what}: {bands} bands, {templates} templates, {kind} rows"
-            rows.append([label, speed(rate), "NumPy", speed(peer), times(rate / peer)])
-            if output == "trained":
-                bench.at_least(f"the fit with p(z): {bands} bands, {templates} templates, {kind}", rate / peer, 6)
-    print_table("The template fit with p(z) on 301 redshifts", HEADER, rows)
+    for survey in SURVEYS:
+        found = go_benchmarks("./model", f"^BenchmarkFit$/^{survey}$", duration(bench))[f"Fit/{survey}"]
+        bands, templates, redshifts = (int(found[size]) for size in ("bands", "templates", "redshifts"))
+        ours, peer = found["rows/s"], peer_numpy.best_fit(bands, templates, redshifts)
+        label = f"`{survey}`: {bands} bands, {templates} templates, {redshifts} redshifts"
+        rows.append([label, speed(ours), "NumPy", speed(peer), times(ours / peer)])
+        bench.at_least(f"the fit with p(z) ÷ NumPy, {label}", ours / peer, 6)
+    print_table("The template fit with p(z), as a trained model does it", HEADER, rows)
 
 
 def networks(bench: Workbench) -> None:
     """committees and L-BFGS, beside NumPy, ONNX Runtime and scikit-learn"""
-    found = go_benchmarks("./nn", "^Benchmark(PaperCommittee|DensityCommittee|LBFGSIteration)$", duration(bench))
+    found = go_benchmarks("./nn", "^Benchmark(PaperCommittee|LBFGSIteration)$", duration(bench))
+    found |= go_benchmarks("./model", "^BenchmarkNetworks$", duration(bench))
     comparisons = [
         (
             "the paper's committee: five 5:6:6:6:1",
@@ -48,9 +39,9 @@ def networks(bench: Workbench) -> None:
             3,
         ),
         (
-            f"the default networks: five {':'.join(map(str, peer_networks.DENSITY_WIDTHS))}",
-            found["DensityCommittee"]["rows/s"],
-            "ONNX Runtime",
+            "the default recipe's networks on dc2",
+            found["Networks"]["rows/s"],
+            f"ONNX Runtime on five {':'.join(map(str, peer_networks.DENSITY_WIDTHS))}",
             peer_networks.density_committee(),
             3,
         ),

@@ -20,7 +20,7 @@ func skipUnlessThorough(t *testing.T) {
 	}
 }
 
-func dc2Filters(t *testing.T) map[string]fitter.Filter {
+func dc2Filters(t testing.TB) map[string]fitter.Filter {
 	t.Helper()
 	filters := map[string]fitter.Filter{}
 	for _, band := range []string{"u", "g", "r", "i", "z", "y"} {

@@ -14,10 +14,14 @@ import (
 	format "github.com/photoz/photoz/model/internal/stored"
 )
 
+func contentOf(m *model.Model) *format.Model {
+	var file bytes.Buffer
+	return must(format.Read(must(&file, m.Write(&file)))).Model
+}
+
 // edited gives a model with a change to its file.
 func edited(m *model.Model, change func(*format.Model)) *model.Model {
-	var file bytes.Buffer
-	content := must(format.Read(must(&file, m.Write(&file)))).Model
+	content := contentOf(m)
 	change(content)
 	return must(model.Read(bytes.NewReader(must(format.Encode(content)))))
 }

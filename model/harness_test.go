@@ -63,7 +63,7 @@ func mock(survey string, rows int, seed uint64) table {
 
 func simulated(o simulate.Options) table { return gather(must(simulate.New(o)).Batches()) }
 
-func public(t *testing.T, name string) table {
+func public(t testing.TB, name string) table {
 	t.Helper()
 	return read(shareddata.Path(t, name))
 }

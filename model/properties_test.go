@@ -45,12 +45,17 @@ func agreesWithin(t *testing.T, what string, got, want []float64, offset, scatte
 	}
 }
 
-func TestPropertiesMatchZFOURGE(t *testing.T) {
+func zfourgeFilters(t testing.TB) map[string]fitter.Filter {
+	t.Helper()
 	filters := map[string]fitter.Filter{}
 	for _, path := range must(filepath.Glob(filepath.Join(shareddata.Path(t, "zfourge/filters"), "*.res"))) {
 		filters[strings.TrimSuffix(filepath.Base(path), ".res")] = must(curvefile.ReadFilter(path))
 	}
-	m := must(model.Train(t.Context(), nil, model.TrainOptions{Filters: filters, Recipe: model.RecipePaper, Templates: "cosmos", ZStep: 0.05}))
+	return filters
+}
+
+func TestPropertiesMatchZFOURGE(t *testing.T) {
+	m := must(model.Train(t.Context(), nil, model.TrainOptions{Filters: zfourgeFilters(t), Recipe: model.RecipePaper, Templates: "cosmos", ZStep: 0.05}))
 	out := public(t, "zfourge/all.parquet").through(m, model.Options{Input: schema.Options{Unit: "uJy"}, Properties: true, AtRedshift: "ref_z"})
 	agreesWithin(t, "the mass", out.floats("log_mass"), out.floats("ref_log_mass"), 0.15, 0.2)
 	agreesWithin(t, "U−V", minus(out.floats("rest_U"), out.floats("rest_V")), out.floats("ref_u_v"), 0.04, 0.07)

@@ -27,7 +27,7 @@ func (t table) asTarget() iter.Seq2[arrow.RecordBatch, error] {
 func (t table) first(n int64) table { return table{t.NewSlice(0, n)} }
 
 // curveFiles reads a survey's curves, given as a band and then its file.
-func curveFiles(t *testing.T, survey string, pairs ...string) map[string]fitter.Filter {
+func curveFiles(t testing.TB, survey string, pairs ...string) map[string]fitter.Filter {
 	t.Helper()
 	filters := map[string]fitter.Filter{}
 	for pair := range slices.Chunk(pairs, 2) {
@@ -36,12 +36,12 @@ func curveFiles(t *testing.T, survey string, pairs ...string) map[string]fitter.
 	return filters
 }
 
-func zcosmosFilters(t *testing.T) map[string]fitter.Filter {
+func zcosmosFilters(t testing.TB) map[string]fitter.Filter {
 	t.Helper()
 	return curveFiles(t, "zcosmos", "u", "u_megacam", "B", "B_subaru", "V", "V_subaru", "r", "r_subaru", "i", "i_subaru", "z", "z_subaru", "J", "J_wfcam", "K", "Ks_wircam")
 }
 
-func jwstFilters(t *testing.T) map[string]fitter.Filter {
+func jwstFilters(t testing.TB) map[string]fitter.Filter {
 	t.Helper()
 	var pairs []string
 	for _, band := range []string{"f435w", "f606w", "f814w", "f090w", "f115w", "f150w", "f200w", "f277w", "f356w", "f410m", "f444w"} {

@@ -9,43 +9,27 @@ import (
 
 const benchTiles = 64
 
-func randomFloats(dst []float32, spread float64) []float32 {
+func randomFloats(dst []float32) []float32 {
 	random := rand.New(rand.NewPCG(uint64(len(dst)), 0))
 	for i := range dst {
-		dst[i] = float32(spread * random.NormFloat64())
+		dst[i] = float32(random.NormFloat64())
 	}
 	return dst
 }
 
-func benchmarkTiles(b *testing.B, a Architecture, hidden Activation, spread float64, run func(Committee) func(in []Vec)) {
-	committee := make(Committee, 5)
+func BenchmarkPaperCommittee(b *testing.B) {
+	a, committee := Architecture{5, 6, 6, 6, 1}, make(Committee, 5)
 	for i := range committee {
-		committee[i] = Network{Widths: a, Hidden: hidden, Weights: randomFloats(make([]float32, a.packed()), spread)}
+		committee[i] = Network{Widths: a, Hidden: Logistic, Weights: randomFloats(make([]float32, a.packed()))}
 	}
-	in, each := make([]Vec, benchTiles*a.Inputs()), run(committee)
-	randomFloats(kernel.Floats(in), 1)
+	in, s, median := make([]Vec, benchTiles*a.Inputs()), new(Scratch), new(Vec)
+	randomFloats(kernel.Floats(in))
 	for b.Loop() {
 		for t := range benchTiles {
-			each(in[t*a.Inputs():])
+			Median(median, committee.Answers(in[t*a.Inputs():], s))
 		}
 	}
 	b.ReportMetric(float64(b.N*benchTiles*kernel.Lanes)/b.Elapsed().Seconds(), "rows/s")
-}
-
-func BenchmarkPaperCommittee(b *testing.B) {
-	benchmarkTiles(b, Architecture{5, 6, 6, 6, 1}, Logistic, 1, func(c Committee) func([]Vec) {
-		s, median := new(Scratch), new(Vec)
-		return func(in []Vec) { Median(median, c.Answers(in, s)) }
-	})
-}
-
-func BenchmarkDensityCommittee(b *testing.B) {
-	heads := Heads{Gaussians: 4, Classes: []int{5}, Spread: 1, MinSigma: 0.003}
-	benchmarkTiles(b, Architecture{24, 64, 64, 64, 32, heads.Outputs()}, Swish, 0.2, func(c Committee) func([]Vec) {
-		d, s := &Density{Heads: heads, Members: c}, new(Scratch)
-		m := d.NewMixture()
-		return func(in []Vec) { d.Predict(m, in, s) }
-	})
 }
 
 // An iteration includes its line search, and the validation pass over a further quarter of the rows.

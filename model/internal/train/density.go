@@ -38,8 +38,8 @@ type design struct {
 	gaussians, members int
 }
 
-// quasarGaussians are added for the several peaks that a quasar's p(z) has.
-const quasarGaussians = 2
+// A quasar's p(z) has several peaks, which take more Gaussians and, unless the model is compact, more members.
+const quasarGaussians, quasarMembers = 2, 2
 
 var (
 	fullDesign    = design{hidden: []int{48, 36, 36, 36, 36, 24}, gaussians: 4, members: 3}
@@ -86,7 +86,9 @@ func (t *trainer) trainDensity(ctx context.Context) error {
 		design = compactDesign
 	}
 	if slices.Contains(t.model.Classes, stored.ClassQuasar) {
-		design.gaussians += quasarGaussians
+		if design.gaussians += quasarGaussians; !t.Compact {
+			design.members += quasarMembers
+		}
 	}
 	m, d := t.model, t.newDensity(design.gaussians)
 	m.Kind, m.Density = stored.KindDensity, d
