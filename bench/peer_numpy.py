@@ -6,6 +6,8 @@ import numpy as np
 
 from timing import rate
 
+REDSHIFTS = 301
+
 
 def fit(bands: int, templates: int, redshifts: int, rows: int) -> float:
     """Best redshift and template by two matrix products, and p(z) summed over templates."""
@@ -28,9 +30,9 @@ def fit(bands: int, templates: int, redshifts: int, rows: int) -> float:
     return rate(block, rows)
 
 
-def best_fit(bands: int = 5, templates: int = 8, redshifts: int = 301) -> float:
+def best_fit(bands: int = 5, templates: int = 8, redshifts: int = REDSHIFTS) -> float:
     """The fit at its better block size: larger grids need fewer rows to stay in cache."""
-    cached = max(64 * 8 * 301 // (templates * redshifts), 8)
+    cached = max(64 * 8 * REDSHIFTS // (templates * redshifts), 8)
     return max(fit(bands, templates, redshifts, rows) for rows in {64, cached})
 
 

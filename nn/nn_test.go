@@ -288,3 +288,20 @@ func TestDensityKeepsTwoPeaks(t *testing.T) {
 		}
 	}
 }
+
+// The gradient of w² is wild once w is large, as a network's is when it blows up.
+func TestAdamGoesBackAfterBlowingUp(t *testing.T) {
+	a := newAdam(1)
+	w := &a.weights[0][0]
+	*w = 1
+	for step := range 1000 {
+		if step == 250 {
+			*w = 1e30
+		}
+		a.grad[0][0] = 2 * *w
+		a.step(0.003, 0)
+	}
+	if math.Abs(float64(*w)) > 0.01 || a.brake != 0.7 {
+		t.Errorf("the weight ends at %g, with the rate times %g", *w, a.brake)
+	}
+}
