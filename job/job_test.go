@@ -4,8 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/photoz/photoz/catalog"
 )
@@ -38,5 +43,34 @@ func TestProgressAndCancelling(t *testing.T) {
 		if _, err := Convert(t.Context(), []string{"in.csv"}, output, ConvertOptions{}); !errors.Is(err, want) {
 			t.Errorf("%s: %v", output, err)
 		}
+	}
+}
+
+func TestSlicesHoldEveryRowOnceAndAreReleased(t *testing.T) {
+	for _, wanted := range []int{1, 3, 99} { // the receiver may stop
+		mem := memory.NewCheckedAllocator(memory.DefaultAllocator)
+		ids := func(yield func(arrow.RecordBatch, error) bool) {
+			b := array.NewRecordBuilder(mem, arrow.NewSchema([]arrow.Field{{Name: "id", Type: arrow.PrimitiveTypes.Int64}}, nil))
+			defer b.Release()
+			for _, some := range [][]int64{{0, 1, 2, 3, 4}, {5, 6}, {}, {7}} {
+				if b.Field(0).(*array.Int64Builder).AppendValues(some, nil); !yield(b.NewRecordBatch(), nil) {
+					return
+				}
+			}
+		}
+		var got []string
+		for batch, err := range sliced(ids, 2) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = append(got, batch.Column(0).String())
+			if batch.Release(); len(got) == wanted {
+				break
+			}
+		}
+		if want := []string{"[0 1]", "[2 3]", "[4]", "[5 6]", "[]", "[7]"}; !slices.Equal(got, want[:min(wanted, len(want))]) {
+			t.Errorf("got %v", got)
+		}
+		mem.AssertSize(t, 0)
 	}
 }

@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/integrate"
 
+	"github.com/photoz/photoz/internal/simulate"
 	"github.com/photoz/photoz/model"
 	format "github.com/photoz/photoz/model/internal/stored"
 )
@@ -83,5 +85,28 @@ func TestTheCoarseFitLosesNoPeak(t *testing.T) {
 		within(t, name+": the peaks checked", float64(checked), 990, math.Inf(1))
 		within(t, name+": the peaks lost", float64(lost), 0, 0)
 		within(t, name+": σ_NMAD of z_template over the full fit's", coarse.scores("z_template").NMAD/full.scores("z_template").NMAD, 0.97, 1.03)
+	}
+}
+
+func TestFlatTailsHoldAlmostNothing(t *testing.T) {
+	in, o := simulated(simulate.Options{Survey: "sdss", Rows: 600, Seed: 3, Quasars: 0.2}), model.Options{PDF: true}
+	flat, whole := in.through(sdss(), o), in.through(edited(sdss(), func(m *format.Model) { m.Summary.FlatShare = 0 }), o)
+	grid, points, changed := flat.metadataNumbers("photoz.z_grid"), 0, 0
+	for row := range int(in.NumRows()) {
+		got, want := flat.list("z_pdf", row), whole.list("z_pdf", row)
+		for z := range got {
+			if points++; got[z] != want[z] {
+				changed++
+			}
+			if got[z] > 0 != (want[z] > 0) {
+				t.Fatalf("row %d has %g at z = %g, and %g with its tails", row, got[z], grid[z], want[z])
+			}
+			got[z] = math.Abs(got[z] - want[z])
+		}
+		within(t, "the probability that is moved", integrate.Trapezoidal(grid, got), 0, 5e-4)
+	}
+	within(t, "the share of the points that are flat", float64(changed)/float64(points), 0.1, 1)
+	if !slices.Equal(flat.floats("z_mean"), whole.floats("z_mean")) {
+		t.Error("the flat tails change the mean")
 	}
 }

@@ -16,11 +16,16 @@ import (
 )
 
 // Allocator returns an allocator that fails the test if anything is unreleased at its end.
+// It spoils what is released, as one that recycles memory would.
 func Allocator(t *testing.T) memory.Allocator {
-	mem := memory.NewCheckedAllocator(memory.DefaultAllocator)
+	mem := memory.NewCheckedAllocator(spoiling{memory.DefaultAllocator})
 	t.Cleanup(func() { mem.AssertSize(t, 0) })
 	return mem
 }
+
+type spoiling struct{ memory.Allocator }
+
+func (spoiling) Free(b []byte) { memory.Set(b, 0xa5) }
 
 // Column makes a batch of one nullable column named "x" from a JSON list.
 func Column(t testing.TB, of arrow.DataType, values string) arrow.RecordBatch {

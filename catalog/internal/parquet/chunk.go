@@ -19,7 +19,16 @@ type page struct {
 	slots                  int // values and nulls
 	values                 []byte
 	indexed                bool // values holds one-byte indices into the chunk's dictionary
-	size                   int  // of the values, once the page is sealed and they may be packed
+	packed                 bool // values was packed as it came
+	size                   int  // of the values before packing, once the page is packed or sealed
+}
+
+// bytes is the size of the values before packing.
+func (p *page) bytes() int {
+	if p.packed {
+		return p.size
+	}
+	return len(p.values)
 }
 
 // chunk is one column of the row group in the making.
@@ -47,7 +56,7 @@ func (c *chunk) add(column arrow.Array, start, end int) { c.encoder.add(c, colum
 func (c *chunk) page(indexed bool) *page {
 	n := len(c.pages)
 	if n > 0 {
-		if p := &c.pages[n-1]; p.indexed == indexed && len(p.values) < pageBytes && p.slots < 4*pageBytes {
+		if p := &c.pages[n-1]; p.indexed == indexed && p.bytes() < pageBytes && p.slots < 4*pageBytes {
 			return p
 		}
 		c.seal()
@@ -60,17 +69,30 @@ func (c *chunk) page(indexed bool) *page {
 	if c.pack != nil { // the last page was gathered in spare, which is still in the cache
 		p.values, c.spare = c.spare, p.values
 	}
-	p.slots, p.values, p.indexed = 0, p.values[:0], indexed
+	p.slots, p.size, p.values, p.indexed, p.packed = 0, 0, p.values[:0], indexed, false
 	if n > 0 { // it will be as large as the last, and growing by steps would copy it several times
-		p.values = slices.Grow(p.values, c.pages[n-1].size)
+		p.values = slices.Grow(p.values, len(c.pages[n-1].values))
 	}
 	return p
+}
+
+// addLong adds values to the last page. Many of them are packed at once, if the chunk's are, which saves a copy.
+func (c *chunk) addLong(values []byte) {
+	p := &c.pages[len(c.pages)-1]
+	if p.packed = p.packed || c.pack != nil && len(p.values) == 0 && len(values) >= pageBytes/16; p.packed {
+		p.values, p.size = c.pack(p.values, values), p.size+len(values)
+	} else {
+		p.values = append(p.values, values...)
+	}
 }
 
 // seal ends the last page, and packs its values while they are in the cache.
 func (c *chunk) seal() {
 	p := &c.pages[len(c.pages)-1]
-	if p.indexed && len(c.words.texts) > 0 {
+	if p.packed {
+		return
+	}
+	if p.indexed && len(p.values) > 0 {
 		p.values, c.spare = appendIndexRuns(c.spare[:0], p.values, len(c.words.texts)), p.values
 	}
 	if p.size = len(p.values); p.size > 0 && !c.judged {
@@ -106,7 +128,9 @@ func (c *chunk) flush(s *sink, column *schema.Column, footer compact) (unpacked 
 		s.levels = p.repetition.drain(s.levels[:0], column.MaxRepetitionLevel())
 		s.levels = p.definition.drain(s.levels, column.MaxDefinitionLevel())
 		if p.indexed && indexed {
-			encoding = parquet.Encodings.RLEDict
+			if encoding = parquet.Encodings.RLEDict; p.size == 0 {
+				s.levels = append(s.levels, 1) // even no indices have a width
+			}
 		}
 		unpacked += s.page(codec, p, dataPage, p.slots, encoding)
 		slots += int64(p.slots)

@@ -191,9 +191,10 @@ func (e lists) add(c *chunk, column arrow.Array, start, end int) {
 			continue
 		}
 		// Lists of one length are added together, up to a page of them.
-		for first, next := s.start, 0; first < s.end; first = next {
+		for next := s.start; next < s.end; {
+			first := next
 			n, p := offsets[first+1]-offsets[first], c.page(false)
-			limit := min(s.end, first+1+(pageBytes-len(p.values))/(max(int(n), 1)*e.width))
+			limit := min(s.end, first+1+(pageBytes-p.bytes())/(max(int(n), 1)*e.width))
 			for next = first + 1; next < limit && offsets[next+1]-offsets[next] == n; {
 				next++
 			}
@@ -202,7 +203,7 @@ func (e lists) add(c *chunk, column arrow.Array, start, end int) {
 				continue
 			}
 			p.repetition.addLists(next-first, int(n))
-			e.addElements(p, elements, int(offsets[first]), int(offsets[next]))
+			e.addElements(c, p, elements, int(offsets[first]), int(offsets[next]))
 		}
 	}
 }
@@ -214,7 +215,7 @@ func (p *page) placeholders(definition byte, n int) {
 	p.slots += n
 }
 
-func (e lists) addElements(p *page, elements arrow.Array, start, end int) {
+func (e lists) addElements(c *chunk, p *page, elements arrow.Array, start, end int) {
 	p.slots += end - start
 	for s := range stretches(elements, start, end) {
 		if !s.valid {
@@ -223,6 +224,6 @@ func (e lists) addElements(p *page, elements arrow.Array, start, end int) {
 		}
 		p.definition.add(e.empty+1+e.optional, s.end-s.start)
 		offset := elements.Data().Offset()
-		p.values = append(p.values, elements.Data().Buffers()[1].Bytes()[(offset+s.start)*e.width:(offset+s.end)*e.width]...)
+		c.addLong(elements.Data().Buffers()[1].Bytes()[(offset+s.start)*e.width : (offset+s.end)*e.width])
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,6 +106,36 @@ func TestManyPagesAndAFullDictionary(t *testing.T) {
 	parquetFormat.Check(t, parquetFormat.Write(t, batch, batch), arrowtest.Rows(t, batch, batch))
 }
 
+func TestLongListsWithFlatTails(t *testing.T) {
+	b := array.NewListBuilder(memory.DefaultAllocator, arrow.PrimitiveTypes.Float32)
+	for row := range 1500 {
+		if b.Append(row%411 != 7); row%411 != 7 {
+			values := make([]float32, 300)
+			for k := range 40 {
+				values[row%250+k] = float32(row*k) / 7
+			}
+			b.ValueBuilder().(*array.Float32Builder).AppendValues(values, nil)
+		}
+	}
+	lists := b.NewArray()
+	batch := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "x", Type: lists.DataType(), Nullable: true}}, nil), []arrow.Array{lists}, 1500)
+	data := parquetFormat.Write(t, batch)
+	if parquetFormat.Check(t, data, arrowtest.Rows(t, batch)); len(data) > 1500*300 {
+		t.Errorf("the file has %d bytes", len(data))
+	}
+}
+
+func TestIndicesOfEveryWidth(t *testing.T) {
+	for _, words := range []int{1, 2, 3, 5, 9, 17, 33, 65, 129, 256} {
+		var texts []string
+		for i := range 3*words + 11 {
+			texts = append(texts, fmt.Sprintf(`"w%d"`, i*i%(2*words)%words), fmt.Sprintf(`"w%d"`, i%words))
+		}
+		batch := arrowtest.Column(t, arrow.BinaryTypes.String, "["+strings.Join(texts, ",")+"]")
+		parquetFormat.Check(t, parquetFormat.Write(t, batch), arrowtest.Rows(t, batch))
+	}
+}
+
 func TestLabelsThatLookAlike(t *testing.T) {
 	labels := `"", "a", "a\u0000", "12345678", "123456789", "12345678-one-12345678", "12345678-two-12345678"`
 	batch := arrowtest.Column(t, arrow.BinaryTypes.String, "["+labels+","+labels+","+labels+"]")
@@ -139,6 +170,28 @@ func TestStatistics(t *testing.T) {
 		s := r.MetaData().RowGroups[0].Columns[0].MetaData.Statistics
 		if !bytes.Equal(append(s.MinValue, s.MaxValue...), want) || s.GetNullCount() != 1 {
 			t.Errorf("%s: got %v", values, s)
+		}
+	}
+}
+
+// Long columns of float32 are searched by a kernel, and their ends by a loop.
+func TestStatisticsOfManyFloats(t *testing.T) {
+	for _, odd := range []float32{-7, 1e9, float32(math.Inf(1)), float32(math.NaN())} {
+		for _, at := range []int{0, 300, 699} {
+			values := make([]float32, 700)
+			for i := range values {
+				values[i] = float32(1 + i*37%101)
+			}
+			values[at] = odd
+			want := arrow.GetBytes([]float32{slices.Min(values), slices.Max(values)})
+			if math.IsNaN(float64(odd)) {
+				want = nil
+			}
+			var e numbers[float32]
+			e.observe(values)
+			if least, greatest := e.bounds(); !bytes.Equal(append(least, greatest...), want) {
+				t.Errorf("with %g at %d, the bounds are %v and %v", odd, at, least, greatest)
+			}
 		}
 	}
 }
