@@ -180,5 +180,10 @@ func TestRowsThatAreAnsweredApartHaveTheSameBits(t *testing.T) {
 		if got.Rows != want.Rows || got.Flags != want.Flags {
 			t.Errorf("the counts are %v, want %v", want.Flags, got.Flags)
 		}
+		for b, band := range got.Bands {
+			if band.N != want.Bands[b].N || math.Abs(band.Template-want.Bands[b].Template) > 1e-3 {
+				t.Errorf("the drift is %+v, want %+v", want.Bands[b], band)
+			}
+		}
 	}
 }

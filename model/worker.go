@@ -73,7 +73,6 @@ func (w *worker) fill(p *plan, batch arrow.RecordBatch, zeroPoints []float32) sc
 		infer.ShiftZeroPoints(w.tile, zeroPoints)
 		given := w.tile.Flags
 		left := w.answerTile(rows >= leastToLeave)
-		w.drift.Add(w.engine)
 		for _, c := range w.filling {
 			c.put(start, w.tile.N)
 		}
@@ -94,6 +93,7 @@ func (w *worker) answerTile(mayLeave bool) (left uint64) {
 	for _, extra := range w.extras {
 		extra(w.tile)
 	}
+	w.drift.Add(w.engine)
 	for lane, flags := range w.tile.Flags[:w.tile.N] {
 		if left>>lane&1 == 0 {
 			w.counts.AddRow(flags)

@@ -11,7 +11,7 @@ func BenchmarkKernels(b *testing.B) {
 	x, y, slope := r.vecs(Stride(width), -1, 1), r.vecs(width, -1, 1), r.vecs(width, 0, 1)
 	weights, grad := Floats(r.vecs(Stride(width), -0.2, 0.2)), Floats(r.vecs(Stride(width), 0, 1))
 	p, cdf, out := r.vecs(points, 0, 1), r.vecs(points, 0, 1), r.vecs(2, 0, 100)
-	Cumulate(cdf, p, new(Vec))
+	cumulate(cdf, p, new(Vec))
 	parts, end, mixed, summed, scratch := r.gaussians(12, points), &r.vecs(1, points, points)[0], r.vecs(points, 0, 1), r.vecs(points, 0, 1), MixtureScratch(points)
 	for _, c := range []struct {
 		name string
@@ -27,7 +27,6 @@ func BenchmarkKernels(b *testing.B) {
 		{"interpolate", func() { Interpolate(&out[0], cdf, &out[1]) }},
 		{"gather", func() { Gather(&out[0], cdf, &out[1]) }},
 		{"argmax", func() { Argmax(&out[0], &y[0], cdf) }},
-		{"cumulate", func() { Cumulate(summed, p, &out[0]) }},
 		{"add", func() { Add(&out[0], &x[0], &x[1]) }},
 		{"log2", func() { Log2(&out[0], &out[1]) }},
 		{"exp2", func() { Exp2(&out[0], &out[1]) }},

@@ -12,11 +12,6 @@ const LogFloor = -60
 // probability is 2^x, and at least 2^LogFloor.
 func probability(x float32) float32 { return roughExp2(atLeast(x, LogFloor)) }
 
-// cumulateLane adds each p to total, and fills its cdf.
-//
-//kernel:planes
-func cumulateLane(cdf *float32, p float32, total *common) { *cdf, *total = *total+0.5*p, *total+p }
-
 // mixLane sets dst = a·wa + b·wb.
 //
 //kernel:planes

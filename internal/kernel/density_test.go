@@ -118,7 +118,7 @@ func TestQuantileAndInterpolate(t *testing.T) {
 	agree(t, 1e-5, func(r *arena) []float32 {
 		n := 2 + r.IntN([]int{20, 200, 1500}[r.IntN(3)])
 		cdf, out, share := r.vecs(n, 0, 1), r.vecs(3, 0, 1), []float32{1e-4, r.Float32(), 0.9999}[r.IntN(3)]
-		Cumulate(cdf, r.vecs(n, 0.1, 1), new(Vec))
+		cumulate(cdf, r.vecs(n, 0.1, 1), new(Vec))
 		Quantile(&out[1], cdf, share, n)
 		Quantile(&out[0], cdf, share, int(slices.Max(out[1][:])))
 		if out[0] != out[1] {

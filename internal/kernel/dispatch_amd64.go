@@ -3,23 +3,6 @@
 package kernel
 
 //go:noescape
-func cumulateAVX512(cdf *Vec, p *Vec, total *Vec, n int)
-
-//go:noescape
-func cumulateAVX2(cdf *Vec, p *Vec, total *Vec, n int)
-
-func cumulateKernel(cdf *Vec, p *Vec, total *Vec, n int) {
-	switch path {
-	case avx512:
-		cumulateAVX512(cdf, p, total, n)
-	case avx2:
-		cumulateAVX2(cdf, p, total, n)
-	default:
-		cumulateGo(cdf, p, total, n)
-	}
-}
-
-//go:noescape
 func mixAVX512(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int)
 
 //go:noescape

@@ -3,18 +3,6 @@
 package kernel
 
 //go:noescape
-func cumulateNEON(cdf *Vec, p *Vec, total *Vec, n int)
-
-func cumulateKernel(cdf *Vec, p *Vec, total *Vec, n int) {
-	switch path {
-	case neon:
-		cumulateNEON(cdf, p, total, n)
-	default:
-		cumulateGo(cdf, p, total, n)
-	}
-}
-
-//go:noescape
 func mixNEON(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int)
 
 func mixKernel(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int) {

@@ -4,10 +4,6 @@
 
 package kernel
 
-func cumulateKernel(cdf *Vec, p *Vec, total *Vec, n int) {
-	cumulateGo(cdf, p, total, n)
-}
-
 func mixKernel(dst *Vec, a *Vec, b *Vec, wa *Vec, wb *Vec, n int) {
 	mixGo(dst, a, b, wa, wb, n)
 }

@@ -9,12 +9,11 @@ import (
 // writes the assembly of every path, the portable loop, and a function Name of whole Vecs.
 // Marked //kernel:planes, it gives a function of planes as long as the first.
 //
-// A float32 parameter is a Vec that is read, a *float32 is one that is written and may be read,
-// and a uniform is one number for all rows. An array is Vecs that are read, at constant indices.
-// A Vec that is written may also be passed as one that
-// is only read. Among planes, a common or *common is one Vec that every point shares, a perPoint is
-// one number for each point, and a coarse plane moves on once in every stride points. There may be 10 Vecs,
-// and no parameter can be named g, which is a register to the assembler.
+// A float32 parameter is a Vec that is read, a *float32 is one that is written and may be read, and a uniform is one
+// number for all rows. An array is Vecs that are read, at constant indices. A Vec that is written may also be
+// passed as one that is only read. Among planes, a common or *common is one Vec that every point shares, a perPoint
+// is one number for each point, and a coarse plane moves on once in every stride points.
+// There may be 10 Vecs, and no parameter can be named g, which is a register to the assembler.
 //
 // The body holds constants, assignments and + − * /. It can call the primitives below, and other
 // functions that are written in the same way and return one value. A product may be fused with a sum.

@@ -2,21 +2,6 @@
 
 package kernel
 
-// Cumulate adds each p to total, and fills its cdf.
-func Cumulate(cdf []Vec, p []Vec, total *Vec) {
-	cumulateKernel(&cdf[:len(cdf)][0], &p[:len(cdf)][0], total, len(cdf))
-}
-
-func cumulateGo(cdf *Vec, p *Vec, total *Vec, n int) {
-	for z := range n {
-		cdf := nth(cdf, z)
-		p := nth(p, z)
-		for i := range Lanes {
-			cumulateLane(&cdf[i], p[i], &total[i])
-		}
-	}
-}
-
 // Mix sets dst = a·wa + b·wb.
 func Mix(dst []Vec, a []Vec, b []Vec, wa *Vec, wb *Vec) {
 	mixKernel(&dst[:len(dst)][0], &a[:len(dst)][0], &b[:len(dst)][0], wa, wb, len(dst))

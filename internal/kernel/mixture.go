@@ -94,8 +94,15 @@ func mixtureGo(dst, cdf, total, end, parts, _ *Vec, count, n int) {
 			out[z][i] = 0
 		}
 	}
+	cumulate(unsafe.Slice(cdf, n), out, total)
+}
+
+func cumulate(cdf, p []Vec, total *Vec) {
 	*total = Vec{}
-	cumulateGo(cdf, dst, total, n)
+	for z := range p {
+		combineGo(&cdf[z], total, &p[z], 1, 0.5)
+		addGo(total, total, &p[z])
+	}
 }
 
 // reachingLane adds weight·exp(−x²/2) to beyond, with x = max(end − mean, 0)·narrow/sigma.

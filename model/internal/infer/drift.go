@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"math/bits"
+
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/schema"
 )
@@ -34,6 +36,10 @@ func NewDrift(bands int) *Drift {
 func (d *Drift) Add(e *Engine) {
 	var complete, residual, tilt vec
 	e.View.Tilt(d.tilt, &complete)
+	clear(complete[e.View.N:])
+	for left := e.left; left != 0; left &= left - 1 {
+		complete[bits.TrailingZeros64(left)] = 0
+	}
 	for b := range d.tilt {
 		var usualResidual, usualTilt float32
 		if e.fit != nil {

@@ -81,22 +81,23 @@ func (m *Model) newEvidence() Evidence {
 }
 
 // Answer runs every estimator on a tile, and adds to its flags.
-func (e *Engine) Answer(t *schema.Tile) {
+func (e *Engine) Answer(t *schema.Tile) { e.answer(t, false) }
+
+// AnswerMost is [Engine.Answer], but may leave a few rows that would slow the others.
+// It gives their lanes, whose outputs and flags mean nothing.
+func (e *Engine) AnswerMost(t *schema.Tile) (left uint64) {
+	e.answer(t, true)
+	return e.left
+}
+
+func (e *Engine) answer(t *schema.Tile, mayLeave bool) {
+	e.left, e.mayLeave = 0, mayLeave
 	e.load(t)
 	e.estimator.estimate()
 	if len(e.types) > 0 {
 		e.chooseType()
 	}
 	e.flag(t)
-}
-
-// AnswerMost is [Engine.Answer], but may leave a few rows that would slow the others.
-// It gives their lanes, whose outputs and flags mean nothing.
-func (e *Engine) AnswerMost(t *schema.Tile) (left uint64) {
-	e.left, e.mayLeave = 0, true
-	e.Answer(t)
-	e.mayLeave = false
-	return e.left
 }
 
 func (e *Engine) load(t *schema.Tile) {
