@@ -20,7 +20,7 @@ func (a *arena) gaussians(count, n int) []Gaussian {
 	// Every path must get the same blocks, whatever its rounding.
 	defer func(p int) { path = p }(path)
 	path = portable
-	SetGaussians(parts, weight, a.vecs(count, -20, float32(n+20)), sigma, &a.vecs(1, 1, 1)[0], 1, n)
+	SetGaussians(parts, weight, a.vecs(count, -20, float32(n+20)), sigma, &a.vecs(1, 1, 1)[0], 1, 1e-6*float32(a.IntN(2)), n)
 	return parts
 }
 
@@ -67,7 +67,7 @@ func TestSetGaussians(t *testing.T) {
 	const n, step = 200, 0.01
 	agree(t, 1e-5, func(r *arena) []float32 {
 		weight, mean, parts := r.vecs(1, 0.1, 1), r.vecs(1, 0.8, 1.2), make([]Gaussian, 1)
-		SetGaussians(parts, weight, mean, r.vecs(1, 0.01, 0.05), &r.vecs(1, 1, 2)[0], step, n)
+		SetGaussians(parts, weight, mean, r.vecs(1, 0.01, 0.05), &r.vecs(1, 1, 2)[0], step, 1e-6, n)
 		p, _, total := r.mixture(n, &r.vecs(1, n, n)[0], parts)
 		for i := range Lanes {
 			moment := 0.0

@@ -785,19 +785,19 @@ func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, k
 }
 
 //go:noescape
-func onGridAVX512(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32)
+func onGridAVX512(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32)
 
 //go:noescape
-func onGridAVX2(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32)
+func onGridAVX2(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32)
 
-func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32) {
 	switch path {
 	case avx512:
-		onGridAVX512(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+		onGridAVX512(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 	case avx2:
-		onGridAVX2(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+		onGridAVX2(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 	default:
-		onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+		onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 	}
 }
 

@@ -555,14 +555,14 @@ func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, k
 }
 
 //go:noescape
-func onGridNEON(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32)
+func onGridNEON(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32)
 
-func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32) {
 	switch path {
 	case neon:
-		onGridNEON(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+		onGridNEON(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 	default:
-		onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+		onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 	}
 }
 

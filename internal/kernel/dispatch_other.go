@@ -188,8 +188,8 @@ func adamKernel(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, k
 	adamGo(weight, grad, first, second, clip, keep, size, n)
 }
 
-func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
-	onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+func onGridKernel(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32) {
+	onGridGo(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 }
 
 func steppingKernel(start *Vec, ratio *Vec, leap *Vec, ratioFall *Vec, leapFall *Vec, bend *Vec, rate *Vec, centre *Vec, height *Vec, first *Vec) {

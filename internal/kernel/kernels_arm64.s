@@ -4387,7 +4387,7 @@ l4:
 	BGT l3
 	RET
 
-TEXT ·onGridNEON(SB), NOSPLIT, $0-80
+TEXT ·onGridNEON(SB), NOSPLIT, $0-84
 	MOVD $constants<>(SB), R26
 	MOVD rate+0(FP), R0
 	MOVD centre+8(FP), R1
@@ -4548,8 +4548,14 @@ l2:
 	FMOVQ 704(R26), F22
 	WORD $0x4eaec631 // fminnm v17.4s, v17.4s, v14.4s
 	WORD $0x4eb6c739 // fminnm v25.4s, v25.4s, v22.4s
-	WORD $0x4ea0d62e // fsub v14.4s, v17.4s, v0.4s
-	WORD $0x4ea0d736 // fsub v22.4s, v25.4s, v0.4s
+	FMOVS minHeight+80(FP), F18
+	FMOVS minHeight+80(FP), F26
+	VDUP V18.S[0], V18.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4eb2d62e // fsub v14.4s, v17.4s, v18.4s
+	WORD $0x4ebad736 // fsub v22.4s, v25.4s, v26.4s
+	WORD $0x4e20c5ce // fmaxnm v14.4s, v14.4s, v0.4s
+	WORD $0x4e20c6d6 // fmaxnm v22.4s, v22.4s, v0.4s
 	WORD $0x6ea1f9ce // fsqrt v14.4s, v14.4s
 	WORD $0x6ea1fad6 // fsqrt v22.4s, v22.4s
 	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s

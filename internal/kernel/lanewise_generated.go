@@ -652,13 +652,13 @@ func adamGo(weight *Vec, grad *Vec, first *Vec, second *Vec, clip float32, keep 
 // OnGrid is [SetGaussians] for one. It keeps its weight when what is below 0 is cut off. In grid points:
 //
 //	rate = √(log₂e/2)/σ    height = log₂(weight·rate/Φ(centre/σ)) + MaxHeight − 1
-func OnGrid(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
-	onGridKernel(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end)
+func OnGrid(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32) {
+	onGridKernel(rate, centre, height, first, last, weight, mean, sigma, widen, perStep, end, minHeight)
 }
 
-func onGridGo(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32) {
+func onGridGo(rate *Vec, centre *Vec, height *Vec, first *Vec, last *Vec, weight *Vec, mean *Vec, sigma *Vec, widen *Vec, perStep float32, end float32, minHeight float32) {
 	for i := range Lanes {
-		onGridLane(&rate[i], &centre[i], &height[i], &first[i], &last[i], weight[i], mean[i], sigma[i], widen[i], perStep, end)
+		onGridLane(&rate[i], &centre[i], &height[i], &first[i], &last[i], weight[i], mean[i], sigma[i], widen[i], perStep, end, minHeight)
 	}
 }
 

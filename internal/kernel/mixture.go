@@ -20,16 +20,16 @@ type Gaussian struct {
 const (
 	MaxRate   = 1
 	MaxHeight = 26
-	// minHeight is where a Gaussian ends: at the 1 that a mixture starts from.
-	minHeight = 0
 )
 
 // SetGaussians gives parts the weights, means and widths of a mixture, with each width times widen.
 // The grid's n points are step apart, from 0. A part's sum over them is 2.13·2^(MaxHeight − 1) times its weight.
-func SetGaussians(parts []Gaussian, weight, mean, sigma []Vec, widen *Vec, step float32, n int) {
+// It ends where a point would get less weight than cutoff, or less than the 1 that a mixture starts from.
+func SetGaussians(parts []Gaussian, weight, mean, sigma []Vec, widen *Vec, step, cutoff float32, n int) {
+	minHeight := float32(math.Log2(max(float64(cutoff)*2.13*(1<<(MaxHeight-1)), 1)))
 	for k := range weight {
 		g := &parts[k]
-		OnGrid(&g.Rate, &g.Centre, &g.Height, &g.First, &g.Last, &weight[k], &mean[k], &sigma[k], widen, 1/step, float32(n-1))
+		OnGrid(&g.Rate, &g.Centre, &g.Height, &g.First, &g.Last, &weight[k], &mean[k], &sigma[k], widen, 1/step, float32(n-1), minHeight)
 		Stepping(&g.start, &g.ratio, &g.leap, &g.ratioFall, &g.leapFall, &g.bend, &g.Rate, &g.Centre, &g.Height, &g.First)
 	}
 }
@@ -39,7 +39,7 @@ func SetGaussians(parts []Gaussian, weight, mean, sigma []Vec, widen *Vec, step 
 //	rate = √(log₂e/2)/σ    height = log₂(weight·rate/Φ(centre/σ)) + MaxHeight − 1
 //
 //kernel:lanewise
-func onGridLane(rate, centre, height, first, last *float32, weight, mean, sigma, widen float32, perStep, end uniform) {
+func onGridLane(rate, centre, height, first, last *float32, weight, mean, sigma, widen float32, perStep, end, minHeight uniform) {
 	const (
 		unitRate      = 0.8493218002880191 // √(log₂e/2)
 		logisticSlope = 1.702              // makes 1/(1 + e^(−logisticSlope·x)) close to the normal CDF Φ(x)
@@ -48,8 +48,8 @@ func onGridLane(rate, centre, height, first, last *float32, weight, mean, sigma,
 	*centre = clamp(mean*perStep, 0, end)
 	*rate = clamp(unitRate*perSigma, 1e-9, MaxRate)
 	whole := weight + weight*exp2(clamp(*centre*perSigma*(-logisticSlope*math.Log2E), LogFloor, 0))
-	*height = clamp(log2(whole**rate)+(MaxHeight-1), minHeight, MaxHeight)
-	reach := sqrt(*height-minHeight) / *rate
+	*height = clamp(log2(whole**rate)+(MaxHeight-1), 0, MaxHeight)
+	reach := sqrt(atLeast(*height-minHeight, 0)) / *rate
 	*first = ifLess(0, reach, floor(atLeast(*centre-reach+1, 0)*(1./mixtureBlock)), end)
 	*last = ifLess(0, reach, floor(atMost(*centre+reach, end)*(1./mixtureBlock)), -1)
 }

@@ -59,7 +59,7 @@ func (b *blender) networksDensity(how stored.Blend, e *Evidence) []vec {
 	b.between(&widen, e.excess, how.Widen, how.Widen*b.Density.Outside.Widen)
 	kernel.Affine(&t, e.gapped, -b.Density.MissingNarrowing, 1)
 	kernel.Mul(&widen, &widen, &t)
-	kernel.SetGaussians(b.parts, m.Weight, m.Mean, m.Sigma, &widen, step, b.grid.N)
+	kernel.SetGaussians(b.parts, m.Weight, m.Mean, m.Sigma, &widen, step, b.Density.Cutoff, b.grid.N)
 	b.networks, b.cdf = b.networks[:e.points], b.cdf[:e.points]
 	kernel.Mixture(b.networks, b.cdf, b.total, e.end, b.parts, b.scratch)
 	return b.networks

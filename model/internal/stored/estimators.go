@@ -101,6 +101,8 @@ type Density struct {
 	// Target is the scale of ln(1+z), and MinSigma is added to every width.
 	Target   Scale   `cbor:"target"`
 	MinSigma float32 `cbor:"min_sigma"`
+	// A Gaussian may end where it gives a point of the grid less than Cutoff of its member's probability.
+	Cutoff float32 `cbor:"cutoff,omitempty"`
 	// A row inside the domain has no probability past Templates.GalaxyEnd if the networks give it under NearShare there,
 	// and under NearQuasar of being a quasar. The quasars' templates are not tried for such a row.
 	NearShare  float32 `cbor:"near_share,omitempty"`

@@ -26,6 +26,7 @@ const (
 	deepest        = 2.5
 	nearShare      = 8e-4
 	nearQuasar     = 0.05
+	gaussianCutoff = 5e-7
 	missingMark    = 2
 	fitTolerance   = 2
 	leastPoorFit   = 5

@@ -58,7 +58,7 @@ func (t *trainer) newDensity(gaussians int) *stored.Density {
 	d := &stored.Density{
 		Gaussians: gaussians, Scaling: t.learnScaling(), MissingMark: missingMark, Deepest: deepest,
 		Target: x.scale(0.01), MinSigma: float32(narrowestSteps * max(t.model.Redshifts.Step, t.usualStep())),
-		Inside: stored.Blend{Widen: 1}, Outside: outsideBlend, OutsideAt: outsideAt, MissingNarrowing: missingNarrowing,
+		Inside: stored.Blend{Widen: 1}, Outside: outsideBlend, OutsideAt: outsideAt, MissingNarrowing: missingNarrowing, Cutoff: gaussianCutoff,
 	}
 	if len(t.model.Types) > 0 {
 		d.Heads = append(d.Heads, stored.HeadType)
