@@ -64,7 +64,11 @@ func (f *estimateFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	// Reading, writing and the garbage collector share the workers' cores.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(f.engine.workers, runtime.GOMAXPROCS(0))))
-	defer collectAboveFloor()()
+	collect := collectEarly
+	if toFolder {
+		collect = collectAboveFloor
+	}
+	defer collect()()
 
 	f.files.Stdin, f.files.Allocator = cmd.InOrStdin(), new(recycle.Allocator)
 	report, finish := jobProgress(cmd, "estimating")

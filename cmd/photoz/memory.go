@@ -21,19 +21,18 @@ func collectEarly() (restore func()) {
 }
 
 // collectAboveFloor is collectEarly, but lets a small heap grow to about that of a job with one large output.
-// A job holds little at its start, or if it has many small outputs, and would collect again and again.
+// A job with many small outputs holds little, and would collect after each.
 func collectAboveFloor() (restore func()) {
 	const floorBytes = 56 << 20
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	percentFor := func(live uint64) int { return max(earlyPercent, int(100*floorBytes/max(live, floorBytes/8))-100) }
 	var (
 		mu      sync.Mutex
 		stopped bool
 		adjust  func(struct{})
 	)
-	before := debug.SetGCPercent(percentFor(0))
+	before := debug.SetGCPercent(earlyPercent)
 	// A cleanup on an object that nothing holds runs after the next collection.
 	adjust = func(struct{}) {
 		mu.Lock()
@@ -43,7 +42,7 @@ func collectAboveFloor() (restore func()) {
 		}
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		debug.SetGCPercent(percentFor(live[0].Value.Uint64()))
+		debug.SetGCPercent(max(earlyPercent, int(100*floorBytes/max(live[0].Value.Uint64(), floorBytes/8))-100))
 		runtime.AddCleanup(new([32]byte), adjust, struct{}{})
 	}
 	runtime.AddCleanup(new([32]byte), adjust, struct{}{})
