@@ -79,5 +79,8 @@ func Floats(vecs []Vec) []float32 {
 
 // Vecs views as many of the floats as fill whole Vecs.
 func Vecs(floats []float32) []Vec {
+	if len(floats) < Lanes {
+		return nil
+	}
 	return unsafe.Slice((*Vec)(unsafe.Pointer(unsafe.SliceData(floats))), len(floats)/Lanes)
 }
