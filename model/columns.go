@@ -91,8 +91,8 @@ type floatColumn struct {
 func (c *floatColumn) put(start, n int) {
 	dst := arrow.GetData[float32](c.main.Bytes())[start:][:n]
 	copy(dst, c.values[:])
-	for nulls := c.mark(start, n); nulls != 0; nulls &= nulls - 1 {
-		dst[bits.TrailingZeros64(nulls)] = 0
+	for lane := range kernel.EachLane(c.mark(start, n)) {
+		dst[lane] = 0
 	}
 }
 

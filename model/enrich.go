@@ -109,10 +109,10 @@ func (e *Enricher) Enrich(batch arrow.RecordBatch) (arrow.RecordBatch, schema.Co
 	return array.NewRecordBatch(p.out, append(columns, added...), batch.NumRows()), counts, nil
 }
 
-// answer makes the added columns that have some numbers, or all for nil. The caller releases them.
+// answer makes the added columns at the wanted positions, or all for nil. The caller releases them.
 func (e *Enricher) answer(p *plan, batch arrow.RecordBatch, wanted []int) ([]arrow.Array, schema.Counts, error) {
 	rows := int(batch.NumRows())
-	if most := math.MaxInt32 / e.widestRow(); rows > most {
+	if most := e.mostRows(); rows > most {
 		return nil, schema.Counts{}, fmt.Errorf("a batch of %d rows is past the limit of %d for these outputs: split it", rows, most)
 	}
 	w, fields := e.getWorker(), e.added
@@ -142,20 +142,20 @@ func release(columns []arrow.Array) {
 	}
 }
 
-// widestRow bounds the items that one row adds to a column with 32-bit offsets.
-func (e *Enricher) widestRow() int {
+// mostRows is the largest batch whose added columns fit 32-bit offsets.
+func (e *Enricher) mostRows() int {
 	const longestName = 256
 	if e.options.PDF {
-		return max(e.model.ready.Redshifts.N, longestName)
+		return math.MaxInt32 / max(e.model.ready.Redshifts.N, longestName)
 	}
-	return longestName
+	return math.MaxInt32 / longestName
 }
 
 // BatchRows is the most rows that a batch should have for speed: the columns added to more would not stay in the processor's cache.
 func (e *Enricher) BatchRows() int64 {
 	const cachedValues = 400_000
 	if !e.options.PDF {
-		return math.MaxInt32 / int64(e.widestRow())
+		return int64(e.mostRows())
 	}
 	return int64(max(cachedValues/e.model.ready.Redshifts.N, leastToLeave)+kernel.Lanes-1) / kernel.Lanes * kernel.Lanes
 }

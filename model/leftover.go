@@ -1,8 +1,6 @@
 package model
 
 import (
-	"math/bits"
-
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/schema"
 )
@@ -21,8 +19,8 @@ type leftovers struct {
 func (w *worker) keep(lanes uint64, start int, flags *[kernel.Lanes]schema.Flags) {
 	from, l := w.tile, &w.left
 	known := w.known
-	for ; lanes != 0; lanes &= lanes - 1 {
-		lane, to := bits.TrailingZeros64(lanes), len(l.rows)
+	for lane := range kernel.EachLane(lanes) {
+		to := len(l.rows)
 		for b := range from.Flux {
 			l.tile.Flux[b][to], l.tile.Err[b][to] = from.Flux[b][lane], from.Err[b][lane]
 		}

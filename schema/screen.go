@@ -2,7 +2,6 @@ package schema
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -74,8 +73,7 @@ func (b *bandReading) screen(batch arrow.RecordBatch, start int, t *Tile, index 
 	}
 	assumed := !b.err.found()
 	kernel.Doubt(&t.scratch, &t.value, flux, err, top, faintestFlux, brightestFlux, deepestError, greatestError, leastRelativeError)
-	for lanes := ^kernel.LanesBelow(&t.scratch, 1) & (1<<t.N - 1); lanes != 0; lanes &= lanes - 1 {
-		lane := bits.TrailingZeros64(lanes)
+	for lane := range kernel.EachLane(^kernel.LanesBelow(&t.scratch, 1) & (1<<t.N - 1)) {
 		value, f, e := t.value[lane], flux[lane], err[lane]
 		if assumed && value < top && f > faintestFlux && f < brightestFlux {
 			t.Flags[lane] |= FlagErrorsAssumed

@@ -32,5 +32,5 @@ func Interpolate(dst *Vec, values []Vec, place *Vec) {
 //
 //kernel:lanewise
 func betweenLane(dst *float32, place, low, high float32) {
-	*dst = low + (high-low)*(place-floor(place))
+	*dst = line(low, high, place-floor(place))
 }

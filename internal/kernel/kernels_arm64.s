@@ -3250,37 +3250,37 @@ TEXT ·betweenNEON(SB), NOSPLIT, $0-32
 	MOVD high+24(FP), R3
 	MOVD $4, R4
 l2:
+	FMOVQ 0(R1), F0
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
 	FMOVQ 0(R2), F0
-	FMOVQ 0(R3), F1
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	FMOVQ 0(R1), F2
-	WORD $0x4e219843 // frintm v3.4s, v2.4s
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ 0(R3), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	FMOVQ F0, 0(R0)
+	FMOVQ 16(R1), F0
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
 	FMOVQ 16(R2), F0
-	FMOVQ 16(R3), F1
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	FMOVQ 16(R1), F2
-	WORD $0x4e219843 // frintm v3.4s, v2.4s
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ 16(R3), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	FMOVQ F0, 16(R0)
+	FMOVQ 32(R1), F0
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
 	FMOVQ 32(R2), F0
-	FMOVQ 32(R3), F1
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	FMOVQ 32(R1), F2
-	WORD $0x4e219843 // frintm v3.4s, v2.4s
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ 32(R3), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	FMOVQ F0, 32(R0)
+	FMOVQ 48(R1), F0
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
 	FMOVQ 48(R2), F0
-	FMOVQ 48(R3), F1
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	FMOVQ 48(R1), F2
-	WORD $0x4e219843 // frintm v3.4s, v2.4s
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	FMOVQ 48(R3), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	FMOVQ F0, 48(R0)
 	ADD $64, R0
 	ADD $64, R1

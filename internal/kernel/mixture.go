@@ -66,13 +66,15 @@ func steppingLane(start, ratio, leap, ratioFall, leapFall, bend *float32, rate, 
 }
 
 // MixtureScratch makes the working memory of [Mixture] on n points.
-func MixtureScratch(n int) []Vec { return make([]Vec, (n+mixtureBlock-1)/mixtureBlock*2) }
+func MixtureScratch(n int) []Vec { return make([]Vec, scratchLength(n)) }
+
+func scratchLength(n int) int { return (n + mixtureBlock - 1) / mixtureBlock * 2 }
 
 // Mixture sets dst to 1 plus the sum of the Gaussians, or to 0 from each row's end on, and cumulates it.
 // Its time follows the range of points that neighbouring rows' Gaussians reach.
 func Mixture(dst, cdf []Vec, total, end *Vec, parts []Gaussian, scratch []Vec) {
 	n := len(dst)
-	mixtureKernel(&dst[0], &cdf[:n][0], total, end, &parts[0].Rate, &scratch[:(n+mixtureBlock-1)/mixtureBlock*2][0], len(parts), n)
+	mixtureKernel(&dst[0], &cdf[:n][0], total, end, &parts[0].Rate, &scratch[:scratchLength(n)][0], len(parts), n)
 }
 
 func mixtureGo(dst, cdf, total, end, parts, _ *Vec, count, n int) {

@@ -1,6 +1,10 @@
 package kernel
 
-import "unsafe"
+import (
+	"iter"
+	"math/bits"
+	"unsafe"
+)
 
 // The functions that find and move the points of planes.
 
@@ -125,4 +129,12 @@ func lanesBelowGo(lanes *uint64, v *Vec, limit float32) {
 //kernel:planes
 func extremesLane(x float32, least, greatest, odd *common) {
 	*least, *greatest, *odd = lesser(*least, x), greater(*greatest, x), *odd+(x-x)
+}
+
+// EachLane goes through the lanes whose bits are set, as [LanesBelow] sets them.
+func EachLane(lanes uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := lanes; rest != 0 && yield(bits.TrailingZeros64(rest)%Lanes); rest &= rest - 1 {
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/photoz/photoz/catalog/internal/columnar"
 	"github.com/photoz/photoz/internal/recycle"
 	"github.com/photoz/photoz/internal/table"
 	"github.com/photoz/photoz/setting"
@@ -102,7 +103,7 @@ func (w *Writer) Close() error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(w.out, 1<<20)
+	out := bufio.NewWriterSize(w.out, columnar.WriteBuffer)
 	if _, err := out.Write(w.headers(rowBytes, heapBytes, metadata)); err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package infer
 
 import (
-	"math/bits"
-
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/schema"
 )
@@ -37,8 +35,8 @@ func (d *Drift) Add(e *Engine) {
 	var complete, residual, tilt vec
 	e.View.Tilt(d.tilt, &complete)
 	clear(complete[e.View.N:])
-	for left := e.left; left != 0; left &= left - 1 {
-		complete[bits.TrailingZeros64(left)] = 0
+	for lane := range kernel.EachLane(e.left) {
+		complete[lane] = 0
 	}
 	for b := range d.tilt {
 		var usualResidual, usualTilt float32

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/photoz/photoz/internal/kernel"
 	"github.com/photoz/photoz/model/internal/stored"
@@ -11,8 +10,8 @@ import (
 
 func (e *Engine) flag(t *schema.Tile) {
 	raise := func(flag schema.Flags, lanes uint64) {
-		for ; lanes != 0; lanes &= lanes - 1 {
-			t.Flags[bits.TrailingZeros64(lanes)] |= flag
+		for lane := range kernel.EachLane(lanes) {
+			t.Flags[lane] |= flag
 		}
 	}
 	atLeast := func(v *vec, limit float32) uint64 { return ^kernel.LanesBelow(v, limit) & e.answered }

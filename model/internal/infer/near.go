@@ -31,8 +31,9 @@ func (d *densityEstimator) findFar() {
 	if d.points = d.grid.N; far == 0 {
 		d.points = end + 1
 	}
-	for *d.far = (vec{}); far != 0; far &= far - 1 {
-		d.far[bits.TrailingZeros64(far)] = 1
+	*d.far = vec{}
+	for lane := range kernel.EachLane(far) {
+		d.far[lane] = 1
 	}
 	kernel.Affine(d.end, d.far, float32(d.grid.N-end), float32(end))
 	d.fit.Restrict(d.far)

@@ -67,7 +67,7 @@ func (b *blender) networksDensity(how stored.Blend, e *Evidence) []vec {
 
 // fitterDensity gives the fit's p(z), flattened where χ² shows the errors to be too small for the templates:
 //
-//	trust = min((freedom + Tolerance)/χ², 1),    p = Sum·2^(trust·(Level − Peak))
+//	trust = min((freedom + Tolerance)/χ², 1),    p = sum·2^(trust·(level − peak))
 func (b *blender) fitterDensity(e *Evidence) []vec {
 	kernel.Affine(b.trust, e.freedom, 1, b.Templates.Tolerance)
 	kernel.Div(b.trust, b.trust, &e.fit.Chi2)

@@ -124,7 +124,7 @@ func (a *augmenter) pick(b *nn.Batch) {
 func (a *augmenter) move(target *vec, share float64) {
 	g, reference := a.grid, a.photometry.Reference[0]
 	step, shift := float32(g.Redshifts.Step), a.random.normal()
-	for lane := range a.random.lanes(float32(share)).all {
+	for lane := range kernel.EachLane(a.random.lanes(float32(share))) {
 		template := int(a.rows.template[a.ids[lane]])
 		if template == unlabelled {
 			continue
@@ -213,19 +213,19 @@ func (a *augmenter) changeErrors() {
 	var factor vec
 	kernel.Affine(&factor, a.random.uniform(), float32(-math.Log2(mostDeep/leastDeep)), float32(-math.Log2(leastDeep)))
 	kernel.Exp2(&factor, &factor)
-	left := laneSet(kernel.LanesBelow(&a.shallow, 1))
-	take := func(share float32) laneSet {
+	left := kernel.LanesBelow(&a.shallow, 1)
+	take := func(share float32) uint64 {
 		taken := left & a.random.lanes(share)
 		left &^= taken
 		return taken
 	}
-	for lane := range take(bareShare).all {
+	for lane := range kernel.EachLane(take(bareShare)) {
 		a.scaleErrors(lane, a.photometry.Order, 1, 0)
 	}
-	for lane := range take(partlyBareShare).all {
+	for lane := range kernel.EachLane(take(partlyBareShare)) {
 		a.scaleErrors(lane, a.photometry.Order, 0.3, 0)
 	}
-	for lane := range take(deepShare).all {
+	for lane := range kernel.EachLane(take(deepShare)) {
 		a.deepen(lane, factor[lane])
 	}
 }
@@ -261,14 +261,14 @@ func (a *augmenter) hide() {
 	tile, bands := a.tile, a.rows.bands
 	another := 1 - 3/float32(max(bands, 4))
 	for hidden, lanes := 0, a.random.lanes(hiddenShare); hidden < bands-leastBands && lanes != 0; hidden++ {
-		for lane := range lanes.all {
+		for lane := range kernel.EachLane(lanes) {
 			b := a.random.below(bands)
 			tile.Flux[b][lane], tile.Err[b][lane] = 0, infinity
 		}
 		lanes &= a.random.lanes(another)
 	}
 	for e := range tile.Extras {
-		for lane := range a.random.lanes(hiddenExtraShare).all {
+		for lane := range kernel.EachLane(a.random.lanes(hiddenExtraShare)) {
 			tile.Extras[e][lane] = float32(math.NaN())
 		}
 	}

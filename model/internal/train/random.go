@@ -1,7 +1,6 @@
 package train
 
 import (
-	"math/bits"
 	"math/rand/v2"
 
 	"github.com/photoz/photoz/internal/kernel"
@@ -45,12 +44,4 @@ func (r *randomSource) normal() *vec  { return (*vec)(r.normals[r.next()%poolSiz
 func (r *randomSource) uniform() *vec { return (*vec)(r.uniforms[r.next()%poolSize:]) }
 
 // lanes chooses each lane with a probability.
-func (r *randomSource) lanes(p float32) laneSet { return laneSet(kernel.LanesBelow(r.uniform(), p)) }
-
-// A laneSet has a bit for each of its lanes.
-type laneSet uint64
-
-func (s laneSet) all(yield func(lane int) bool) {
-	for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))%kernel.Lanes); s &= s - 1 {
-	}
-}
+func (r *randomSource) lanes(p float32) uint64 { return kernel.LanesBelow(r.uniform(), p) }
